@@ -1,0 +1,23 @@
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+DTYPES: tuple[np.dtype[Any], ...]
+active_profiles: ContextVar[tuple[Any, ...]]
+
+class Span:
+    @property
+    def size(self) -> int: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def address(self) -> int: ...
+    def view(self, byte_offset: int, size: int, dtype: np.dtype[Any]) -> Span: ...
+
+class Primitive:
+    @property
+    def written(self) -> tuple[int, ...]: ...
+    def __call__(self, *arguments: Any) -> Any: ...
+
+def load_primitives(path: str, ordinal: int, device: str) -> dict[str, Primitive]: ...

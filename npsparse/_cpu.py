@@ -1,0 +1,72 @@
+"""The `cpu` device and its thread count."""
+
+import math
+import operator
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npsparse._device import Array, Device, Order, Shape, load_backend
+from npsparse._host_array import HostArray, HostMatrix
+
+# Below this many elements NumPy's allocator is quicker than a call into the pool.
+_SMALLEST_POOLED = 1 << 14
+
+
+class CpuDevice(Device):
+    name = "cpu"
+
+    def __init__(self) -> None:
+        primitives = load_backend("cpu", 0, self.name)
+        if primitives is None:
+            raise ImportError("this installation of npsparse lacks its cpu backend; reinstall it")
+        self.primitives = primitives
+
+    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+        array = np.asarray(values, dtype)
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+    def empty(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> Array:
+        size = math.prod(shape) if isinstance(shape, tuple) else shape
+        if size < _SMALLEST_POOLED:
+            return np.empty(shape, dtype, order)
+        return self.primitives["empty"](size, np.dtype(dtype)).reshape(shape, order=order)
+
+    def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:
+        return np.arange(start, stop, step, dtype=dtype)
+
+    def public(self, array: Array, matrix: bool = False) -> Any:
+        return array.view(HostMatrix if matrix else HostArray)
+
+    def to_host(self, array: Array) -> np.ndarray:
+        return np.asarray(array)
+
+    def synchronize(self) -> None:
+        """Work on the CPU is finished when its call returns."""
+
+    def count_fallback(self, name: str) -> None:
+        """The host is this device, so nothing is a fallback."""
+
+    def describe(self) -> str:
+        return f"{get_num_threads()} threads"
+
+
+CPU = CpuDevice()
+
+
+def get_num_threads() -> int:
+    """Return the most threads that an operation on `cpu` uses."""
+    return int(CPU.primitives["get_num_threads"]())
+
+
+def set_num_threads(n: int) -> None:
+    """Let operations on `cpu` use up to `n` threads."""
+    n = operator.index(n)
+    if not 1 <= n <= 4096:
+        raise ValueError(f"the number of threads must be from 1 to 4096, got {n}")
+    CPU.primitives["set_num_threads"](n)
+
+
+set_num_threads(len(os.sched_getaffinity(0)))

@@ -1,0 +1,74 @@
+"""What the rest of the package may ask of a device."""
+
+import importlib.util
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npsparse import _core
+
+# A plain np.ndarray on cpu and a DeviceArray on Ascend. Both follow NumPy's protocols.
+Array: TypeAlias = Any
+Shape: TypeAlias = tuple[int, ...]
+Order: TypeAlias = Literal["C", "F"]
+
+
+def load_backend(backend: str, ordinal: int, device: str) -> dict[str, _core.Primitive] | None:
+    """Return a backend's primitives for one of its devices, or None if it was not built."""
+    spec = importlib.util.find_spec(f"npsparse._backend_{backend}")
+    if spec is None or spec.origin is None:
+        return None
+    return _core.load_primitives(spec.origin, ordinal, device)
+
+
+class Device(ABC):
+    """A place where arrays live and primitives run. There is one object for each name."""
+
+    name: str
+
+    #: By name. Each takes this device's arrays, of any layout, as flat arrays in C order, and
+    #: returns flat ones. An array that it writes must be C-contiguous.
+    primitives: Mapping[str, Callable[..., Any]]
+
+    @abstractmethod
+    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+        """Return host values, or this device's array, as its plain array; copy only if need be."""
+
+    @abstractmethod
+    def empty(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> Array:
+        """Return an uninitialised array."""
+
+    @abstractmethod
+    def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:
+        """Return the integers of `range(start, stop, step)`."""
+
+    @abstractmethod
+    def public(self, array: Array, matrix: bool = False) -> Any:
+        """Return a view for the user, with `.get()`; `matrix` adds `np.matrix` behaviour."""
+
+    @abstractmethod
+    def to_host(self, array: Array) -> np.ndarray:
+        """Return the values as a plain NumPy array, which may share memory with `array`."""
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Wait for all queued work, and raise what it found wrong."""
+
+    @abstractmethod
+    def count_fallback(self, name: str) -> None:
+        """Note that `name` is about to run on host copies of this device's arrays."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Return a line about the hardware, for `npsparse info`."""
+
+    def full(self, shape: int | Shape, value: Any, dtype: DTypeLike, order: Order = "C") -> Array:
+        array = self.empty(shape, dtype, order)
+        array.fill(value)
+        return array
+
+    def zeros(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> Array:
+        return self.full(shape, 0, dtype, order)

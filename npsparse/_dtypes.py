@@ -1,0 +1,65 @@
+"""Which dtypes matrices hold, and how they combine."""
+
+from functools import lru_cache
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npsparse._core import DTYPES
+
+BOOL, INT32, INT64 = np.dtype(bool), np.dtype(np.int32), np.dtype(np.int64)
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+FLOAT16, BFLOAT16 = np.dtype(np.float16), np.dtype(ml_dtypes.bfloat16)
+INT32_MAX = 2**31 - 1
+
+_SUPPORTED = frozenset(DTYPES)
+
+
+def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> np.dtype[Any]:
+    """Return `dtype` in native byte order, or raise `error` if no matrix can hold it."""
+    checked = np.dtype(dtype)
+    if not checked.isnative:
+        checked = checked.newbyteorder("=")
+    if checked not in _SUPPORTED:
+        names = ", ".join(dict.fromkeys(supported.name for supported in DTYPES))
+        raise error(
+            f"npsparse does not support dtype {checked}. The only supported types are: {names}."
+        )
+    return checked
+
+
+def is_half(dtype: np.dtype[Any]) -> bool:
+    return dtype in (FLOAT16, BFLOAT16)
+
+
+def is_inexact(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "fc" or dtype == BFLOAT16
+
+
+def accumulator(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the dtype in which `dtype` is summed, which is also the one that SciPy can hold."""
+    return FLOAT32 if is_half(dtype) else dtype
+
+
+@lru_cache(maxsize=1024)
+def promote(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the dtype of a sum or product of arrays of two dtypes."""
+    for dtype in (first, second):
+        check_dtype(dtype, TypeError)
+    if first != second and BFLOAT16 in (first, second):
+        other = second if first == BFLOAT16 else first
+        # NumPy knows no common type for most such pairs; bfloat16 holds 8-bit integers exactly.
+        return BFLOAT16 if other.itemsize == 1 else np.promote_types(FLOAT32, other)
+    return np.promote_types(first, second)
+
+
+def index_dtype(largest: int, *dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """Return int32 if it holds `largest` and every value of each of `dtypes`, else int64."""
+    if largest > INT32_MAX:
+        return INT64
+    for dtype in dtypes:
+        if dtype is not INT32 and not np.can_cast(dtype, INT32):
+            return INT64
+    return INT32

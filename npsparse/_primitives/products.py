@@ -1,0 +1,46 @@
+"""Primitives that multiply. Operands may be unsorted and hold duplicates."""
+
+from npsparse._device import Array, Device
+from npsparse._primitives.structure import Compressed
+
+
+def spgemm(
+    device: Device, a: Compressed, b: Compressed, columns: int, keep_zeros: bool
+) -> Compressed:
+    """Return the canonical product, whose width is `columns`. Waits.
+
+    Each entry's terms are added in the order in which a's row, then b's rows, store them, without
+    fused multiply-add. That is SciPy's order, so the same entries cancel.
+    """
+    return device.primitives["spgemm"](*a, *b, columns, keep_zeros)
+
+
+def spmm(device: Device, a: Compressed, columns: int, x: Array, width: int) -> Array:
+    """Return a @ x, where x is `columns` by `width`; both it and the result are row-major."""
+    return device.primitives["spmm"](*a, columns, x, width)
+
+
+def spmm_transposed(device: Device, a: Compressed, columns: int, x: Array, width: int) -> Array:
+    """Return a.T @ x, where x has a's rows and `width` columns; both are row-major."""
+    return device.primitives["spmm_transposed"](*a, columns, x, width)
+
+
+def spgemm_pattern(
+    device: Device, a: tuple[Array, Array], b: tuple[Array, Array], columns: int
+) -> tuple[Array, Array, int]:
+    """From two (indptr, indices), return the product's, and its number of terms. Waits."""
+    return device.primitives["spgemm_pattern"](*a, *b, columns)
+
+
+def spgemm_values(
+    device: Device, a: Compressed, b: Compressed, pattern: tuple[Array, Array], columns: int
+) -> Array:
+    """Return the product's data, bit for bit as `spgemm` would, on its known `pattern`."""
+    return device.primitives["spgemm_values"](*a, *b, *pattern, columns)
+
+
+def spr(
+    device: Device, n: int, alpha: Array, x: Array, first: int, step: int, ap: Array, lower: bool
+) -> None:
+    """Add alpha[0] * v * v.T to the packed triangle `ap`, where v[i] is x[first + i * step]."""
+    device.primitives["spr"](n, alpha, x, first, step, ap, lower)

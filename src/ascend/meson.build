@@ -1,0 +1,2 @@
+subdir('products')
+subdir('operators')

@@ -1,0 +1,1 @@
+backend_sources = files('block_cache.cpp', 'registry.cpp')

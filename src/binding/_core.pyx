@@ -1,0 +1,215 @@
+# cython: language_level=3, auto_pickle=False, boundscheck=False, wraparound=False
+"""Loads backends, and carries a primitive's arguments and results between Python and C++."""
+
+cimport numpy as cnp
+from cpython.contextvars cimport get_value
+from libc.stdint cimport int64_t
+from libcpp cimport bool as cpp_bool
+from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlerror, dlopen, dlsym
+
+cimport backend as native
+from backend cimport Kind
+
+import os
+from contextvars import ContextVar
+
+import ml_dtypes
+import numpy as np
+
+cnp.import_array()
+
+# In the order of nps::DType and nps::ErrorKind.
+DTYPES = tuple(
+    np.dtype(scalar)
+    for scalar in (
+        np.bool_, np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64,
+        np.float16, ml_dtypes.bfloat16, np.float32, np.float64, np.longdouble,
+        np.complex64, np.complex128, np.clongdouble,
+    )
+)
+cdef tuple dtypes = DTYPES
+cdef dict dtype_codes = {dtype: code for code, dtype in enumerate(dtypes)}
+cdef tuple errors = (ValueError, IndexError, TypeError, MemoryError, OverflowError, RuntimeError)
+
+cdef object profiles = ContextVar("npsparse_profiles", default=())
+active_profiles = profiles
+
+
+cdef native.DType encode_dtype(dtype) except *:
+    code = dtype_codes.get(dtype)
+    if code is None:
+        raise TypeError(f"npsparse has no kernels for dtype {dtype}")
+    return <native.DType><int>code
+
+
+cdef class Span:
+    """A flat run of elements in a backend's memory, which it keeps alive."""
+
+    cdef native.Array array
+
+    @property
+    def size(self):
+        return self.array.size
+
+    @property
+    def dtype(self):
+        return dtypes[<int>self.array.dtype]
+
+    @property
+    def address(self):
+        return <size_t>self.array.data
+
+    def view(self, int64_t byte_offset, int64_t size, dtype):
+        """Return `size` elements of `dtype` that start `byte_offset` into this span."""
+        cdef Span part = Span.__new__(Span)
+        part.array = self.array
+        part.array.dtype = encode_dtype(dtype)
+        cdef int64_t room = self.array.bytes() - byte_offset
+        if byte_offset < 0 or room < 0 or not 0 <= size <= room // native.width_of(part.array.dtype):
+            raise ValueError("a view must lie within its span")
+        part.array.data = <char*>self.array.data + byte_offset
+        part.array.size = size
+        return part
+
+
+cdef object pack_host_array(cnp.ndarray array, native.Value* value, bint written):
+    """Point `value` at the elements in C order, and return the array that holds them."""
+    if not cnp.PyArray_ISCARRAY_RO(array):
+        if written:
+            raise ValueError("an array that is modified in place must be contiguous and aligned")
+        array = np.array(array, array.dtype.newbyteorder("="), order="C")
+    value.kind = Kind.host_array
+    value.writable = cnp.PyArray_ISWRITEABLE(array)
+    value.array.data = cnp.PyArray_DATA(array)
+    value.array.size = cnp.PyArray_SIZE(array)
+    value.array.dtype = encode_dtype(array.descr)
+    return array
+
+
+cdef int pack(argument, native.Value* value) except -1:
+    if isinstance(argument, Span):
+        value.kind = Kind.device_array
+        value.array = (<Span>argument).array
+    elif isinstance(argument, str):
+        value.kind = Kind.text
+        value.text = (<str>argument).encode()
+    elif isinstance(argument, cnp.dtype):
+        value.kind = Kind.dtype
+        value.array.dtype = encode_dtype(argument)
+    elif isinstance(argument, (tuple, list)):
+        value.kind = Kind.integers
+        value.integers = argument
+    elif argument is not None:
+        value.kind = Kind.integer
+        value.integer = argument
+    return 0
+
+
+cdef object unpack(native.Value* value):
+    if value.kind == Kind.integer:
+        return value.integer
+    if value.kind == Kind.integers:
+        return tuple(value.integers)
+    if value.kind == Kind.text:
+        return value.text.decode(errors="replace")
+    cdef Span span = Span.__new__(Span)
+    span.array = value.array
+    if value.kind == Kind.device_array:
+        return span
+    cdef cnp.npy_intp size = span.array.size
+    cdef cnp.dtype dtype = dtypes[<int>span.array.dtype]
+    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(1, &size, dtype.type_num, span.array.data)
+    cnp.set_array_base(array, span)
+    return array
+
+
+cdef extern from *:
+    """
+    static bool interrupted() {
+        const PyGILState_STATE state = PyGILState_Ensure();
+        const bool raised = PyErr_CheckSignals() != 0;
+        PyGILState_Release(state);
+        return raised;
+    }
+    static int raise_pending() { return -1; }
+    """
+    cpp_bool interrupted() noexcept nogil
+    int raise_pending() except -1
+
+
+cdef class Primitive:
+    """One native operation on one device. A call releases the GIL."""
+
+    cdef const native.Primitive* entry
+    cdef int ordinal
+    cdef str device
+
+    @property
+    def written(self):
+        """The positions of the arguments that a call modifies."""
+        return tuple([k for k in range(64) if self.entry.written >> k & 1])
+
+    def __call__(self, *arguments):
+        cdef native.Call call
+        cdef native.Trace trace
+        cdef Py_ssize_t k
+        cdef list copies = None
+        cdef bint succeeded
+
+        call.ordinal = self.ordinal
+        call.interrupted = interrupted
+        call.arguments.resize(len(arguments))
+        for k in range(len(arguments)):
+            argument = arguments[k]
+            if cnp.PyArray_Check(argument):
+                held = pack_host_array(argument, &call.arguments[k], self.entry.written >> k & 1)
+                if held is not argument:
+                    copies = [copies, held]
+            else:
+                pack(argument, &call.arguments[k])
+
+        cdef tuple listeners = get_value(profiles)
+        if listeners:
+            call.trace = &trace
+        with nogil:
+            succeeded = self.entry.run(call)
+        if not succeeded and call.error == native.ErrorKind.interrupt:
+            raise_pending()
+        if listeners:
+            self.report(&trace, listeners)
+        if not succeeded:
+            raise errors[<int>call.error](call.message.decode(errors="replace"))
+
+        if call.results.size() > 1:
+            return tuple([unpack(&call.results[k]) for k in range(<Py_ssize_t>call.results.size())])
+        return unpack(&call.results[0]) if call.results.size() else None
+
+    cdef report(self, native.Trace* trace, tuple listeners):
+        names = [trace.kernels[k].name.decode() for k in range(trace.kernels.size())]
+        for profile in listeners:
+            profile._record(
+                self.device, names, trace.bytes_to_host, trace.bytes_to_device, trace.syncs
+            )
+
+
+ctypedef const native.Backend* (*BackendEntry)() noexcept nogil
+
+
+def load_primitives(path, int ordinal, str device):
+    """Return by name the primitives of the backend library at `path`, for one of its devices."""
+    cdef bytes encoded = os.fsencode(path)
+    cdef void* library = dlopen(encoded, RTLD_NOW | RTLD_LOCAL)
+    cdef void* entry = dlsym(library, "npsparse_backend") if library else NULL
+    if not entry:
+        raise OSError(dlerror().decode(errors="replace"))
+    cdef const native.Backend* backend = (<BackendEntry>entry)()
+
+    cdef Primitive primitive
+    cdef dict primitives = {}
+    for k in range(backend.primitives.size()):
+        primitive = Primitive.__new__(Primitive)
+        primitive.entry = &backend.primitives[0][k]
+        primitive.ordinal = ordinal
+        primitive.device = device
+        primitives[primitive.entry.name.decode()] = primitive
+    return primitives

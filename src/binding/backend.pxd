@@ -1,0 +1,59 @@
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libcpp cimport bool as cpp_bool
+from libcpp.memory cimport shared_ptr
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+
+cdef extern from "src/backend/backend.h" namespace "nps" nogil:
+    cdef enum class DType(uint8_t):
+        pass
+
+    cdef enum class ErrorKind(uint8_t):
+        interrupt
+
+    cdef enum class Kind "nps::Value::Kind"(uint8_t):
+        none, integer, integers, text, dtype, host_array, device_array
+
+    int64_t width_of(DType)
+
+    cppclass Array:
+        void* data
+        int64_t size
+        DType dtype
+        shared_ptr[void] owner
+        int64_t bytes()
+
+    cppclass Value:
+        Kind kind
+        cpp_bool writable
+        int64_t integer
+        Array array
+        vector[int64_t] integers
+        string text
+
+    cppclass KernelRecord:
+        const char* name
+
+    cppclass Trace:
+        vector[KernelRecord] kernels
+        int64_t bytes_to_host
+        int64_t bytes_to_device
+        int64_t syncs
+
+    cppclass Call:
+        int ordinal
+        vector[Value] arguments
+        vector[Value] results
+        Trace* trace
+        cpp_bool (*interrupted)() noexcept nogil
+        ErrorKind error
+        string message
+
+    cppclass Primitive:
+        const char* name
+        uint64_t written
+        cpp_bool (*run)(Call&) noexcept nogil
+
+    cppclass Backend:
+        const vector[Primitive]* primitives

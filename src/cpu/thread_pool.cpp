@@ -1,0 +1,184 @@
+#include "src/cpu/thread_pool.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "src/backend/current_call.h"
+
+namespace nps {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Long enough to bridge the passes of one operation, which a wake-up would double in cost.
+constexpr auto spin_time = std::chrono::microseconds(150);
+constexpr auto interrupt_period = std::chrono::milliseconds(100);
+
+std::atomic<int> configured_threads{1};
+
+void relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+template <class Condition>
+bool spin_until(const Condition& condition) {
+    const auto deadline = Clock::now() + spin_time;
+    while (!condition()) {
+        if (Clock::now() > deadline) return false;
+        for (int i = 0; i < 8; ++i) relax();
+    }
+    return true;
+}
+
+class InterruptWatch {
+  public:
+    void check() {
+        if (!current_call || !current_call->interrupted || Clock::now() < next_) return;
+        if (current_call->interrupted()) throw Error(ErrorKind::interrupt, "interrupted");
+        next_ = Clock::now() + interrupt_period;
+    }
+
+  private:
+    Clock::time_point next_ = Clock::now() + interrupt_period;
+};
+
+// The caller works too, and waits for chunks, never for workers: a worker that the system is slow
+// to schedule costs nothing unless it has claimed one.
+class Pool {
+  public:
+    // False if another job has the pool.
+    bool try_run(int64_t chunks, int workers, ChunkFunction function, const void* context) {
+        if (busy_.exchange(true)) return false;
+        grow(workers);
+        function_ = function;
+        context_ = context;
+        chunks_ = chunks;
+        failed_ = false;
+        unfinished_ = chunks;
+        ticket_ = Ticket{static_cast<uint32_t>(chunks), static_cast<uint32_t>(workers)};
+        if (sleepers_ > 0) notify(work_ready_);
+
+        InterruptWatch watch;
+        while (run_one(0, &watch)) {
+        }
+        const auto finished = [this] { return unfinished_ == 0; };
+        if (!spin_until(finished)) {
+            std::unique_lock lock(mutex_);
+            job_done_.wait(lock, finished);
+        }
+        const std::exception_ptr error = std::exchange(error_, nullptr);
+        busy_ = false;
+        if (error) std::rethrow_exception(error);
+        return true;
+    }
+
+  private:
+    // One word, so that a claim and the right to make it are checked together.
+    struct alignas(8) Ticket {
+        uint32_t unclaimed;
+        uint32_t workers;
+
+        bool admits(int worker) const { return unclaimed > 0 && worker < int(workers); }
+    };
+
+    void grow(int workers) {
+        try {
+            for (; started_ < workers; ++started_)
+                std::thread(&Pool::serve, this, started_).detach();
+        } catch (const std::exception&) {
+            // The system has no more threads to give; those that exist take all the chunks.
+        }
+    }
+
+    void notify(std::condition_variable& condition) {
+        {
+            const std::lock_guard lock(mutex_);
+        }
+        condition.notify_all();
+    }
+
+    bool run_one(int worker, InterruptWatch* watch) {
+        Ticket seen = ticket_;
+        do {
+            if (!seen.admits(worker)) return false;
+        } while (!ticket_.compare_exchange_weak(seen, {seen.unclaimed - 1, seen.workers}));
+        try {
+            if (watch && !failed_) watch->check();
+            if (!failed_) function_(context_, chunks_ - seen.unclaimed, worker);
+        } catch (const Error& error) {
+            fail(error.kind == ErrorKind::interrupt);
+        } catch (...) {
+            fail(false);
+        }
+        if (--unfinished_ == 0 && worker != 0) notify(job_done_);
+        return true;
+    }
+
+    // An interrupt outranks other errors, because its Python exception is already pending.
+    void fail(bool overrides) {
+        const std::lock_guard lock(mutex_);
+        if (!failed_.exchange(true) || overrides) error_ = std::current_exception();
+    }
+
+    void serve(int worker) {
+        const auto has_work = [&] { return ticket_.load().admits(worker); };
+        while (true) {
+            if (run_one(worker, nullptr) || spin_until(has_work)) continue;
+            std::unique_lock lock(mutex_);
+            ++sleepers_;
+            work_ready_.wait(lock, has_work);
+            --sleepers_;
+        }
+    }
+
+    std::atomic<bool> busy_{false};
+    int started_ = 1;
+    ChunkFunction function_ = nullptr;
+    const void* context_ = nullptr;
+    int64_t chunks_ = 0;
+    std::exception_ptr error_;
+    std::atomic<bool> failed_{false};
+    std::atomic<int> sleepers_{0};
+    alignas(64) std::atomic<Ticket> ticket_{Ticket{0, 0}};
+    alignas(64) std::atomic<int64_t> unfinished_{0};
+    std::mutex mutex_;
+    std::condition_variable work_ready_;
+    std::condition_variable job_done_;
+};
+
+// Never destroyed, as its threads outlive main. A forked child has none of them, so it starts anew.
+Pool* pool = [] {
+    pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+    return new Pool;
+}();
+
+}  // namespace
+
+int thread_count() { return configured_threads; }
+
+void set_thread_count(int count) { configured_threads = std::max(count, 1); }
+
+void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void* context) {
+    if (chunks == 1) return function(context, 0, 0);
+    const bool shareable = workers > 1 && chunks > 1 && chunks <= INT32_MAX;
+    if (shareable && pool->try_run(chunks, workers, function, context)) return;
+    InterruptWatch watch;
+    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+        watch.check();
+        function(context, chunk, 0);
+    }
+}
+
+}  // namespace nps

@@ -1,0 +1,49 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import npsparse as sp
+
+DEVICES = ["cpu", "sim:950"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def need(name):
+    if name not in sp.devices():
+        # In CI a missing simulator must not turn into a green run of half the tests.
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing(f"{name} is not built; scripts/test builds it")
+
+
+@pytest.fixture(params=DEVICES)
+def device(request):
+    """Run the test on each device in turn, as the current one and under strict()."""
+    need(request.param)
+    with sp.use_device(request.param), sp.strict():
+        yield request.param
+        sp.synchronize()
+
+
+@pytest.fixture(params=DEVICES[1:])
+def simulator(request):
+    """Run the test on each simulated device; host fallbacks are allowed."""
+    need(request.param)
+    with sp.use_device(request.param):
+        yield request.param
+        sp.synchronize()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
