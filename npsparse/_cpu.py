@@ -50,7 +50,7 @@ class CpuDevice(Device):
         """The host is this device, so nothing is a fallback."""
 
     def describe(self) -> str:
-        return f"{get_num_threads()} threads"
+        return f"{get_num_threads()} threads, {self.primitives['instruction_set']()}"
 
 
 CPU = CpuDevice()
