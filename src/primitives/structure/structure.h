@@ -1,0 +1,24 @@
+// The structure primitives that others build on. npsparse/_primitives/structure.py describes them.
+#pragma once
+
+#include <cstdint>
+
+#include "src/backend/array.h"
+#include "src/backend/device.h"
+#include "src/primitives/compressed.h"
+
+namespace nps {
+
+Array expand_indptr(Device& device, const Array& indptr, int64_t entries);
+
+CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
+                                const Array& data);
+
+// Each backend defines these two for itself.
+
+CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
+                        int64_t rows);
+
+void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base);
+
+}  // namespace nps
