@@ -28,6 +28,7 @@ subdir('src/binding')
 subdir('src/primitives/dense')
 subdir('src/primitives/structure')
 subdir('src/cpu')
+subdir('src/sim')
 subdir('src/ascend')
 
 install_subdir('npsparse', install_dir: py.get_install_dir(), exclude_directories: ['__pycache__'])

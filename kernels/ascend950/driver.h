@@ -1,0 +1,87 @@
+// Runs a common kernel's items as SIMT threads.
+//
+// A SIMT function takes only scalars and pointers and cannot be variadic, so every kernel's
+// arguments cross as the same fixed row of words, and get their types back inside.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "kernels/common/kernel.h"
+
+namespace nps::driver {
+
+// With the item count and the fault word, as many arguments as the vendor's own kernels pass.
+inline constexpr size_t kSlots = 17;
+
+// The most that leaves each thread 64 registers, which software float64 needs.
+inline constexpr uint32_t kThreads = 512;
+
+struct Slots {
+    uint64_t word[kSlots];
+};
+
+// The host's side of a parameter, and the way there and back.
+template <class T>
+struct Slot {
+    static_assert(std::is_integral_v<T> || std::is_enum_v<T>,
+                  "a common kernel takes only pointers and integers");
+    static uint64_t pack(T value) { return static_cast<uint64_t>(value); }
+    NPS_DEVICE static T unpack(uint64_t word) { return static_cast<T>(word); }
+};
+
+template <class T>
+struct Slot<__gm__ T*> {
+    static uint64_t pack(T* pointer) { return reinterpret_cast<uint64_t>(pointer); }
+    NPS_DEVICE static __gm__ T* unpack(uint64_t word) { return reinterpret_cast<__gm__ T*>(word); }
+};
+
+template <class Body>
+struct Signature;
+
+template <class... Parameters>
+struct Signature<Fault(int64_t, Parameters...)> {
+    static_assert(sizeof...(Parameters) <= kSlots, "too many arguments for a common kernel");
+    using Positions = std::index_sequence_for<Parameters...>;
+
+    template <class... Arguments>
+    static Slots pack(Arguments... arguments) {
+        return {{Slot<Parameters>::pack(arguments)...}};
+    }
+
+    template <class Kernel, size_t... K>
+    NPS_DEVICE static Fault call(int64_t i, const Slots& slots, std::index_sequence<K...>) {
+        return Kernel::body(i, Slot<Parameters>::unpack(slots.word[K])...);
+    }
+};
+
+template <class Kernel>
+using SignatureOf = Signature<decltype(Kernel::body)>;
+
+// Neighbouring threads take neighbouring items, so that a warp's accesses share cache lines.
+template <class Kernel>
+__simt_vf__ __aicore__ __launch_bounds__(kThreads) inline void run_items(
+    int64_t items, __gm__ uint32_t* fault_word, uint64_t w0, uint64_t w1, uint64_t w2, uint64_t w3,
+    uint64_t w4, uint64_t w5, uint64_t w6, uint64_t w7, uint64_t w8, uint64_t w9, uint64_t w10,
+    uint64_t w11, uint64_t w12, uint64_t w13, uint64_t w14, uint64_t w15, uint64_t w16) {
+    using Body = SignatureOf<Kernel>;
+    const Slots slots{{w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13, w14, w15, w16}};
+    const int64_t stride = gridDim.x * blockDim.x;
+    for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < items; i += stride) {
+        const Fault fault = Body::template call<Kernel>(i, slots, typename Body::Positions{});
+        if (fault != Fault::none) report(fault_word, fault);
+    }
+}
+
+template <class Kernel>
+__global__ __vector__ void entry(uint32_t threads, int64_t items, __gm__ uint32_t* fault_word,
+                                 Slots slots) {
+    const uint64_t* w = slots.word;
+    asc_vf_call<run_items<Kernel>>(dim3(threads), items, fault_word, w[0], w[1], w[2], w[3], w[4],
+                                   w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14],
+                                   w[15], w[16]);
+}
+
+}  // namespace nps::driver

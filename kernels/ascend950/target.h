@@ -1,0 +1,91 @@
+// The Ascend 950 runs kernels as SIMT threads. All device code reaches memory through the load and
+// store below, which is where the simulator checks it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "kernel_operator.h"
+#include "kernels/common/fault.h"
+#include "simt_api/asc_simt.h"
+
+#ifdef NPS_SIMULATED
+#include "src/sim/memory.h"
+#define NPS_ELEMENT(array, i, access) ::nps::sim::element(array, i, access)
+#else
+#define NPS_ELEMENT(array, i, access) array[i]
+#endif
+
+#define NPS_DEVICE __simt_callee__ __aicore__ inline
+#define NPS_GM __gm__
+
+namespace nps {
+
+// An array in the unified buffer (UB), which the threads of one block share.
+template <class T>
+using Shared = __ubuf__ T*;
+
+// The chip cannot move a struct through a qualified pointer; value types overload these by field.
+template <class T>
+using IfScalar = std::enable_if_t<std::is_arithmetic_v<T>, int>;
+
+template <class T, IfScalar<T> = 0>
+NPS_DEVICE T load(__gm__ const T* array, int64_t i) {
+    return NPS_ELEMENT(array, i, "load");
+}
+
+template <class T, IfScalar<T> = 0>
+NPS_DEVICE void store(__gm__ T* array, int64_t i, T value) {
+    NPS_ELEMENT(array, i, "store") = value;
+}
+
+// The simulator has no qualifiers, so there the two above serve UB too.
+#ifndef NPS_SIMULATED
+template <class T, IfScalar<T> = 0>
+NPS_DEVICE T load(__ubuf__ const T* array, int64_t i) {
+    return array[i];
+}
+
+template <class T, IfScalar<T> = 0>
+NPS_DEVICE void store(__ubuf__ T* array, int64_t i, T value) {
+    array[i] = value;
+}
+#endif
+
+// Sets the device's fault word, which the host reads when it next waits. The first fault stays:
+// later ones may only be its consequences.
+NPS_DEVICE void report(__gm__ uint32_t* fault_word, Fault fault) {
+    asc_atomic_cas(fault_word, static_cast<uint32_t>(Fault::none), static_cast<uint32_t>(fault));
+}
+
+inline constexpr size_t kSharedAlignment = 32;
+
+// The dynamic UB that a launch must ask for, for each SharedMemory::take of its kernel.
+template <class T>
+constexpr size_t shared_bytes(size_t count) {
+    return (count * sizeof(T) + kSharedAlignment - 1) / kSharedAlignment * kSharedAlignment;
+}
+
+// Divides a block's dynamic UB into arrays. It lives in the kernel's entry, not in its threads.
+class SharedMemory {
+  public:
+    __aicore__ SharedMemory() : used_(0) {}
+
+    template <class T>
+    __aicore__ inline Shared<T> take(size_t count) {
+        const size_t offset = (used_ + kSharedAlignment - 1) / kSharedAlignment * kSharedAlignment;
+        used_ = offset + count * sizeof(T);
+#ifdef NPS_SIMULATED
+        return static_cast<T*>(sim::dynamic_ub_array(offset, count * sizeof(T)));
+#else
+        extern __ubuf__ uint8_t dynamic_ub[];
+        return reinterpret_cast<Shared<T> >(dynamic_ub + offset);
+#endif
+    }
+
+  private:
+    size_t used_;
+};
+
+}  // namespace nps

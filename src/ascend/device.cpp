@@ -1,0 +1,79 @@
+#include "src/ascend/device.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+namespace nps {
+namespace {
+
+constexpr std::string_view kSocFamily = "Ascend950";
+constexpr int64_t kWarp = 32;
+
+std::string supported_soc_name() {
+    const char* name = aclrtGetSocName();
+    if (name == nullptr) throw Error(ErrorKind::runtime, "the Ascend runtime names no SoC");
+    if (std::string_view(name).substr(0, kSocFamily.size()) != kSocFamily) {
+        throw Error(ErrorKind::runtime, "these kernels are for the " + std::string(kSocFamily) +
+                                            " family, but the card is an " + name);
+    }
+    return name;
+}
+
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+}  // namespace
+
+// Devices are never destroyed: arrays may be freed, and work may be in flight, until the very end.
+Device& Device::open(int ordinal) {
+    bind_device(ordinal);
+    static std::mutex mutex;
+    static auto& devices = *new std::map<int, Device*>;
+    const std::lock_guard lock(mutex);
+    Device*& device = devices[ordinal];
+    if (device == nullptr) device = new Device(ordinal);
+    return *device;
+}
+
+Device::Device(int ordinal)
+    : soc_name_(supported_soc_name()),
+      vector_cores_(device_attribute(ordinal, ACL_DEV_ATTR_VECTOR_CORE_NUM)),
+      cube_cores_(device_attribute(ordinal, ACL_DEV_ATTR_CUBE_CORE_NUM)),
+      allocator_(ordinal, stream_) {}
+
+Array Device::allocate(int64_t size, DType dtype) {
+    require(size >= 0, "an array cannot have a negative size");
+    const int64_t bytes = checked_product(size, width_of(dtype));
+    auto block = allocator_.take(bytes);
+    if (!block) throw out_of_memory(bytes, description());
+    void* const data = block.get();
+    return {data, size, dtype, std::move(block)};
+}
+
+int64_t Device::read(const Array& array, int64_t i) {
+    if (array.dtype == DType::int32) {
+        int32_t value;
+        stream_.download(&value, array.in<int32_t>() + i, sizeof value);
+        return value;
+    }
+    int64_t value;
+    stream_.download(&value, array.in<int64_t>() + i, sizeof value);
+    return value;
+}
+
+std::string Device::description() const {
+    return soc_name_ + ", " + std::to_string(vector_cores_) + " vector cores, " +
+           std::to_string(allocator_.capacity() >> 20) + " MiB";
+}
+
+// Every core gets a warp before any core gets a second one.
+Device::Grid Device::grid_for(int64_t items) const {
+    const int64_t warps = divide_up(items, kWarp);
+    const int64_t threads =
+        std::min({items, divide_up(warps, vector_cores_) * kWarp, int64_t{driver::kThreads}});
+    const int64_t blocks = std::min(divide_up(items, threads), vector_cores_);
+    return {static_cast<uint32_t>(blocks), static_cast<uint32_t>(threads)};
+}
+
+}  // namespace nps

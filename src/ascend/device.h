@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "kernels/ascend950/driver.h"
+#include "src/ascend/allocator.h"
+#include "src/ascend/launch.h"
+#include "src/ascend/stream.h"
+#include "src/backend/array.h"
+#include "src/backend/current_call.h"
+#include "src/backend/error.h"
+#include "src/backend/work.h"
+
+namespace nps {
+
+// One Ascend card. Its members only queue work, except where they say that they wait.
+class Device {
+  public:
+    static constexpr bool is_host = false;
+
+    // Also makes it the calling thread's device.
+    static Device& open(int ordinal);
+
+    Array allocate(int64_t size, DType dtype);
+    void zero(Array& array) { stream_.zero(array.data, array.bytes()); }
+
+    // Waits.
+    int64_t read(const Array& array, int64_t i);
+
+    int64_t vector_cores() const { return vector_cores_; }
+    int64_t cube_cores() const { return cube_cores_; }
+    int64_t parallelism() const { return vector_cores_ * driver::kThreads; }
+    std::string description() const;
+
+    Stream& stream() { return stream_; }
+    uint32_t* fault_word() const { return stream_.fault_word(); }
+
+    template <class Kernel, class... Arguments>
+    void launch(Work work, Arguments... arguments) {
+        if (work.items <= 0) return record_kernel(Kernel::name);
+        const Grid grid = grid_for(work.items);
+        NPS_LAUNCH(*this, Kernel::name, (driver::entry<Kernel>), grid.blocks, 0, grid.threads,
+                   work.items, fault_word(), driver::SignatureOf<Kernel>::pack(arguments...));
+    }
+
+  private:
+    struct Grid {
+        uint32_t blocks;
+        uint32_t threads;
+    };
+
+    explicit Device(int ordinal);
+    Grid grid_for(int64_t items) const;
+
+    const std::string soc_name_;
+    const int64_t vector_cores_;
+    const int64_t cube_cores_;
+    Stream stream_;
+    Allocator allocator_;
+};
+
+}  // namespace nps

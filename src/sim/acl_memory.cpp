@@ -1,0 +1,135 @@
+// ACL's calls for allocating, copying and filling.
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "acl/acl.h"
+#include "src/sim/memory.h"
+#include "src/sim/runtime.h"
+
+using namespace nps::sim;
+
+namespace {
+
+// The sizes of the aclrtMallocHost buffers, by descending address.
+auto& pinned = *new std::map<const char*, size_t, std::greater<>>;
+
+bool is_pinned(const void* pointer, size_t bytes) {
+    const char* start = static_cast<const char*>(pointer);
+    const auto buffer = pinned.lower_bound(start);
+    return buffer != pinned.end() && (start - buffer->first) + bytes <= buffer->second;
+}
+
+void require_size(size_t bytes) {
+    require_device();
+    if (bytes == 0) refuse(ACL_ERROR_INVALID_PARAM, "cannot allocate 0 bytes");
+}
+
+void require_room(size_t room, size_t bytes) {
+    if (bytes > room) refuse(ACL_ERROR_INVALID_PARAM, "%zu bytes do not fit in %zu", bytes, room);
+}
+
+struct Copy {
+    void* to;
+    const void* from;
+    size_t bytes;
+    aclrtMemcpyKind kind;
+
+    bool to_device() const { return kind != ACL_MEMCPY_DEVICE_TO_HOST; }
+    bool from_device() const { return kind != ACL_MEMCPY_HOST_TO_DEVICE; }
+
+    // A copy from or to ordinary host memory is finished when its call returns.
+    bool can_wait() const {
+        return (to_device() || is_pinned(to, bytes)) && (from_device() || is_pinned(from, bytes));
+    }
+
+    void check(size_t room) const {
+        require_room(room, bytes);
+        if (to == nullptr || from == nullptr || is_device_address(to) != to_device() ||
+            is_device_address(from) != from_device()) {
+            refuse(ACL_ERROR_INVALID_PARAM, "a copy from %p to %p is not of kind %d", from, to,
+                   kind);
+        }
+    }
+
+    void run() const {
+        char* target = to_device() ? resolve(to, bytes, "copy") : static_cast<char*>(to);
+        const char* source =
+            from_device() ? resolve(from, bytes, "copy") : static_cast<const char*>(from);
+        if (target < source + bytes && source < target + bytes) fail("a copy overlaps itself");
+        std::memcpy(target, source, bytes);
+    }
+};
+
+}  // namespace
+
+aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
+    return acl_call(__func__, [&] {
+        require_size(bytes);
+        *pointer = allocate_global(bytes);
+    });
+}
+
+aclError aclrtFree(void* pointer) {
+    return acl_call(__func__, [&] {
+        require_device();
+        free_global(pointer);
+    });
+}
+
+aclError aclrtMallocHost(void** pointer, size_t bytes) {
+    return acl_call(__func__, [&] {
+        require_size(bytes);
+        char* buffer = new char[bytes];
+        std::memset(buffer, kPoison, bytes);
+        pinned[buffer] = bytes;
+        *pointer = buffer;
+    });
+}
+
+aclError aclrtFreeHost(void* pointer) {
+    return acl_call(__func__, [&] {
+        char* buffer = static_cast<char*>(pointer);
+        if (pinned.erase(buffer) == 0) {
+            refuse(ACL_ERROR_INVALID_PARAM, "%p did not come from aclrtMallocHost", pointer);
+        }
+        delete[] buffer;
+    });
+}
+
+aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind) {
+    return acl_call(__func__, [&] {
+        require_device();
+        if (bytes == 0) return;
+        const Copy copy{to, from, bytes, kind};
+        copy.check(room);
+        copy.run();
+    });
+}
+
+aclError aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t bytes,
+                          aclrtMemcpyKind kind, aclrtStream stream) {
+    return acl_call(__func__, [&] {
+        Stream& queue = find_stream(stream);
+        if (bytes == 0) return;
+        const Copy copy{to, from, bytes, kind};
+        copy.check(room);
+        if (!copy.can_wait()) {
+            queue.drain();
+            return copy.run();
+        }
+        queue.enqueue([copy] {
+            if (!copy.can_wait()) fail("a queued copy uses host memory that has been freed");
+            copy.run();
+        });
+    });
+}
+
+aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t bytes, aclrtStream stream) {
+    return acl_call(__func__, [&] {
+        Stream& queue = find_stream(stream);
+        if (bytes == 0) return;
+        require_room(room, bytes);
+        queue.enqueue([=] { std::memset(resolve(to, bytes, "fill"), value, bytes); });
+    });
+}

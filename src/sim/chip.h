@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nps::sim {
+
+// The chip that this copy of the model imitates. __NPU_ARCH__ picks the family; the variables
+// NPSPARSE_SIM_CORES, NPSPARSE_SIM_MEMORY and NPSPARSE_SIM_SEED adjust it.
+struct Chip {
+    const char* soc_name;
+    int64_t architecture;
+    int64_t vector_cores;
+    int64_t cube_cores;
+    size_t ub_bytes;          // all of a vector core's unified buffer
+    size_t dynamic_ub_bytes;  // the most of it that a launch may ask for
+    size_t memory_bytes;
+    uint64_t seed;
+};
+
+// Throws Failure when one of the variables is not a usable number.
+const Chip& chip();
+
+}  // namespace nps::sim

@@ -1,0 +1,16 @@
+// The part of Ascend C's basic interface that npsparse uses, as the model provides it.
+#pragma once
+
+#include <cstdint>
+
+#include "src/sim/half.h"
+#include "src/sim/markers.h"
+
+#define GM_ADDR __gm__ uint8_t*
+
+namespace AscendC {
+
+__aicore__ int64_t GetBlockIdx();
+__aicore__ int64_t GetBlockNum();
+
+}  // namespace AscendC
