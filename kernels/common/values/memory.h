@@ -46,20 +46,20 @@ NPS_MOVE_AS_PAIR(Word256, Word128, low, high)
 template <class T>
 NPS_DEVICE T load_ub(__ubuf__ const T* array, int64_t i) {
     if constexpr (std::is_arithmetic_v<T>) {
-        return array[i];
+        return load(array, i);
     } else if constexpr (is_complex<T>) {
         return {load_ub(&array[i].real, 0), load_ub(&array[i].imag, 0)};
     } else if constexpr (sizeof(T) > sizeof(uint64_t)) {
         return {load_ub(&array[i].low, 0), load_ub(&array[i].high, 0)};
     } else {
-        return {array[i].bits};
+        return {load(&array[i].bits, 0)};
     }
 }
 
 template <class T>
 NPS_DEVICE void store_ub(__ubuf__ T* array, int64_t i, T value) {
     if constexpr (std::is_arithmetic_v<T>) {
-        array[i] = value;
+        store(array, i, value);
     } else if constexpr (is_complex<T>) {
         store_ub(&array[i].real, 0, value.real);
         store_ub(&array[i].imag, 0, value.imag);
@@ -67,7 +67,7 @@ NPS_DEVICE void store_ub(__ubuf__ T* array, int64_t i, T value) {
         store_ub(&array[i].low, 0, value.low);
         store_ub(&array[i].high, 0, value.high);
     } else {
-        array[i].bits = value.bits;
+        store(&array[i].bits, 0, value.bits);
     }
 }
 
