@@ -1,0 +1,22 @@
+// What each chip supplies to the operators' host code, which has checked all sizes and dtypes.
+// None of these waits for the device.
+#pragma once
+
+#include <cstdint>
+
+#include "src/ascend/device.h"
+#include "src/backend/array.h"
+
+namespace nps {
+
+// Writes the counts.size + 1 exclusive prefix sums, and returns the last as one exact int64.
+Array launch_scan(Device& device, const Array& counts, Array& offsets);
+
+// There is at least one segment. If indptr is broken, reports it and moves nothing.
+void launch_sort(Device& device, const Array& indptr, int64_t base, Array& keys, Array& data);
+
+// n is positive, and all of v lies in x.
+void launch_spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first,
+                int64_t step, Array& ap, bool lower);
+
+}  // namespace nps
