@@ -12,22 +12,13 @@ ascend_chips = {
 
 if get_option('sim')
   foreach name, chip : ascend_chips
-    arch = '-D__NPU_ARCH__=' + chip['arch']
-    model = static_library(
-      'model' + name,
-      sim_sources,
-      cpp_args: [arch, '-fwrapv'],
-      include_directories: [root, sim_include],
-      gnu_symbol_visibility: 'inlineshidden',
-      override_options: ['optimization=2'],
-    )
     py.extension_module(
       '_backend_sim' + name,
-      chip['sources'],
-      cpp_args: [arch, chip['macro'], '-DNPS_PLAIN_LAUNCH'],
+      chip['sources'] + sim_chip_source,
+      cpp_args: ['-D__NPU_ARCH__=' + chip['arch'], chip['macro'], '-DNPS_PLAIN_LAUNCH'],
       include_directories: [root, sim_include],
       implicit_include_directories: false,
-      link_whole: model,
+      link_whole: sim_model,
       dependencies: threads,
       override_options: ['optimization=1'],
       install: true,
@@ -35,3 +26,5 @@ if get_option('sim')
     )
   endforeach
 endif
+
+subdir('npu')

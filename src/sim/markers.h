@@ -18,6 +18,11 @@
 // For the few helpers of the model that host and device code both use.
 #define NPS_ANYWHERE __attribute__((host, device, section("anywhere")))
 
+// Clang would take the kernels' own declaration of dynamic UB for a host variable.
+namespace nps {
+extern __attribute__((device)) __ubuf__ unsigned char dynamic_ub[];
+}
+
 #else
 
 #define __gm__

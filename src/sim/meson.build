@@ -3,7 +3,6 @@ sim_include = include_directories('include')
 sim_sources = files(
   'acl_device.cpp',
   'acl_memory.cpp',
-  'chip.cpp',
   'core.cpp',
   'failure.cpp',
   'fiber.cpp',
@@ -15,3 +14,18 @@ sim_sources = files(
   'simt_warps.cpp',
   'threads.cpp',
 )
+
+# One model serves every chip; only this file is compiled for each.
+sim_chip_source = files('chip.cpp')
+
+if get_option('sim')
+  sim_model = static_library(
+    'model',
+    sim_sources,
+    cpp_args: '-fwrapv',
+    include_directories: [root, sim_include],
+    implicit_include_directories: false,
+    gnu_symbol_visibility: 'inlineshidden',
+    override_options: ['optimization=2'],
+  )
+endif

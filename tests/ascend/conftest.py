@@ -1,0 +1,87 @@
+import fcntl
+import json
+import os
+import platform
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ascend import device_rules
+
+ROOT = device_rules.ROOT
+MESON = [sys.executable, "-m", "mesonbuild.mesonmain"]
+
+
+def run(*command, **how):
+    outcome = subprocess.run(command, capture_output=True, text=True, **how)
+    assert outcome.returncode == 0, outcome.stdout + outcome.stderr
+    return outcome.stdout
+
+
+class StandInBuild:
+    """The project, configured with a CANN folder whose bisheng is the stand-in."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.build = folder / "build"
+        self.model = self.build / "src/sim/libmodel.a"
+        self.cann = folder / "cann"
+        self.bisheng = self.cann / f"{platform.machine()}-linux/ccec_compiler/bin/bisheng"
+        with self._alone():
+            if not (self.build / "build.ninja").exists():
+                self._configure()
+
+    def _alone(self):
+        lock = (self.folder / "lock").open("w")
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return lock
+
+    def _configure(self):
+        self.bisheng.parent.mkdir(parents=True, exist_ok=True)
+        stand_in = [sys.executable, str(ROOT / "tests/ascend/bisheng_stand_in.py"), str(self.model)]
+        self.bisheng.write_text(f'#!/bin/sh\nexec {shlex.join(stand_in)} "$@"\n')
+        self.bisheng.chmod(0o755)
+        environment = os.environ | {"ASCEND_HOME_PATH": str(self.cann)}
+        run(*MESON, "setup", self.build, ROOT, "-Dsim=true", env=environment)
+
+    def make(self, path):
+        with self._alone():
+            run("ninja", "-C", self.build, path.relative_to(self.build))
+        return path
+
+    def sources(self, backend):
+        """Return the sources of `_backend_<backend>`, and the macros that they are given."""
+        targets = json.loads((self.build / "meson-info/intro-targets.json").read_text())
+        (target,) = (t for t in targets if t["name"].startswith(f"_backend_{backend}."))
+        compiled = target["target_sources"][0]
+        return compiled["sources"], [f for f in compiled["parameters"] if f.startswith("-D")]
+
+    def program(self, sources, output, arch=3510, flags=("-DNPS_ASCEND950",)):
+        """Build sources, which may use `<<<>>>`, into a library with a simulator of its own."""
+        self.make(self.model)
+        common = [self.bisheng, "-fPIC", f"--npu-arch=dav-{arch}"]
+        objects = [output.with_name(f"{Path(source).stem}.o") for source in sources]
+        for source, made in zip(sources, objects, strict=True):
+            run(*common, "-std=c++17", *flags, "-o", made, "-c", "--asc-aicore-lang", source)
+        run(*common, "-shared", "-o", output, *objects)
+        return output
+
+
+@pytest.fixture(scope="session")
+def stand_in(tmp_path_factory):
+    pytest.importorskip("mesonbuild")
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    (shared / "stand-in").mkdir(exist_ok=True)
+    return StandInBuild(shared / "stand-in")
+
+
+@pytest.fixture(scope="session")
+def clang():
+    if device_rules.CLANG is None:
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("the device rules are checked with clang++, which is not installed")
