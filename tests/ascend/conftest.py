@@ -5,7 +5,6 @@ import platform
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -59,14 +58,18 @@ class StandInBuild:
         compiled = target["target_sources"][0]
         return compiled["sources"], [f for f in compiled["parameters"] if f.startswith("-D")]
 
-    def program(self, sources, output, arch=3510, flags=("-DNPS_ASCEND950",)):
-        """Build sources, which may use `<<<>>>`, into a library with a simulator of its own."""
+    def library(self, name, sources, arch=3510, macro="-DNPS_ASCEND950"):
+        """Build test sources into a shared library that has a simulator of its own."""
         self.make(self.model)
+        output = self.folder / f"{name}.so"
         common = [self.bisheng, "-fPIC", f"--npu-arch=dav-{arch}"]
-        objects = [output.with_name(f"{Path(source).stem}.o") for source in sources]
-        for source, made in zip(sources, objects, strict=True):
-            run(*common, "-std=c++17", *flags, "-o", made, "-c", "--asc-aicore-lang", source)
-        run(*common, "-shared", "-o", output, *objects)
+        flags = ["-std=c++17", "-fvisibility=hidden", macro, "-c", "--asc-aicore-lang"]
+        objects = [self.folder / f"{name}_{number}.o" for number in range(len(sources))]
+        with self._alone():
+            if not output.exists():
+                for source, made in zip(sources, objects, strict=True):
+                    run(*common, *flags, source, "-o", made)
+                run(*common, "-shared", *objects, "-o", output)
         return output
 
 

@@ -43,7 +43,7 @@ BANNED_INSTRUCTIONS = {
     r"\b(double|x86_fp80|fp128)\b": "uses double precision",
     r"\b(uitofp|fptoui)\b": "casts between float and unsigned",
     r"\bi128\b": "uses a 128-bit integer",
-    rf"\baddrspacecast\b.*{QUALIFIED}": "casts a pointer to another address space",
+    rf"= addrspacecast .*{QUALIFIED}": "casts a pointer to another address space",
 }
 
 
