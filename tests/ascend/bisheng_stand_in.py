@@ -93,13 +93,17 @@ def compile_source(options, arch, clang_flags):
     flags += [arch, *MODEL_FLAGS, "-include", "src/sim/core.h"]
     source = host_compile("-E", *flags, *options.inputs, stdout=subprocess.PIPE)
     source = rewrite_launches(source)
-    host_compile(*clang_flags, "-c", "-x", "c++-cpp-output", "-", "-o", options.output, input=source)
+    host_compile(
+        *clang_flags, "-c", "-x", "c++-cpp-output", "-", "-o", options.output, input=source
+    )
 
 
 def link(options, arch, model):
     chip = [arch, *MODEL_FLAGS, ROOT / "src/sim/chip.cpp"]
     runtime = ["-Wl,--whole-archive", model, "-Wl,--no-whole-archive", "-pthread"]
-    host_compile("-shared", "-Wl,--no-undefined", *chip, *options.inputs, *runtime, "-o", options.output)
+    host_compile(
+        "-shared", "-Wl,--no-undefined", *chip, *options.inputs, *runtime, "-o", options.output
+    )
 
 
 def main(model, *arguments):

@@ -21,7 +21,7 @@ FINDINGS = {
     "wrong_raw_load": RAW,
     "wrong_raw_store": RAW,
     "wrong_raw_field": RAW,
-    "wrong_raw_copy": "casts a pointer to another address space",
+    "wrong_raw_copy": "moves a whole struct",
     "wrong_scalar_callee": "scalar_helper.* not marked __simt_callee__",
     "wrong_scalar_intrinsic": "GetBlockIdx.* not marked __simt_callee__",
     "wrong_thread_callee": "is scalar code, but calls .*thread_helper",

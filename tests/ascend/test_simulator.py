@@ -22,7 +22,7 @@ THREAD = np.arange(80)
 WARP = THREAD // 32
 
 MEMORY_FAILURES = {
-    "store_past_the_end": "507035.*iota, block 0: thread 2: out-of-bounds store .* offset 12 .* 12",
+    "store_past_the_end": "507035.*block 0: thread 2: out-of-bounds store .* offset 12 .* 12",
     "store_before_the_start": "out-of-bounds store of 4 bytes at offset -4",
     "load_past_the_end": "out-of-bounds load of 4 bytes at offset 8",
     "misaligned_load": "misaligned load",

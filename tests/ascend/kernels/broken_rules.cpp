@@ -52,7 +52,7 @@ KEPT NPS_DEVICE float wrong_space_cast(Out<float> p) { return load((Shared<float
 KEPT NPS_DEVICE float wrong_raw_load(In<float> p) { return p[1]; }
 KEPT NPS_DEVICE void wrong_raw_store(Shared<float> p) { *p = 1.0f; }
 KEPT NPS_DEVICE float wrong_raw_field(In<Pair> p) { return p->second; }
-KEPT NPS_DEVICE void wrong_raw_copy(Out<Pair> p) { __builtin_memcpy((void*)p, (void*)(p + 1), 8); }
+KEPT NPS_DEVICE void wrong_raw_copy(Out<Pair> p) { __builtin_memcpy(p, p + 1, 8); }
 KEPT NPS_DEVICE int32_t wrong_scalar_callee(int32_t x) { return scalar_helper(x); }
 KEPT NPS_DEVICE int32_t wrong_scalar_intrinsic() { return AscendC::GetBlockIdx(); }
 KEPT __aicore__ int32_t wrong_thread_callee(int32_t x) { return thread_helper(x); }

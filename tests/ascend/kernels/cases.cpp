@@ -10,7 +10,8 @@ std::map<std::string, Case>& cases() {
 }
 
 // The numbers, or the error after a "!". It stays valid until the thread's next call.
-extern "C" __attribute__((visibility("default"))) const char* run_case(const char* name, bool wrong) {
+extern "C" __attribute__((visibility("default"))) const char* run_case(const char* name,
+                                                                       bool wrong) {
     thread_local std::string text;
     text.clear();
     try {

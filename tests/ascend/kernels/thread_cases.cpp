@@ -32,10 +32,10 @@ Numbers run(Device& device, bool wrong, int64_t blocks = 2, size_t ub_bytes = kS
     return fetch(device, out);
 }
 
-#define THREAD_CASE(name)                                               \
-    NPS_DEVICE int32_t name##_body(int32_t, Shared<int32_t>, bool);     \
-    CASE(name) { return run<name##_body>(device, wrong); }              \
-    NPS_DEVICE int32_t name##_body([[maybe_unused]] int32_t thread,     \
+#define THREAD_CASE(name)                                                   \
+    NPS_DEVICE int32_t name##_body(int32_t, Shared<int32_t>, bool);         \
+    CASE(name) { return run<name##_body>(device, wrong); }                  \
+    NPS_DEVICE int32_t name##_body([[maybe_unused]] int32_t thread,         \
                                    [[maybe_unused]] Shared<int32_t> shared, \
                                    [[maybe_unused]] bool wrong)
 
