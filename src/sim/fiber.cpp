@@ -9,6 +9,18 @@
 
 #include "src/sim/failure.h"
 
+#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
+extern "C" __attribute__((visibility("hidden"))) void nps_switch_context(void** from, void* to);
+
 #define NPS_ASSEMBLY_FUNCTION(name, body)                                                   \
     asm(".pushsection .text\n.balign 16\n.globl " #name "\n.hidden " #name "\n.type " #name \
         ", %function\n" #name ":\n" body ".size " #name ", . - " #name "\n.popsection\n")
@@ -71,10 +83,9 @@ char* map_stack() {
     return static_cast<char*>(stack);
 }
 
-}  // namespace
+auto& stacks = *new std::vector<char*>;
 
-Context start_context(size_t stack, void (*entry)()) {
-    static auto& stacks = *new std::vector<char*>;
+Context first_frame(size_t stack, void (*entry)()) {
     while (stacks.size() <= stack) stacks.push_back(map_stack());
     char* top = stacks[stack] + kStackBytes - stack % kStaggerSteps * kStagger;
     uintptr_t* frame = reinterpret_cast<uintptr_t*>(top) - kFrameWords;
@@ -82,5 +93,58 @@ Context start_context(size_t stack, void (*entry)()) {
     frame[kEntryWord] = reinterpret_cast<uintptr_t>(entry);
     return frame;
 }
+
+}  // namespace
+
+#ifndef __SANITIZE_ADDRESS__
+
+Context start_context(size_t stack, void (*entry)()) { return first_frame(stack, entry); }
+
+void switch_context(Context* suspended, Context resumed) { nps_switch_context(suspended, resumed); }
+
+#else
+
+// AddressSanitizer has to be told which stack is in use.
+namespace {
+
+void (*fiber_entry)();
+const void* host_stack;
+size_t host_stack_bytes;
+bool left_host_stack;
+
+const char* stack_around(const void* address) {
+    const auto found = std::find_if(stacks.begin(), stacks.end(), [&](const char* stack) {
+        return address >= stack && address < stack + kStackBytes;
+    });
+    return found == stacks.end() ? nullptr : *found;
+}
+
+void arrive(void* saved) {
+    __sanitizer_finish_switch_fiber(saved, left_host_stack ? &host_stack : nullptr,
+                                    left_host_stack ? &host_stack_bytes : nullptr);
+}
+
+}  // namespace
+
+Context start_context(size_t stack, void (*entry)()) {
+    if (stack < stacks.size()) ASAN_UNPOISON_MEMORY_REGION(stacks[stack], kStackBytes);
+    fiber_entry = entry;
+    return first_frame(stack, [] {
+        arrive(nullptr);
+        fiber_entry();
+    });
+}
+
+void switch_context(Context* suspended, Context resumed) {
+    const char* stack = stack_around(resumed);
+    void* saved = nullptr;
+    left_host_stack = stack_around(__builtin_frame_address(0)) == nullptr;
+    __sanitizer_start_switch_fiber(&saved, stack ? stack : host_stack,
+                                   stack ? kStackBytes : host_stack_bytes);
+    nps_switch_context(suspended, resumed);
+    arrive(saved);
+}
+
+#endif
 
 }  // namespace nps::sim

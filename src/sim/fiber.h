@@ -9,11 +9,11 @@ namespace nps::sim {
 // A suspended stack: its stack pointer, under which the callee-saved registers lie.
 using Context = void*;
 
-// A context that calls `entry`, which never returns, on stack number `stack`. Whatever was
-// suspended on that stack is forgotten.
+// A context that calls `entry` on stack number `stack`; whatever was suspended there is forgotten.
+// `entry` never returns, and is the same for all stacks.
 Context start_context(size_t stack, void (*entry)());
 
-extern "C" __attribute__((visibility("hidden"))) void nps_switch_context(Context* suspended,
-                                                                         Context resumed);
+// Saves the running context in `suspended`, and returns when something resumes that.
+void switch_context(Context* suspended, Context resumed);
 
 }  // namespace nps::sim

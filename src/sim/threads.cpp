@@ -38,7 +38,7 @@ class Scheduler {
         at_warp_call_ = 0;
         start_phase();
         enter(next_thread());
-        nps_switch_context(&scalar_code_, take_fiber());
+        switch_context(&scalar_code_, take_fiber());
         if (!failure_) return;
         std::fill_n(waiting_, threads_, nullptr);
         idle_count_ = fiber_count_ = 0;
@@ -146,7 +146,7 @@ class Scheduler {
         enter(next_thread());
         if (current_ == self) return;
         const Context next = std::exchange(waiting_[current_], nullptr);
-        nps_switch_context(&waiting_[self], next != nullptr ? next : take_fiber());
+        switch_context(&waiting_[self], next != nullptr ? next : take_fiber());
     }
 
     // A fiber that is taken from idle_ continues this loop with a thread that has yet to start.
@@ -159,7 +159,7 @@ class Scheduler {
                 enter(thread);
                 next = std::exchange(waiting_[thread], nullptr);
             }
-            if (next != nullptr) nps_switch_context(&idle_[idle_count_++], next);
+            if (next != nullptr) switch_context(&idle_[idle_count_++], next);
         }
     }
 
@@ -199,7 +199,7 @@ void Scheduler::fiber_main() {
         scheduler.failure_ = std::current_exception();
     }
     Context abandoned;
-    nps_switch_context(&abandoned, scheduler.scalar_code_);
+    switch_context(&abandoned, scheduler.scalar_code_);
 }
 
 void require_threads() {

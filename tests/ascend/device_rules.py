@@ -33,16 +33,16 @@ INDIRECT_CALL = re.compile(r"\bcall [^@\n]*%[\w.]+\(")
 LOCAL_ARRAY = re.compile(r"alloca \[(\d+) x (?:i(\d+)|float)\]")
 QUALIFIED = r"addrspace\(1\d\)"
 
-# A qualified pointer as the address of an access, and not as the value that it moves.
-ADDRESS = rf"{QUALIFIED}\*? [%@g]"
-ACCESS = re.compile(rf"\b(load|store|atomicrmw|cmpxchg|@llvm\.mem\w+)\b.*{ADDRESS}")
-SAVED_POINTER = re.compile(rf"^\s*store [^,]*{QUALIFIED}.*, (ptr|[^,]*\*\*) %[\w.]+, align")
+# The address is the second operand; the first may be a qualified pointer that is only being saved.
+ACCESS = re.compile(rf"\b(load|store) .*, [^,\n]*{QUALIFIED}\*? ")
+BLOCK_ACCESS = re.compile(rf"@llvm\.mem.*{QUALIFIED}")
 ACCESSOR = re.compile(r"_ZN3nps(4load|5store)I")
 
 BANNED_INSTRUCTIONS = {
     r"\b(double|x86_fp80|fp128)\b": "uses double precision",
     r"\b(uitofp|fptoui)\b": "casts between float and unsigned",
     r"\bi128\b": "uses a 128-bit integer",
+    r"\b(atomicrmw|cmpxchg)\b": "uses an atomic of the host compiler",
     rf"= addrspacecast .*{QUALIFIED}": "casts a pointer to another address space",
 }
 
@@ -104,16 +104,10 @@ def check_instructions(function):
 
 
 def check_accesses(function):
-    for line in function.body.splitlines():
-        if "addrspace" not in line or not (access := ACCESS.search(line)):
-            continue
-        if "llvm.mem" in line:
-            yield "moves a whole struct in GM or UB"
-        elif SAVED_POINTER.match(line):
-            continue
-        elif access[1] != "load" or re.search(rf", [^,]*{ADDRESS}", line):
-            if not ACCESSOR.match(function.name):
-                yield "dereferences GM or UB outside load and store"
+    if BLOCK_ACCESS.search(function.body):
+        yield "moves a whole struct in GM or UB"
+    if ACCESS.search(function.body) and not ACCESSOR.match(function.name):
+        yield "dereferences GM or UB outside load and store"
 
 
 def check_calls(function, functions):

@@ -4,7 +4,6 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
 from ascend.device_rules import FOR_950, ROOT, check
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clang")]
@@ -18,6 +17,7 @@ FINDINGS = {
     "wrong_to_unsigned": "casts between float and unsigned",
     "wrong_wide_integer": "uses a 128-bit integer",
     "wrong_space_cast": "casts a pointer to another address space",
+    "wrong_atomic": "uses an atomic of the host compiler",
     "wrong_raw_load": RAW,
     "wrong_raw_store": RAW,
     "wrong_raw_field": RAW,

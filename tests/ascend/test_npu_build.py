@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import pytest
-
 from ascend.device_rules import ROOT
 
 pytestmark = pytest.mark.slow

@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import ml_dtypes
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-
 from ascend.device_rules import ROOT
+from numpy.testing import assert_array_equal
 
 pytestmark = pytest.mark.slow
 

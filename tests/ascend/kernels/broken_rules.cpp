@@ -49,6 +49,7 @@ KEPT NPS_DEVICE float wrong_from_unsigned(uint32_t n) { return n; }
 KEPT NPS_DEVICE uint32_t wrong_to_unsigned(float x) { return x; }
 KEPT NPS_DEVICE uint64_t wrong_wide_integer(uint64_t n) { return __uint128_t{n} * n >> 64; }
 KEPT NPS_DEVICE float wrong_space_cast(Out<float> p) { return load((Shared<float>)p, 0); }
+KEPT NPS_DEVICE void wrong_atomic(Out<int32_t> p) { __atomic_fetch_add(p, 1, __ATOMIC_RELAXED); }
 KEPT NPS_DEVICE float wrong_raw_load(In<float> p) { return p[1]; }
 KEPT NPS_DEVICE void wrong_raw_store(Shared<float> p) { *p = 1.0f; }
 KEPT NPS_DEVICE float wrong_raw_field(In<Pair> p) { return p->second; }
