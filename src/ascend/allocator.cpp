@@ -1,6 +1,7 @@
 #include "src/ascend/allocator.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 // A checking runtime defines this to learn how much of a cached block is in use, from this point of
@@ -24,10 +25,10 @@ int64_t block_size(int64_t bytes) {
 
 }  // namespace
 
-Allocator::Allocator(int ordinal, Stream& stream)
+Allocator::Allocator(int ordinal, Stream& stream, int64_t capacity)
     : ordinal_(ordinal),
       stream_(stream),
-      capacity_(device_attribute(ordinal, ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE)),
+      capacity_(capacity),
       cache_({[this](int64_t bytes) { return acquire(bytes); },
               [this](void* block, int64_t) { release(block); }},
              capacity_ / kCachedShareOfMemory) {}
@@ -63,10 +64,7 @@ void* Allocator::acquire(int64_t bytes) {
 
 void Allocator::release(void* block) noexcept {
     try {
-        {
-            const std::lock_guard lock(mutex_);
-            retired_.push_back(block);
-        }
+        retire({block});
         bind_device(ordinal_);
         free_retired();
     } catch (const std::exception&) {
@@ -74,11 +72,24 @@ void Allocator::release(void* block) noexcept {
     }
 }
 
-// aclrtFree does not wait for the kernels that use a block.
-void Allocator::free_retired() {
+void Allocator::retire(const std::vector<void*>& blocks) {
     const std::lock_guard lock(mutex_);
-    if (retired_.empty() || !stream_.drain()) return;
-    for (; !retired_.empty(); retired_.pop_back()) NPS_ACL(aclrtFree, retired_.back());
+    retired_.insert(retired_.end(), blocks.begin(), blocks.end());
+}
+
+void Allocator::free_retired() {
+    std::vector<void*> blocks;
+    {
+        const std::lock_guard lock(mutex_);
+        blocks.swap(retired_);
+    }
+    if (blocks.empty()) return;
+    // aclrtFree does not wait for the kernels that use a block.
+    if (stream_.drain()) {
+        while (!blocks.empty() && aclrtFree(blocks.back()) == ACL_SUCCESS) blocks.pop_back();
+        forget_acl_error();
+    }
+    retire(blocks);
 }
 
 void Allocator::mark(void* block, int64_t usable_bytes) {

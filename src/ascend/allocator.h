@@ -14,16 +14,15 @@ namespace nps {
 // queued on it next runs after the work that still uses it.
 class Allocator {
   public:
-    Allocator(int ordinal, Stream& stream);
+    Allocator(int ordinal, Stream& stream, int64_t capacity);
 
     // Null when the device has no room, even with the cache emptied.
     std::shared_ptr<void> take(int64_t bytes);
 
-    int64_t capacity() const { return capacity_; }
-
   private:
     void* acquire(int64_t bytes);
     void release(void* block) noexcept;
+    void retire(const std::vector<void*>& blocks);
     void free_retired();
     void mark(void* block, int64_t usable_bytes);
 

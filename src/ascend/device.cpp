@@ -40,7 +40,8 @@ Device::Device(int ordinal)
     : soc_name_(supported_soc_name()),
       vector_cores_(device_attribute(ordinal, ACL_DEV_ATTR_VECTOR_CORE_NUM)),
       cube_cores_(device_attribute(ordinal, ACL_DEV_ATTR_CUBE_CORE_NUM)),
-      allocator_(ordinal, stream_) {}
+      memory_bytes_(device_attribute(ordinal, ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE)),
+      allocator_(ordinal, stream_, memory_bytes_) {}
 
 Array Device::allocate(int64_t size, DType dtype) {
     require(size >= 0, "an array cannot have a negative size");
@@ -64,7 +65,7 @@ int64_t Device::read(const Array& array, int64_t i) {
 
 std::string Device::description() const {
     return soc_name_ + ", " + std::to_string(vector_cores_) + " vector cores, " +
-           std::to_string(allocator_.capacity() >> 20) + " MiB";
+           std::to_string(memory_bytes_ >> 20) + " MiB";
 }
 
 // Every core gets a warp before any core gets a second one.

@@ -56,6 +56,7 @@ class Device {
     const std::string soc_name_;
     const int64_t vector_cores_;
     const int64_t cube_cores_;
+    const int64_t memory_bytes_;
     Stream stream_;
     Allocator allocator_;
 };

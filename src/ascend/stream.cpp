@@ -83,7 +83,6 @@ void Stream::download(void* to, const void* from, size_t bytes) {
                 ACL_MEMCPY_DEVICE_TO_HOST, handle());
     }
     drain();
-    count(&Trace::syncs, 1);
     count(&Trace::bytes_to_host, bytes);
     if (const auto failure = unreported_.extract(thread_number())) throw failure.mapped();
     if (fits && bytes > 0) std::memcpy(to, pinned().inbox, bytes);
@@ -91,6 +90,7 @@ void Stream::download(void* to, const void* from, size_t bytes) {
 
 bool Stream::drain() {
     const auto lock = enter();
+    count(&Trace::syncs, 1);
     bool sound = true;
     try {
         wait_and_read_fault();
