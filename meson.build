@@ -1,5 +1,6 @@
 project(
   'npsparse',
+  'c',
   'cpp',
   'cython',
   version: '0.1.0',

@@ -9,6 +9,7 @@ if _find_spec("npsparse._core") is None:
         "`scripts/test` there, which builds it in place for .venv-test/bin/python."
     )
 
+from npsparse import blas, ops
 from npsparse._cpu import get_num_threads, set_num_threads
 from npsparse._devices import (
     asarray,
@@ -20,14 +21,30 @@ from npsparse._devices import (
     use_device,
 )
 from npsparse._profile import HostFallbackError, profile, strict
+from npsparse._sparse.classes import (
+    coo_array,
+    coo_matrix,
+    csc_array,
+    csc_matrix,
+    csr_array,
+    csr_matrix,
+)
 
 __all__ = [
     "HostFallbackError",
     "asarray",
     "asnumpy",
+    "blas",
+    "coo_array",
+    "coo_matrix",
+    "csc_array",
+    "csc_matrix",
+    "csr_array",
+    "csr_matrix",
     "devices",
     "get_device",
     "get_num_threads",
+    "ops",
     "profile",
     "set_device",
     "set_num_threads",

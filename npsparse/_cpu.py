@@ -17,6 +17,7 @@ _SMALLEST_POOLED = 1 << 14
 
 class CpuDevice(Device):
     name = "cpu"
+    is_host = True
 
     def __init__(self) -> None:
         primitives = load_backend("cpu", 0, self.name)
@@ -42,6 +43,17 @@ class CpuDevice(Device):
 
     def to_host(self, array: Array) -> np.ndarray:
         return np.asarray(array)
+
+    def footprint(self, array: Array) -> Array:
+        if array.flags.c_contiguous or array.flags.f_contiguous:
+            return array.ravel("A")
+        last = sum((n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True))
+        width = array.itemsize
+        # As bytes, because the array interface behind as_strided cannot describe bfloat16.
+        words = np.lib.stride_tricks.as_strided(
+            array.view(f"V{width}"), (last // width + 1,), (width,)
+        )
+        return words.view(array.dtype)
 
     def synchronize(self) -> None:
         """Work on the CPU is finished when its call returns."""

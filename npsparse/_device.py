@@ -16,18 +16,24 @@ Shape: TypeAlias = tuple[int, ...]
 Order: TypeAlias = Literal["C", "F"]
 
 
+def backend_path(backend: str) -> str | None:
+    """Return where a backend's library is, or None if it was not built."""
+    spec = importlib.util.find_spec(f"npsparse._backend_{backend}")
+    return None if spec is None else spec.origin
+
+
 def load_backend(backend: str, ordinal: int, device: str) -> dict[str, _core.Primitive] | None:
     """Return a backend's primitives for one of its devices, or None if it was not built."""
-    spec = importlib.util.find_spec(f"npsparse._backend_{backend}")
-    if spec is None or spec.origin is None:
-        return None
-    return _core.load_primitives(spec.origin, ordinal, device)
+    path = backend_path(backend)
+    return None if path is None else _core.load_primitives(path, ordinal, device)
 
 
 class Device(ABC):
     """A place where arrays live and primitives run. There is one object for each name."""
 
     name: str
+    #: Whether its arrays are NumPy's own, and so can share memory with a caller's.
+    is_host = False
 
     #: By name. Each takes this device's arrays, of any layout, as flat arrays in C order, and
     #: returns flat ones. An array that it writes must be C-contiguous.
@@ -51,7 +57,11 @@ class Device(ABC):
 
     @abstractmethod
     def to_host(self, array: Array) -> np.ndarray:
-        """Return the values as a plain NumPy array, which may share memory with `array`."""
+        """Return the values as a plain NumPy array, which is a copy unless `is_host`."""
+
+    @abstractmethod
+    def footprint(self, array: Array) -> Array:
+        """Return a flat view from the first to the last element of a positively strided array."""
 
     @abstractmethod
     def synchronize(self) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from npsparse._cpu import CPU
-from npsparse._device import Array, Device
+from npsparse._device import Array, Device, backend_path
 from npsparse._dtypes import check_dtype
 from npsparse._host_array import HostArray, HostMatrix
 from npsparse._profile import holding
@@ -48,28 +48,34 @@ def find_device(name: str | None) -> Device:
     return _opened[name]
 
 
-def _if_usable(name: str) -> Device | None:
+def usable_device(name: str) -> Device | None:
     try:
         return find_device(name)
     except RuntimeError:
         return None
 
 
+def _initial_device() -> Device:
+    if name := os.environ.get("NPSPARSE_DEVICE"):
+        return find_device(name)
+    has_npu_backend = backend_path("npu950") or backend_path("npu910b")
+    return (has_npu_backend and usable_device("npu:0")) or CPU
+
+
 def current_device() -> Device:
     global _default
     device = _scoped.get() or _default
     if device is None:
-        name = os.environ.get("NPSPARSE_DEVICE")
-        device = _default = find_device(name) if name else _if_usable("npu:0") or CPU
+        device = _default = _initial_device()
     return device
 
 
 def devices() -> list[str]:
     """Return the names of the devices that this installation can use on this machine."""
     npus: list[str] = []
-    while _if_usable(name := f"npu:{len(npus)}"):
+    while usable_device(name := f"npu:{len(npus)}"):
         npus.append(name)
-    return [*npus, "cpu", *filter(_if_usable, _SIMULATORS)]
+    return [*npus, "cpu", *filter(usable_device, _SIMULATORS)]
 
 
 def get_device() -> str:
@@ -104,9 +110,9 @@ def device_of(operand: Any) -> Device | None:
     return device if isinstance(device, Device) else None
 
 
-def common_device(*operands: Any) -> Device:
-    """Return the one device of the operands that have one, else the current device."""
-    found = None
+def common_device(*operands: Any, beside: Device | None = None) -> Device:
+    """Return the one device of `beside` and the operands that have one, else the current one."""
+    found = beside
     for operand in operands:
         device = device_of(operand)
         if found is None:

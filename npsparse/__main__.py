@@ -1,0 +1,5 @@
+import sys
+
+from npsparse._cli import main
+
+sys.exit(main())

@@ -1,0 +1,92 @@
+"""Sums, differences and quotients."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from npsparse._arrays import cast, dense_operand, is_dense, is_dense_matrix, is_scalar, scalar_value
+from npsparse._device import Array
+from npsparse._dtypes import FLOAT64, promote
+from npsparse._sparse.base import Sparse, SparseBase, on_device
+from npsparse._sparse.combining import check_same_shape, merge
+
+
+class Arithmetic(SparseBase):
+    __slots__ = ()
+
+    def _sum_with(self: Sparse, other: Any, subtract: bool, reflected: bool) -> Any:
+        if issparse(other):
+            other = on_device(other, self._device)
+            a, b = (other, self) if reflected else (self, other)
+            check_same_shape(a, b)
+            return merge("subtract" if subtract else "add", a, b)
+        if is_scalar(other):
+            if other != 0:
+                raise NotImplementedError(
+                    f"{'subtracting' if subtract else 'adding'} a nonzero scalar and a sparse "
+                    "array is not supported, since the result is dense; use toarray()"
+                )
+            return -self if subtract and reflected else self.copy()
+        if not is_dense(other):
+            return NotImplemented
+        theirs = np.broadcast_to(dense_operand(other, self._device), self._shape)
+        dtype = promote(self.dtype, theirs.dtype)
+        # SciPy adds each duplicate to the dense operand, but subtracts their sum.
+        source = self if subtract else self._cast(dtype)
+        ours = cast(self._device, source._dense(), dtype)
+        left, right = (theirs, ours) if reflected else (ours, theirs)
+        (np.subtract if subtract else np.add)(left, right, out=ours)
+        return self._dense_result(ours)
+
+    def __add__(self, other: Any) -> Any:
+        return self._sum_with(other, subtract=False, reflected=False)
+
+    def __radd__(self, other: Any) -> Any:
+        return self._sum_with(other, subtract=False, reflected=True)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._sum_with(other, subtract=True, reflected=False)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._sum_with(other, subtract=True, reflected=True)
+
+    def __iadd__(self, other: Any) -> Any:
+        return NotImplemented
+
+    def __isub__(self, other: Any) -> Any:
+        return NotImplemented
+
+    def __imul__(self, other: Any) -> Any:
+        if not is_scalar(other):
+            return NotImplemented
+        data = self._stored_data()
+        data *= scalar_value(other)
+        return self
+
+    def __itruediv__(self, other: Any) -> Any:
+        return self.__imul__(1.0 / scalar_value(other)) if is_scalar(other) else NotImplemented
+
+    def __truediv__(self: Sparse, other: Any) -> Any:
+        dtype = FLOAT64 if np.can_cast(self.dtype, FLOAT64) else self.dtype
+        if is_scalar(other):
+            return self.astype(dtype, copy=False)._scaled(1 / scalar_value(other))
+        if issparse(other):
+            return self._over_sparse(on_device(other, self._device), dtype)
+        divisor = dense_operand(other, self._device)
+        if divisor is None:
+            return NotImplemented
+        return self.multiply(self._device.public(np.divide(1, divisor), is_dense_matrix(other)))
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return NotImplemented
+
+    def _over_sparse(self: Sparse, other: Sparse, dtype: np.dtype[Any]) -> Any:
+        """Return the quotient, which is dense because zero over zero is NaN."""
+        check_same_shape(self, other)
+        common = promote(dtype, other.dtype)
+        quotient: Array = cast(self._device, self._dense("C"), common)
+        with np.errstate(all="ignore"):
+            quotient /= other._dense("C")
+        keeps_dtype = dtype.kind == common.kind
+        return self._dense_result(cast(self._device, quotient, dtype) if keeps_dtype else quotient)

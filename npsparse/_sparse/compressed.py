@@ -1,0 +1,257 @@
+"""Storage for csr and csc, which differ only in which axis is the major one."""
+
+from typing import Any, Self
+
+from npsparse._arrays import cast, copy_of, index_array
+from npsparse._device import Array, Shape
+from npsparse._dtypes import index_dtype
+from npsparse._primitives import structure
+from npsparse._primitives.structure import Compressed
+from npsparse._sparse.base import Sparse, SparseBase
+from npsparse._sparse.coordinates import Coords, Entries
+from npsparse._sparse.pattern import Ordering, Pattern, canonicalize, copy_arrays, examine
+from npsparse._sparse.shapes import check_shape
+
+OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
+
+
+class CompressedStorage(SparseBase):
+    __slots__ = ()
+
+    def _extents(self) -> Shape:
+        """Return the lengths of the major and the minor axis."""
+        shape = self._shape
+        if len(shape) == 1:
+            return 1, shape[0]
+        return shape if self._format == "csr" else (shape[1], shape[0])
+
+    def _arrays(self) -> Compressed:
+        """Return indptr, indices and data, for a primitive, which checks their contents."""
+        pattern, data = self._pattern, self._data
+        if pattern.exposed or data.shape != pattern.indices.shape:
+            return pattern.with_data(self._device, data, *self._extents())
+        return pattern.indptr, pattern.indices, data
+
+    def _arrays_as(self, index: Any, dtype: Any) -> Compressed:
+        indptr, indices, data = arrays = self._arrays()
+        if indices.dtype == index and data.dtype == dtype:
+            return arrays
+        device = self._device
+        return cast(device, indptr, index), cast(device, indices, index), cast(device, data, dtype)
+
+    def _index_dtype(self, *others: Sparse, largest: int = 0) -> Any:
+        """Return the index dtype in which this matrix and `others` can meet."""
+        patterns = [matrix._pattern for matrix in (self, *others)]
+        dtypes = [array.dtype for p in patterns for array in (p.indptr, p.indices)]
+        return index_dtype(max(largest, *self._shape), *dtypes)
+
+    def _ordering(self) -> Ordering:
+        """Return how the indices run, looking if that is not known; raise if they are invalid."""
+        pattern = self._pattern
+        ordering = pattern.ordering
+        if ordering is None:
+            ordering = pattern.ordering = examine(self._device, self._arrays(), self._extents()[1])
+        return ordering
+
+    def _like(self, arrays: Compressed, ordering: Ordering | None) -> Self:
+        return self._new_compressed(self._format, arrays, self._shape, ordering)
+
+    def _stored_data(self) -> Array:
+        return self._arrays()[2]
+
+    def _index_arrays(self) -> Coords:
+        self._ordering()
+        return self._arrays()[:2]
+
+    def _entries(self) -> Entries:
+        indptr, indices = self._index_arrays()
+        if len(self._shape) == 1:
+            return (indices,), self._stored_data()
+        major = structure.expand_indptr(self._device, indptr, len(indices))
+        return self._swap((major, indices)), self._stored_data()
+
+    def _restore(self, index_arrays: Coords, data: Array) -> None:
+        self._pattern, self._data = Pattern(*index_arrays), data
+
+    def _with_data(self, data: Array) -> Self:
+        indptr, indices, _ = self._arrays()
+        arrays = copy_of(self._device, indptr), copy_of(self._device, indices), data
+        return self._like(arrays, self._pattern.ordering)
+
+    def _view(self, cls: Any, data: Array | None = None) -> Sparse:
+        twin = cls._blank(self._device, self._shape, self._data if data is None else data)
+        twin._pattern = self._pattern
+        self._pattern.shared = True
+        return twin
+
+    def _become(self, other: Sparse) -> None:
+        self._device, self._shape = other._device, other._shape
+        self._pattern, self._data = other._pattern, other._data
+
+    def _replace_data(self, data: Array) -> None:
+        if self._pattern.shared or self._pattern.exposed:
+            self._pattern.sortable = False
+        self._data = data
+
+    def _lend_data(self, data: Array, copy: bool) -> Array:
+        if not copy:
+            self._pattern.sortable = False
+        return super()._lend_data(data, copy)
+
+    def _fill_host(self, host: Any, index_arrays: list[Any], shares: bool) -> None:
+        host.indptr, host.indices = index_arrays
+        self._pattern.exposed |= shares
+
+    def _canonical(self) -> Self:
+        ordering = self._ordering()
+        if ordering is Ordering.CANONICAL:
+            return self
+        arrays = self._arrays()
+        if ordering is Ordering.UNSORTED:
+            arrays = copy_arrays(self._device, arrays)
+        return self._like(canonicalize(self._device, arrays, ordering), Ordering.CANONICAL)
+
+    def _compress(self, format: str, copy: bool) -> Sparse:
+        if format == self._format:
+            return self.copy() if copy else self
+        arrays = structure.transpose(self._device, self._arrays(), self._extents()[1])
+        canonical = self._pattern.ordering is Ordering.CANONICAL
+        return self._new_compressed(
+            format, arrays, self._shape, Ordering.CANONICAL if canonical else None
+        )
+
+    def _without_zeros(self) -> Self:
+        arrays = structure.keep_entries(self._device, self._arrays(), None)
+        return self._like(arrays, self._ordering_of_subset())
+
+    def _ordering_of_subset(self) -> Ordering | None:
+        """Return what is known of a matrix made of some of these entries, in the same order."""
+        return Ordering.CANONICAL if self._pattern.ordering is Ordering.CANONICAL else None
+
+    def tocoo(self, copy: bool | None = None) -> Sparse:
+        """Return the matrix in coordinate format, with its entries in stored order.
+
+        As in SciPy, csc copies the values by default and csr shares them.
+        """
+        coords, data = self._entries()
+        minor = 0 if self._format == "csc" else len(coords) - 1
+        coords = (*coords[:minor], copy_of(self._device, coords[minor]), *coords[minor + 1 :])
+        data = self._lend_data(data, self._format == "csc" if copy is None else copy)
+        return self._new_coo((coords, data), self._shape, canonical=self._format == "csr")
+
+    def transpose(self, axes: Any = None, copy: bool = False) -> Sparse:
+        """Return the transpose, which is the same arrays read as the other compressed format."""
+        if axes is not None and axes != (1, 0):
+            raise ValueError(
+                "Sparse arrays/matrices do not support an 'axes' parameter other than (1, 0) "
+                f"in {self._format} format, got {axes}"
+            )
+        source = self.copy() if copy else self
+        if len(self._shape) == 1:
+            return source
+        flipped = source._view(self._class_for(OTHER_FORMAT[self._format]))
+        flipped._shape = self._shape[::-1]
+        return flipped
+
+    @property
+    def indptr(self) -> Any:
+        """Where each row (for csc, column) starts in `indices`. Writing to it takes effect."""
+        self._pattern.exposed = True
+        return self._device.public(self._pattern.indptr)
+
+    @indptr.setter
+    def indptr(self, values: Any) -> None:
+        self._replace_pattern(index_array(values, self._device, "indptr"), self._pattern.indices)
+
+    @property
+    def indices(self) -> Any:
+        """The column (for csc, row) of each stored entry. Writing to it takes effect."""
+        self._pattern.exposed = True
+        return self._device.public(self._pattern.indices)
+
+    @indices.setter
+    def indices(self, values: Any) -> None:
+        self._replace_pattern(self._pattern.indptr, index_array(values, self._device, "indices"))
+
+    def _replace_pattern(self, indptr: Array, indices: Array) -> None:
+        old, new = self._pattern, Pattern(indptr, indices)
+        old.exposed = new.exposed = True
+        old.sortable = new.sortable = old.sortable and not old.shared
+        self._pattern = new
+
+    @property
+    def has_sorted_indices(self) -> bool:
+        """Whether no row's indices ever decrease. It is always the truth, whatever was assigned."""
+        return self._ordering() >= Ordering.SORTED
+
+    @has_sorted_indices.setter
+    def has_sorted_indices(self, claim: bool) -> None:
+        self._pattern.ordering = None
+
+    @property
+    def has_canonical_format(self) -> bool:
+        """Whether every row's indices increase. It is always the truth, whatever was assigned."""
+        return self._ordering() is Ordering.CANONICAL
+
+    @has_canonical_format.setter
+    def has_canonical_format(self, claim: bool) -> None:
+        self._pattern.ordering = None
+
+    def sort_indices(self) -> None:
+        """Sort each row's (for csc, column's) entries by index, in place and stably."""
+        if self._ordering() >= Ordering.SORTED:
+            return
+        pattern = self._pattern
+        _, indices, data = arrays = self._arrays()
+        writable = indices.flags.writeable and data.flags.writeable
+        if writable and pattern.sortable and indices.dtype == pattern.indices.dtype:
+            pattern.ordering = None
+            structure.sort_segments(self._device, arrays)
+        else:
+            self._become(self.sorted_indices())
+
+    def sorted_indices(self) -> Self:
+        """Return a copy in which each row's (for csc, column's) entries are sorted stably."""
+        ordering = self._ordering()
+        arrays = copy_arrays(self._device, self._arrays())
+        if ordering >= Ordering.SORTED:
+            return self._like(arrays, ordering)
+        structure.sort_segments(self._device, arrays)
+        return self._like(arrays, None)
+
+    def sum_duplicates(self) -> None:
+        """Sort the indices and add up entries that share a position, in stored order, in place."""
+        self.sort_indices()
+        self._become(self._canonical())
+
+    def eliminate_zeros(self) -> None:
+        """Remove the stored entries whose value is zero, in place."""
+        kept = self._without_zeros()
+        if kept.nnz != len(self._data):
+            self._become(kept)
+
+    def prune(self) -> None:
+        """Drop the unused tail of `indices` and `data`."""
+        if self.nnz != len(self._data):
+            self._become(self.copy())
+
+    def check_format(self, full_check: bool = True) -> None:
+        """Raise ValueError if the arrays are inconsistent; `full_check` reads every index."""
+        self.prune()
+        if full_check:
+            self._ordering()
+
+    def resize(self, *shape: Any) -> None:
+        """Change the shape in place, dropping the entries that fall outside it."""
+        target = check_shape(shape, self._allowed_ndim)
+        device = self._device
+        old_major, old_minor = self._extents()
+        major, minor = self._swap(target) if len(target) == 2 else (1, target[0])
+        arrays = self._arrays_as(self._index_dtype(largest=max(target)), self.dtype)
+        rows, columns = range(min(major, old_major)), range(min(minor, old_minor))
+        self._ordering()
+        kept, indices, data = structure.slice_block(device, arrays, rows, columns)
+        indptr = device.full(major + 1, len(data), kept.dtype)
+        indptr[: len(kept)] = kept
+        ordering = self._ordering_of_subset()
+        self._become(self._new_compressed(self._format, (indptr, indices, data), target, ordering))

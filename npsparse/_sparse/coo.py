@@ -1,0 +1,249 @@
+"""Storage for coo, of any number of axes. Nothing is remembered about its coordinates."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from npsparse._arrays import cast, copy_of, index_array, one_segment
+from npsparse._device import Array
+from npsparse._dtypes import BOOL, INT64, index_dtype
+from npsparse._primitives import structure
+from npsparse._primitives.structure import Compressed
+from npsparse._sparse import coordinates
+from npsparse._sparse.base import Sparse, SparseBase
+from npsparse._sparse.coordinates import Coords, Entries
+from npsparse._sparse.pattern import Ordering, canonicalize, examine
+from npsparse._sparse.shapes import check_shape
+
+
+class CooStorage(SparseBase):
+    __slots__ = ()
+
+    def _stored_data(self) -> Array:
+        data, coords = self._data, self._coords
+        if len(coords) != len(self._shape):
+            raise ValueError(
+                f"mismatching number of index arrays for shape; got {len(coords)}, "
+                f"expected {len(self._shape)}"
+            )
+        if any(array.ndim != 1 for array in (data, *coords)):
+            raise ValueError("coordinates and data arrays must be 1-D")
+        if any(len(coord) != len(data) for coord in coords):
+            lengths = ", ".join(str(len(array)) for array in (*coords, data))
+            raise ValueError(f"all index and data arrays must have the same length, got {lengths}")
+        return data
+
+    def _uniform_coords(self) -> Coords:
+        """Return the coordinates in one dtype, which can also count the entries."""
+        count = len(self._stored_data())
+        dtype = index_dtype(max(count, *self._shape), *(coord.dtype for coord in self._coords))
+        return tuple(cast(self._device, coord, dtype) for coord in self._coords)
+
+    def _index_arrays(self) -> Coords:
+        device, coords = self._device, self._uniform_coords()
+        if len(self._data) == 0:
+            return coords
+        whole = one_segment(device, coords[0])
+        for axis, (coord, length) in enumerate(zip(coords, self._shape, strict=True)):
+            if structure.inspect(device, whole, coord, length).bad_index:
+                if (lowest := int(coord.min())) < 0:
+                    raise ValueError(f"negative axis {axis} index: {lowest} is out of range")
+                raise ValueError(
+                    f"axis {axis} index {int(coord.max())} exceeds matrix dimension {length}: "
+                    "it is out of range"
+                )
+        return coords
+
+    def _entries(self) -> Entries:
+        return self._index_arrays(), self._data
+
+    def _restore(self, index_arrays: Coords, data: Array) -> None:
+        self._coords, self._data, self._canonical_hint = index_arrays, data, False
+
+    def _with_data(self, data: Array) -> Self:
+        coords = tuple(copy_of(self._device, coord) for coord in self._coords)
+        return self._new_coo((coords, data), self._shape, self._canonical_hint)
+
+    def _view(self, cls: Any, data: Array | None = None) -> Sparse:
+        twin = cls._blank(self._device, self._shape, self._data if data is None else data)
+        twin._coords, twin._canonical_hint = self._coords, self._canonical_hint
+        return twin
+
+    def _become(self, other: Sparse) -> None:
+        self._device, self._shape, self._data = other._device, other._shape, other._data
+        self._coords, self._canonical_hint = other._coords, other._canonical_hint
+
+    def _fill_host(self, host: Any, index_arrays: list[Any], shares: bool) -> None:
+        host.coords = tuple(index_arrays)
+        host.has_canonical_format = self.has_canonical_format
+
+    def _grouped(self, format: str) -> Compressed:
+        """Return new csr or csc arrays with the duplicates kept, in stored order, unchecked."""
+        device, coords = self._device, self._uniform_coords()
+        if len(coords) == 1:
+            indices = copy_of(device, coords[0])
+            return one_segment(device, indices), indices, copy_of(device, self._data)
+        major = 0 if format == "csr" else 1
+        return structure.bucket(
+            device, coords[major], coords[1 - major], self._data, self._shape[major]
+        )
+
+    def _compress(self, format: str, copy: bool) -> Sparse:
+        arrays = self._grouped(format)
+        ordering = examine(self._device, arrays, self._shape[-1 if format == "csr" else 0])
+        arrays = canonicalize(self._device, arrays, ordering)
+        return self._new_compressed(format, arrays, self._shape, Ordering.CANONICAL)
+
+    def _is_canonical(self) -> bool:
+        """Return whether the entries increase in row-major order; raise if they are invalid."""
+        *leading, last = self._index_arrays()
+        if len(last) < 2:
+            return True
+        rising = last[1:] > last[:-1]
+        for coord in reversed(leading):
+            rising &= coord[1:] >= coord[:-1]
+            rising |= coord[1:] > coord[:-1]
+        return bool(rising.all())
+
+    def _suits_rows(self) -> bool:
+        """Return whether going through csr is the quick way to order the entries."""
+        return len(self._shape) == 2 and not coordinates.dwarfs(self._shape[0], len(self._data))
+
+    def _canonical(self) -> Self:
+        if self._canonical_hint and self._is_canonical():
+            return self
+        device = self._device
+        if self._suits_rows():
+            return self._new_coo(self._compress("csr", False)._entries(), self._shape, True)
+        coords, data = self._sorted_entries()
+        starts = coordinates.run_starts(device, coords)
+        runs = np.cumsum(starts, dtype=INT64)
+        data = structure.sum_duplicates(device, (one_segment(device, runs), runs, data))[2]
+        return self._new_coo((tuple(coord[starts] for coord in coords), data), self._shape, True)
+
+    def _sorted_entries(self) -> Entries:
+        device, entries = self._device, self._entries()
+        if not self._suits_rows():
+            order = coordinates.row_major_order(device, entries[0], self._shape)
+            return coordinates.take(entries, order)
+        indptr, indices, data = arrays = self._grouped("csr")
+        structure.sort_segments(device, arrays)
+        return (structure.expand_indptr(device, indptr, len(data)), indices), data
+
+    def _keep(self, mask: Array) -> Self:
+        kept = coordinates.take((self._uniform_coords(), self._data), mask)
+        return self._new_coo(kept, self._shape, self._canonical_hint)
+
+    def tocoo(self, copy: bool = False) -> Self:
+        """Return this matrix, or a copy of it."""
+        return self.copy() if copy else self
+
+    def transpose(self, axes: Any = None, copy: bool = False) -> Self:
+        """Return the matrix with its axes permuted; by default they are reversed."""
+        ndim = len(self._shape)
+        if axes is None:
+            axes = range(ndim)[::-1]
+        elif not self._is_array and axes != (1, 0):
+            raise ValueError(
+                f"Sparse matrices do not support an 'axes' parameter other than (1, 0), got {axes}"
+            )
+        elif not hasattr(axes, "__len__") or len(axes) != ndim:
+            raise ValueError(f"axes don't match matrix dimensions: got {axes} for {ndim} axes")
+        order = [range(ndim)[axis] for axis in axes]
+        if len(set(order)) != ndim:
+            raise ValueError(f"repeated axis in transpose: {axes}")
+        source = self.copy() if copy else self
+        coords = tuple(source._coords[axis] for axis in order)
+        return self._new_coo((coords, source._data), tuple(self._shape[axis] for axis in order))
+
+    @property
+    def coords(self) -> tuple[Any, ...]:
+        """For each axis, the coordinate of each stored entry. Writing to them takes effect."""
+        return tuple(self._device.public(coord) for coord in self._coords)
+
+    @coords.setter
+    def coords(self, arrays: Any) -> None:
+        self._coords = tuple(index_array(array, self._device, "coords") for array in arrays)
+
+    @property
+    def row(self) -> Any:
+        """The coordinates along the last axis but one; read-only zeros for a 1-D array."""
+        if len(self._shape) > 1:
+            return self._device.public(self._coords[-2])
+        zero = self._device.zeros(1, self._coords[0].dtype)
+        return self._device.public(np.broadcast_to(zero, self._coords[0].shape))
+
+    @row.setter
+    def row(self, values: Any) -> None:
+        if len(self._shape) == 1:
+            raise ValueError("cannot set row attribute of a 1-dimensional sparse array")
+        self._replace_coord(len(self._shape) - 2, values)
+
+    @property
+    def col(self) -> Any:
+        """The coordinates along the last axis."""
+        return self._device.public(self._coords[-1])
+
+    @col.setter
+    def col(self, values: Any) -> None:
+        self._replace_coord(len(self._shape) - 1, values)
+
+    def _replace_coord(self, axis: int, values: Any) -> None:
+        coord, old = index_array(values, self._device, "coords"), self._coords[axis].dtype
+        if coord.dtype != old:
+            reach = max(int(coord.max()), -int(coord.min())) if coord.size else 0
+            coord = cast(self._device, coord, index_dtype(reach, old))
+        self._coords = (*self._coords[:axis], coord, *self._coords[axis + 1 :])
+
+    @property
+    def has_canonical_format(self) -> bool:
+        """Whether the entries are known to be in row-major order with no duplicates.
+
+        It is never true of entries that are not, whatever was assigned.
+        """
+        return self._canonical_hint and self._is_canonical()
+
+    @has_canonical_format.setter
+    def has_canonical_format(self, claim: bool) -> None:
+        self._canonical_hint = bool(claim)
+
+    def sort_indices(self) -> None:
+        """Sort the entries stably by row, then column, in place; duplicates are kept."""
+        self._coords, self._data = self._sorted_entries()
+
+    def sorted_indices(self) -> Self:
+        """Return a copy sorted stably by row, then column; duplicates are kept."""
+        return self._new_coo(self._sorted_entries(), self._shape, self._canonical_hint)
+
+    def sum_duplicates(self) -> None:
+        """Sort the entries and add up those that share a position, in stored order, in place."""
+        self._become(self._canonical())
+
+    def eliminate_zeros(self) -> None:
+        """Remove the stored entries whose value is zero, in place."""
+        self._become(self._keep(cast(self._device, self._stored_data(), BOOL)))
+
+    def resize(self, *shape: Any) -> None:
+        """Change the shape in place, dropping the entries that fall outside it.
+
+        Between one axis and two, entries keep their row-major positions.
+        """
+        target = check_shape(shape, self._allowed_ndim)
+        if len(self._shape) > 2:
+            raise ValueError("only 1-D or 2-D input accepted")
+        if len(target) > 2:
+            raise ValueError("shape argument must be 1-D or 2-D")
+        device, (coords, data) = self._device, self._entries()
+        if len(target) == len(coords):
+            inside = device.full(len(data), True, BOOL)
+            for coord, old, new in zip(coords, self._shape, target, strict=True):
+                if new < old:
+                    inside &= coord < new
+            coords, data = coordinates.take((coords, data), inside)
+        else:
+            flat = cast(device, coordinates.ravel(device, coords, self._shape), INT64)
+            (flat,), data = coordinates.take(((flat,), data), flat < math.prod(target))
+            dtype = index_dtype(max(target), coords[0].dtype)
+            coords = tuple(cast(device, c, dtype) for c in coordinates.unravel(flat, target))
+        self._become(self._new_coo((coords, data), target, self._canonical_hint))

@@ -1,0 +1,157 @@
+"""Matrix products of operands with one or two axes."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from npsparse._arrays import cast, dense_operand, is_dense_matrix, is_scalar
+from npsparse._device import Array, Shape
+from npsparse._devices import common_device
+from npsparse._dtypes import accumulator, is_half, promote
+from npsparse._primitives import products
+from npsparse._sparse import coordinates
+from npsparse._sparse.base import Sparse, SparseBase, on_device
+from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.tensors import batched_matmul
+
+
+def check_inner(left: Shape, right: Shape) -> None:
+    inner = right[-2] if len(right) > 1 else right[0]
+    if left[-1] != inner:
+        raise ValueError(
+            f"matmul: dimension mismatch with signature (n,k={left[-1]}),(k={inner},m)->(n,m): "
+            f"the shapes are {left} and {right}"
+        )
+
+
+def product_operands(a: Any, b: Any) -> tuple[Sparse, Sparse]:
+    """Return two sparse matrices that can be multiplied, as ours and on one device."""
+    if not (issparse(a) and issparse(b)):
+        raise TypeError(f"A and B must be sparse, got {type(a).__name__} and {type(b).__name__}")
+    if a.ndim != 2 or b.ndim != 2:
+        raise ValueError(f"A and B must have two axes, got shapes {a.shape} and {b.shape}")
+    check_inner(a.shape, b.shape)
+    device = common_device(*(m for m in (a, b) if isinstance(m, SparseBase)))
+    return on_device(a, device), on_device(b, device)
+
+
+def sparse_product(a: Sparse, b: Sparse, format: str, keep_zeros: bool = False) -> Sparse:
+    """Return a @ b in `format`, with a's kind of class. Both have two axes."""
+    converts = a._format != format or b._format != format
+    if converts and coordinates.dwarfs(a._shape[1], a.nnz + b.nnz):
+        a, b = _without_unused_inner(a, b)
+    shape = a._shape[0], b._shape[1]
+    dtype = promote(a._data.dtype, b._data.dtype)
+    first, second = a._compress(format, False), b._compress(format, False)
+    if format == "csc":
+        first, second = second, first
+    index = first._index_dtype(second, largest=max(shape))
+    arrays = products.spgemm(
+        a._device,
+        first._arrays_as(index, dtype),
+        second._arrays_as(index, dtype),
+        second._extents()[1],
+        keep_zeros,
+    )
+    return a._new_compressed(format, arrays, shape, Ordering.CANONICAL)
+
+
+def _without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse]:
+    """Renumber the inner axis, so that no conversion needs an indptr as long as it."""
+    (rows, a_inner), a_data = a._entries()
+    (b_inner, columns), b_data = b._entries()
+    used, labels = coordinates.relabel(a._device, np.concatenate([a_inner, b_inner]))
+    return (
+        a._new_coo(((rows, labels[: len(rows)]), a_data), (a._shape[0], len(used))),
+        b._new_coo(((labels[len(rows) :], columns), b_data), (len(used), b._shape[1])),
+    )
+
+
+def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
+    """Return a @ x or a.T @ x as a flat row-major array; x has one or two axes."""
+    device, format = a._device, a._format
+    if format == "coo":
+        format = "csc" if transposed and len(a._shape) == 2 else "csr"
+        arrays = a._grouped(format)
+    else:
+        arrays = a._arrays()
+    dtype = arrays[2].dtype
+    if x.dtype != dtype:
+        common = promote(dtype, x.dtype)
+        # SciPy has no 16-bit floats, and answers in float32 when only x has them.
+        dtype = common if is_half(dtype) else accumulator(common)
+        arrays = arrays[0], arrays[1], cast(device, arrays[2], dtype)
+        x = cast(device, x, dtype)
+    is_csr = format == "csr"
+    multiply = products.spmm if is_csr != transposed else products.spmm_transposed
+    return multiply(
+        device, arrays, a._shape[-1 if is_csr else 0], x, x.shape[1] if x.ndim > 1 else 1
+    )
+
+
+class Products(SparseBase):
+    __slots__ = ()
+
+    def __matmul__(self, other: Any) -> Any:
+        if type(other) is np.ndarray and other.shape == self._shape[1:] != ():
+            # The commonest call, matrix by vector, is short enough for dispatch to show.
+            if other.ndim == 1:
+                return self._device.public(dense_product(self, self._device.asarray(other)))
+        elif isinstance(other, SparseBase):
+            return self._times_sparse(on_device(other, self._device))
+        return self._matmul(other, reflected=False)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return self._matmul(other, reflected=True)
+
+    def _matmul(self, other: Any, reflected: bool) -> Any:
+        if issparse(other):
+            other = on_device(other, self._device)
+            return other._times_sparse(self) if reflected else self._times_sparse(other)
+        if is_scalar(other):
+            raise ValueError("Scalar operands are not allowed, use '*' instead")
+        x = dense_operand(other, self._device)
+        if x is None:
+            return NotImplemented
+        left, right = (x, self) if reflected else (self, x)
+        if x.ndim > 2 and self._format != "coo":
+            raise ValueError(
+                f"could not interpret dimensions: {self._format} multiplies 1-D and 2-D arrays, "
+                f"got shape {x.shape}"
+            )
+        check_inner(left.shape, right.shape)
+        if x.ndim > 2 or len(self._shape) > 2:
+            return batched_matmul(left, right)
+
+        if not reflected:
+            result = dense_product(self, x).reshape(self._shape[:-1] + x.shape[1:])
+        elif len(self._shape) == 1:
+            result = dense_product(self, x.T).reshape(x.shape[:-1])
+        else:
+            result = dense_product(self, x.T, True).reshape(self._shape[1:] + x.shape[:-1]).T
+        if result.ndim == 0:
+            return result[()]
+        return self._device.public(result, is_dense_matrix(other) and not self._is_array)
+
+    def _times_sparse(self: Any, other: Sparse) -> Any:
+        left, right = self._shape, other._shape
+        check_inner(left, right)
+        format = "csc" if self._format == "csc" else "csr"
+        if len(left) == 2 == len(right):
+            return sparse_product(self, other, format)
+        if len(left) > 2 or len(right) > 2:
+            return batched_matmul(self, other)
+        a = self if len(left) == 2 else self.reshape(1, left[0])
+        b = other if len(right) == 2 else other.reshape(right[0], 1)
+        product = sparse_product(a, b, format)
+        shape = left[:-1] + right[1:]
+        if not shape:
+            return self._device.public(product._dense().reshape(()))
+        if product.nnz == 0 and len(shape) in self._class_for(format)._allowed_ndim:
+            return self._class_for(format)(shape, dtype=product.dtype, device=self.device)
+        return product.reshape(shape)
+
+    def dot(self: Any, other: Any) -> Any:
+        """Return the matrix product, or the product with a scalar."""
+        return self * other if is_scalar(other) else self @ other

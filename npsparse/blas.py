@@ -1,0 +1,129 @@
+"""Dense BLAS operators on the device, with the signatures of `scipy.linalg.blas`."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from npsparse._arrays import copy_of, dense_operand, is_dense, is_scalar, scalar_value
+from npsparse._device import Array, Device
+from npsparse._devices import common_device
+from npsparse._dtypes import FLOAT32, FLOAT64, is_inexact, promote
+from npsparse._in_place import modifying
+from npsparse._primitives import products
+
+__all__ = ["dspr", "spr", "sspr"]
+
+
+def _vector(values: Any, device: Device, name: str) -> Array:
+    array = dense_operand(values, device)
+    if array is None or sum(length != 1 for length in array.shape) > 1:
+        raise ValueError(f"{name} must be a vector, got shape {np.shape(values)}")
+    return array
+
+
+def _packed_update(
+    dtype: np.dtype[Any] | None,
+    n: int,
+    alpha: Any,
+    x: Any,
+    ap: Any,
+    incx: int,
+    offx: int,
+    lower: int,
+    overwrite_ap: int,
+) -> Any:
+    n, incx, offx = map(operator.index, (n, incx, offx))
+    if n < 0:
+        raise ValueError(f"n must not be negative, got {n}")
+    if incx == 0:
+        raise ValueError("incx must not be zero")
+    if offx < 0:
+        raise ValueError(f"offx must not be negative, got {offx}")
+    if not is_scalar(alpha):
+        raise ValueError(f"alpha must be a scalar, got shape {np.shape(alpha)}")
+    device, alpha = common_device(x, ap), scalar_value(alpha)
+    vector, packed = _vector(x, device, "x").reshape(-1), _vector(ap, device, "ap")
+    reach = (n - 1) * abs(incx)
+    if n and len(vector) <= offx + reach:
+        raise ValueError(
+            f"x is too short: n = {n}, incx = {incx} and offx = {offx} need "
+            f"{offx + reach + 1} elements, got {len(vector)}"
+        )
+    if packed.size < n * (n + 1) // 2:
+        raise ValueError(
+            f"ap is too short: n = {n} needs {n * (n + 1) // 2} elements, got {packed.size}"
+        )
+
+    complexes = [
+        k for k, v in (("alpha", alpha), ("x", vector), ("ap", packed)) if np.iscomplexobj(v)
+    ]
+    if dtype is None:
+        dtype = promote(vector.dtype, packed.dtype)
+        dtype = dtype if is_inexact(dtype) else FLOAT64
+        dtype = promote(dtype, np.dtype(np.complex64)) if complexes else dtype
+    elif complexes:
+        raise ValueError(f"{complexes[0]} is complex, which would lose its imaginary part; use spr")
+
+    def update(target: Array) -> None:
+        if n and alpha != 0:
+            # A copy, because x may be a part of ap.
+            read = copy_of(device, vector[offx : offx + reach + 1], dtype)
+            first = 0 if incx > 0 else reach
+            scale = device.asarray([alpha], dtype)
+            products.spr(device, n, scale, read, first, incx, target.reshape(-1), bool(lower))
+
+    if overwrite_ap and is_dense(ap) and packed.dtype == dtype:
+        with modifying(ap, device, "ap") as result:
+            update(result)
+    else:
+        result = copy_of(device, packed, dtype)
+        update(result)
+    return device.public(result)
+
+
+def spr(
+    n: int,
+    alpha: Any,
+    x: Any,
+    ap: Any,
+    incx: int = 1,
+    offx: int = 0,
+    lower: int = 0,
+    overwrite_ap: int = 0,
+) -> Any:
+    """Return `alpha * x * x.T + ap` for a symmetric matrix of order `n` packed by columns.
+
+    `ap` holds the upper triangle, or with `lower` the lower one. `x` is read from `offx` with
+    stride `incx`, backwards if that is negative. The result has the common dtype of `x` and `ap`;
+    with `overwrite_ap`, an `ap` of that dtype is updated in place.
+    """
+    return _packed_update(None, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
+
+
+def sspr(
+    n: int,
+    alpha: Any,
+    x: Any,
+    ap: Any,
+    incx: int = 1,
+    offx: int = 0,
+    lower: int = 0,
+    overwrite_ap: int = 0,
+) -> Any:
+    """Return what `spr` does, computed in float32."""
+    return _packed_update(FLOAT32, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
+
+
+def dspr(
+    n: int,
+    alpha: Any,
+    x: Any,
+    ap: Any,
+    incx: int = 1,
+    offx: int = 0,
+    lower: int = 0,
+    overwrite_ap: int = 0,
+) -> Any:
+    """Return what `spr` does, computed in float64."""
+    return _packed_update(FLOAT64, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
