@@ -69,11 +69,12 @@ NPS_ASSEMBLY_FUNCTION(nps_switch_context, R"(
 #error "The simulator runs on x86-64 and aarch64"
 #endif
 
-constexpr size_t kStackBytes = 256 * 1024;
+// An odd number of pages, so that the stacks' tops spread over the sets of the TLB.
+constexpr size_t kStackBytes = 65 * 4096;
 
 // Stacks start at different offsets in their pages, or all their tops would share a few cache sets.
 constexpr size_t kStagger = 448;
-constexpr size_t kStaggerSteps = 64;
+constexpr size_t kStaggerRange = 4096;
 
 char* map_stack() {
     void* stack = mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE,
@@ -87,7 +88,7 @@ auto& stacks = *new std::vector<char*>;
 
 Context first_frame(size_t stack, void (*entry)()) {
     while (stacks.size() <= stack) stacks.push_back(map_stack());
-    char* top = stacks[stack] + kStackBytes - stack % kStaggerSteps * kStagger;
+    char* top = stacks[stack] + kStackBytes - stack * kStagger % kStaggerRange;
     uintptr_t* frame = reinterpret_cast<uintptr_t*>(top) - kFrameWords;
     std::fill_n(frame, kFrameWords, 0);
     frame[kEntryWord] = reinterpret_cast<uintptr_t>(entry);
