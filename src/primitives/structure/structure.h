@@ -14,10 +14,13 @@ Array expand_indptr(Device& device, const Array& indptr, int64_t entries);
 CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
                                 const Array& data);
 
-// Each backend defines these two for itself.
+// Each backend defines these for itself.
 
 CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
                         int64_t rows);
+
+CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
+                           const Array& data, int64_t columns);
 
 void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base);
 

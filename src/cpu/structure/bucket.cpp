@@ -1,0 +1,162 @@
+// Keys that arrive near one another, as in a mesh, are sorted in one step. Scattered keys would
+// miss the cache at every entry, so they first go to coarse bins, each of which then sorts in
+// cache.
+
+#include <algorithm>
+#include <bitset>
+
+#include "src/backend/registry.h"
+#include "src/cpu/structure/counting_sort.h"
+#include "src/primitives/structure/launch.h"
+#include "src/primitives/structure/structure.h"
+
+namespace nps {
+namespace {
+
+constexpr int64_t steps_per_entry = 2;
+constexpr int64_t entries_per_bin = 1 << 14;
+constexpr int64_t most_bins = 1 << 10;
+constexpr int widest_shift = 16;
+
+// Below either of these, all that the one-step sort writes to stays in cache.
+constexpr int64_t fewest_scattered_keys = 1 << 12;
+constexpr int64_t fewest_scattered_entries = 1 << 16;
+
+// Looks at a few stretches of keys, and counts the groups of neighbouring keys that each touches.
+template <class Index>
+bool is_scattered(const KeyedEntries<Index>& entries) {
+    constexpr int64_t stretches = 8, length = 512, neighbours = 8;
+    if (entries.count < fewest_scattered_entries || entries.key_limit < fewest_scattered_keys) {
+        return false;
+    }
+    int64_t groups = 0;
+    for (int64_t k = 0; k < stretches; ++k) {
+        const Index* const keys = entries.keys + entries.count / (2 * stretches) * (2 * k + 1);
+        std::bitset<1 << 12> seen;
+        for (int64_t i = 0; i < length; ++i) {
+            seen[static_cast<uint64_t>(keys[i] / neighbours) * 0x9e3779b97f4a7c15 >> 52] = true;
+        }
+        groups += seen.count();
+    }
+    return 3 * groups > stretches * length;
+}
+
+template <class Index, class Word>
+struct Staged {
+    Word value;
+    Index index;
+    uint16_t low_key;
+};
+
+// `next` has a slot for each of the bin's `keys`; `indptr` starts at the first of them.
+template <class Index, class Word>
+void sort_bin(const Staged<Index, Word>* staged, Segment span, int64_t keys, Index* next,
+              Index* indptr, Index* indices, Word* data) {
+    std::fill_n(next, keys, 0);
+    for (int64_t p = span.begin; p < span.end; ++p) {
+        if (staged[p].low_key >= keys) raise_if(Fault::bad_index);
+        ++next[staged[p].low_key];
+        __builtin_prefetch(indices + p, 1);
+        __builtin_prefetch(data + p, 1);
+    }
+    Index sum = static_cast<Index>(span.begin);
+    for (int64_t k = 0; k < keys; ++k) sum += std::exchange(next[k], indptr[k] = sum);
+    for (int64_t p = span.begin; p < span.end; ++p) {
+        const Index to = next[staged[p].low_key]++;
+        indices[to] = staged[p].index;
+        data[to] = staged[p].value;
+    }
+}
+
+template <class Index, class Word>
+void sort_in_two_steps(Device& device, const KeyedEntries<Index>& entries, const Word* values,
+                       int workers, Result& out) {
+    const int64_t wanted = std::clamp<int64_t>(entries.count / entries_per_bin, workers,
+                                               std::max<int64_t>(most_bins, workers));
+    int shift = 0;
+    while (shift < widest_shift && entries.key_limit >> shift > wanted) ++shift;
+    const int64_t width = int64_t{1} << shift, bins = (entries.key_limit + width - 1) / width;
+
+    using Record = Staged<Index, Word>;
+    Array storage = device.allocate(checked_product(entries.count, sizeof(Record)), DType::uint8);
+    Record* const staged = storage.out<Record>();
+    std::vector<Index> starts(bins + 1);
+    CountingSort<Index>(device, entries, bins, shift, workers, starts.data())
+        .place([=](int64_t to, int64_t key, int64_t p, Index index) {
+            staged[to] = {values[p], index, static_cast<uint16_t>(key & (width - 1))};
+            __builtin_prefetch(staged + to + 8, 1);
+        });
+
+    Array counters = device.allocate(workers * width, out.indptr.dtype);
+    Index* const indptr = out.indptr.out<Index>();
+    parallel_chunks(bins, workers, [&](int64_t bin, int worker) {
+        sort_bin(staged, {starts[bin], starts[bin + 1]},
+                 std::min(width, entries.key_limit - bin * width),
+                 counters.out<Index>() + worker * width, indptr + bin * width,
+                 out.indices.out<Index>(), out.data.out<Word>());
+    });
+    indptr[entries.key_limit] = static_cast<Index>(entries.count);
+}
+
+template <class Index, class Word>
+void sort_in_one_step(Device& device, const KeyedEntries<Index>& entries, const Word* values,
+                      int workers, Result& out) {
+    // Each part has a counter for every key, and together they must not dwarf the result.
+    const int64_t affordable = 1 + 8 * entries.count / (entries.key_limit + 1);
+    const int parts = static_cast<int>(std::min<int64_t>(workers, affordable));
+    Index* const indices = out.indices.out<Index>();
+    Word* const data = out.data.out<Word>();
+    CountingSort<Index>(device, entries, entries.key_limit, 0, parts, out.indptr.out<Index>())
+        .place([=](int64_t to, int64_t, int64_t p, Index index) {
+            indices[to] = index;
+            data[to] = values[p];
+        });
+}
+
+// `carried` holds each entry's index or, when `by_row`, an indptr.
+CompressedArrays group(Device& device, const Array& given_keys, const Array& given_carried,
+                       bool by_row, const Array& data, int64_t key_limit) {
+    check_row_count(key_limit);
+    record_kernel(by_row ? "transpose" : "bucket");
+    const int64_t rows = by_row ? given_carried.size - 1 : 0;
+    const DType dtype = index_dtype_for(wider_index(given_keys.dtype, given_carried.dtype),
+                                        std::max(data.size, rows - 1));
+    const Array keys = as_index(device, given_keys, dtype);
+    const Array carried = as_index(device, given_carried, dtype);
+    Result out(device, key_limit, data.size, dtype, data.dtype);
+    const int workers = workers_for(data.size * steps_per_entry + rows);
+    with_index_and_word(dtype, data.dtype, [&](auto index, auto word) {
+        using Index = NPS_TYPE(index);
+        using Word = NPS_TYPE(word);
+        const KeyedEntries<Index> entries{keys.in<Index>(),
+                                          data.size,
+                                          key_limit,
+                                          by_row ? nullptr : carried.in<Index>(),
+                                          by_row ? carried.in<Index>() : nullptr,
+                                          rows};
+        const auto sort =
+            is_scattered(entries) ? sort_in_two_steps<Index, Word> : sort_in_one_step<Index, Word>;
+        sort(device, entries, data.in<Word>(), workers, out);
+    });
+    return std::move(out).arrays();
+}
+
+}  // namespace
+
+CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
+                        int64_t rows) {
+    require(keys.size == data.size && indices.size == data.size,
+            "keys, indices and data must have the same length");
+    return group(device, keys, indices, false, data, rows);
+}
+
+CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
+                           const Array& data, int64_t columns) {
+    check_compressed(indptr, indices, data);
+    return group(device, indices, indptr, true, data, columns);
+}
+
+NPS_PRIMITIVE(bucket);
+NPS_PRIMITIVE(transpose);
+
+}  // namespace nps

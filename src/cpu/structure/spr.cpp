@@ -1,0 +1,49 @@
+#include "kernels/common/structure/tile.h"
+#include "src/backend/dispatch.h"
+#include "src/backend/registry.h"
+#include "src/cpu/structure/spr_columns.h"
+
+namespace nps {
+namespace {
+
+constexpr int64_t elements_per_step = 8;
+
+// A copy even of a contiguous x, which may be a view of the triangle.
+Array gather(Device& device, const Array& x, int64_t first, int64_t step, int64_t n) {
+    Array v = device.allocate(n, x.dtype);
+    with_word(x.dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        const Word* const from = x.in<Word>() + first;
+        Word* const to = v.out<Word>();
+        for (int64_t i = 0; i < n; ++i) to[i] = from[i * step];
+    });
+    return v;
+}
+
+void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first, int64_t step,
+         Array& ap, bool lower) {
+    require(n >= 0, "n cannot be negative");
+    require(alpha.size == 1, "alpha must have one element");
+    require(alpha.dtype == ap.dtype && x.dtype == ap.dtype, "alpha, x and ap must have one dtype");
+    if (n == 0) return;
+    require(n <= ap.size && checked_product(n, n + 1) / 2 <= ap.size, "ap is too short for n");
+    require(within(first, x.size) && within(add(first, checked_product(n - 1, step)), x.size),
+            "x is too short for n and its step");
+    record_kernel("spr");
+    const Array v = gather(device, x, first, step, n), factor = gather(device, alpha, 0, 0, 1);
+    const int64_t size = packed_before(n, n, lower);
+    const auto column_at = [&](int64_t element) {
+        const auto before = [&](int64_t column) { return packed_before(column, n, lower); };
+        return last_start_at_most(before, n + 1, element * elements_per_step);
+    };
+    parallel_ranges(size / elements_per_step + 1, [&](int64_t begin, int64_t end) {
+        NPS_FOR_ISA(update_packed_columns)(factor, v, ap, lower,
+                                           {column_at(begin), column_at(end)});
+    });
+}
+
+}  // namespace
+
+NPS_PRIMITIVE(spr);
+
+}  // namespace nps

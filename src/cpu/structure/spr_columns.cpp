@@ -1,0 +1,36 @@
+#include "src/cpu/structure/spr_columns.h"
+
+#include "src/backend/dispatch.h"
+
+namespace nps {
+namespace {
+
+template <class T>
+void add_multiple(Accumulator<T> factor, const T* __restrict v, T* __restrict column, int64_t n) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < n; ++i) {
+        column[i] = narrow<T>(add(widen(column[i]), multiply(widen(v[i]), factor)));
+    }
+}
+
+}  // namespace
+
+template <>
+void update_packed_columns<this_isa>(const Array& alpha, const Array& v, Array& ap, bool lower,
+                                     Segment columns) {
+    with_inexact(ap.dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        const Accumulator<T> scale = widen(*alpha.in<T>());
+        if (is_zero(scale)) return;
+        const T* const x = v.in<T>();
+        const int64_t n = v.size;
+        for (int64_t j = columns.begin; j < columns.end; ++j) {
+            // As in BLAS, a zero leaves its column alone, even where x holds an infinity.
+            if (is_zero(x[j])) continue;
+            add_multiple(multiply(scale, widen(x[j])), lower ? x + j : x,
+                         ap.out<T>() + packed_before(j, n, lower), lower ? n - j : j + 1);
+        }
+    });
+}
+
+}  // namespace nps

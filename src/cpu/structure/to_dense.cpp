@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/cpu/structure/dense_row.h"
+#include "src/backend/registry.h"
+#include "src/cpu/structure/row_chunks.h"
+#include "src/primitives/structure/launch.h"
+
+namespace nps {
+namespace {
+
+constexpr int64_t bytes_per_step = 16;
+constexpr int64_t steps_per_entry = 2;
+
+// So much is cleared at a time that the entries still find their cells in the cache.
+constexpr int64_t bytes_per_clearing = 128 << 10;
+
+// The runs of adjacent elements in the output: its rows or its columns.
+struct Lines {
+    void clear(int64_t first, int64_t last) const {
+        if (pitch == bytes) {
+            std::memset(start + first * pitch, 0, (last - first) * bytes);
+            return;
+        }
+        for (int64_t line = first; line < last; ++line) std::memset(start + line * pitch, 0, bytes);
+    }
+
+    void clear_all() const {
+        const int64_t steps = count * bytes / bytes_per_step;
+        if (bytes <= bytes_per_clearing) {
+            parallel_ranges({count, steps},
+                            [&](int64_t first, int64_t last) { clear(first, last); });
+            return;
+        }
+        const int64_t pieces = (bytes - 1) / bytes_per_clearing + 1;
+        parallel_ranges({count * pieces, steps}, [&](int64_t first, int64_t last) {
+            for (int64_t k = first; k < last; ++k) {
+                const int64_t at = k % pieces * bytes_per_clearing;
+                std::memset(start + k / pieces * pitch + at, 0,
+                            std::min(bytes_per_clearing, bytes - at));
+            }
+        });
+    }
+
+    char* start;
+    int64_t count;
+    int64_t bytes;
+    int64_t pitch;
+};
+
+Lines find_lines(Array& out, int64_t count, int64_t length, int64_t stride) {
+    if (count == 0 || length == 0) return {out.out<char>(), 0, 0, 0};
+    if (count == 1) stride = length;
+    require(stride >= length && checked_product(count - 1, stride) <= out.size - length,
+            "out is too small for the matrix, or its strides overlap");
+    const int64_t width = width_of(out.dtype);
+    return {out.out<char>(), count, length * width, stride * width};
+}
+
+template <class Index, class T>
+void write_rows(const Index* indptr, Segment rows, int64_t entries, DenseRow<Index, T> writer,
+                T* out, int64_t row_stride, float* sums) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+        const Segment segment = segment_from_base(indptr, row, writer.base);
+        if (!within(segment, entries)) raise_if(Fault::bad_indptr);
+        if (!writer.write(segment, out + row * row_stride, sums)) raise_if(Fault::bad_index);
+    }
+}
+
+void to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
+              int64_t columns, Array& out, int64_t row_stride, int64_t column_stride,
+              int64_t base) {
+    const int64_t rows = check_compressed(indptr, indices, data);
+    require(columns >= 0, "a dimension cannot be negative");
+    require(out.dtype == data.dtype, "out must have the matrix's dtype");
+    // The stride of an axis with a single element means nothing.
+    if (columns <= 1) column_stride = 1;
+    if (rows <= 1) row_stride = 1;
+    require(row_stride == 1 || column_stride == 1, "out must be row-major or column-major");
+    const bool by_rows = column_stride == 1;
+    const Lines lines = by_rows ? find_lines(out, rows, columns, row_stride)
+                                : find_lines(out, columns, rows, column_stride);
+    if (columns == 0) row_stride = 0;
+
+    record_kernel("to_dense");
+    const bool clears_as_it_goes = by_rows && lines.count > 0 && lines.bytes <= bytes_per_clearing;
+    const int64_t steps_per_row = 1 + (clears_as_it_goes ? lines.bytes / bytes_per_step : 0);
+    const int64_t batch = clears_as_it_goes ? bytes_per_clearing / lines.bytes : rows;
+    const RowChunks split = chunk_rows(indptr, data.size, base, steps_per_row, steps_per_entry);
+    const bool needs_sums = data.dtype == DType::float16 || data.dtype == DType::bfloat16;
+    const int64_t sums_per_chunk = needs_sums && rows > 0 ? columns : 0;
+    if (!clears_as_it_goes) lines.clear_all();
+
+    parallel_chunks(split.count(), split.workers, [&](int64_t k, int) {
+        const int64_t end = split.first_row[k + 1];
+        if (split.first_row[k] == end) return;
+        Array sums = device.allocate(sums_per_chunk, DType::float32);
+        for (int64_t first = split.first_row[k]; first < end; first += batch) {
+            const Segment some = {first, std::min(first + batch, end)};
+            if (clears_as_it_goes) lines.clear(some.begin, some.end);
+            with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
+                using Index = NPS_TYPE(index);
+                using T = NPS_TYPE(value);
+                write_rows<Index, T>(
+                    indptr.in<Index>(), some, data.size,
+                    {indices.in<Index>(), data.in<T>(), columns, column_stride, base}, out.out<T>(),
+                    row_stride, sums.out<float>());
+            });
+        }
+    });
+}
+
+}  // namespace
+
+NPS_PRIMITIVE(to_dense);
+
+}  // namespace nps
