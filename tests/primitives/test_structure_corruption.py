@@ -1,0 +1,128 @@
+"""Corrupt index arrays give an exception or a result, never a crash or a simulator failure.
+
+NPSPARSE_CORRUPTION_CASES sets how many cases each primitive gets.
+"""
+
+import contextlib
+import os
+import threading
+
+import numpy as np
+import pytest
+from primitives import random_matrices as make
+
+from npsparse._cpu import CPU
+from npsparse._devices import find_device
+from npsparse._primitives import structure
+
+CASES = int(os.environ.get("NPSPARSE_CORRUPTION_CASES", "40"))
+COLUMNS = 50
+
+# Each takes a matrix, a second one with as many rows, and a list of positions.
+CALLS = {
+    "inspect": lambda d, a, b, at: structure.inspect(d, *a[:2], COLUMNS),
+    "expand_indptr": lambda d, a, b, at: structure.expand_indptr(d, a[0], len(a[1])),
+    "bucket": lambda d, a, b, at: structure.bucket(d, a[1], *b[1:], COLUMNS),
+    "transpose": lambda d, a, b, at: structure.transpose(d, a, COLUMNS),
+    "sort_segments": lambda d, a, b, at: structure.sort_segments(d, a),
+    "sum_duplicates": lambda d, a, b, at: structure.sum_duplicates(d, a),
+    "keep_entries": lambda d, a, b, at: structure.keep_entries(d, a, None),
+    "select_rows": lambda d, a, b, at: structure.select_rows(d, a, at),
+    "slice_block": lambda d, a, b, at: structure.slice_block(
+        d, a, range(len(a[0]) - 1)[::-2], range(3, COLUMNS)
+    ),
+    "select_columns": lambda d, a, b, at: structure.select_columns(d, a, COLUMNS, at),
+    "search_columns": lambda d, a, b, at: structure.select_columns(d, a, 10**9, at),
+    "find_entries": lambda d, a, b, at: structure.find_entries(d, *a[:2], at, at),
+    "merge": lambda d, a, b, at: structure.merge(d, "add", a, b),
+    "align": lambda d, a, b, at: structure.align(d, b, a),
+    "scale": lambda d, a, b, at: structure.scale(d, a, b[2], 0, 1),
+    "reduce_segments": lambda d, a, b, at: structure.reduce_segments(d, "add", a[0], a[2]),
+    "scatter_reduce": lambda d, a, b, at: structure.scatter_reduce(d, "fmax", *a[1:], COLUMNS),
+    "to_dense": lambda d, a, b, at: structure.to_dense(
+        d, a, COLUMNS, d.empty((len(a[0]) - 1) * COLUMNS, a[2].dtype), (COLUMNS, 1)
+    ),
+}
+READS_ONLY_SOME_OF_INDPTR = {
+    "inspect",
+    "bucket",
+    "select_rows",
+    "slice_block",
+    "find_entries",
+    "scatter_reduce",
+}
+
+
+def operands(rng, entries):
+    index = rng.choice(make.INDEX_DTYPES)
+    matrix = make.random_matrix(rng, entries, rng.choice(make.PROFILES), COLUMNS, "f4", index)
+    a = make.sorted_matrix(matrix)
+    at = rng.integers(0, min(COLUMNS, len(a[0]) - 1), 20).astype(index)
+    return a, tuple(array.copy() for array in a), at
+
+
+def corrupt(rng, array):
+    limits = np.iinfo(array.dtype)
+    at = rng.choice([0, len(array) - 1, rng.integers(len(array)), rng.integers(len(array))])
+    near = min(int(array[at]), limits.max - 40) + int(rng.integers(40))
+    choices = [-1, 0, limits.min, limits.max, near, max(near - 40, -5), len(array), COLUMNS]
+    array[at : at + rng.choice([1, 1, 5])] = choices[rng.integers(len(choices))]
+
+
+@contextlib.contextmanager
+def refusals_allowed():
+    try:
+        yield
+    except (ValueError, IndexError):
+        pass
+    except RuntimeError as error:
+        if "changed while they were being read" not in str(error):
+            raise
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_corrupt_indices_never_crash(device, rng, name):
+    for case in range(CASES):
+        a, b, at = operands(rng, make.large(device) if case % 20 == 0 else rng.integers(1, 300))
+        for victim in rng.choice(5, rng.integers(1, 4), p=[0.45, 0.25, 0.1, 0.1, 0.1]):
+            corrupt(rng, (*a[:2], *b[:2], at)[victim])
+        with refusals_allowed():
+            make.run(device, CALLS[name], a, b, at)
+        with refusals_allowed():
+            find_device(device).synchronize()
+    make.run(device, CALLS[name], *operands(rng, 100))
+
+
+@pytest.mark.parametrize("name", sorted(set(CALLS) - READS_ONLY_SOME_OF_INDPTR))
+def test_every_broken_indptr_is_refused(device, rng, name):
+    for case in range(CASES):
+        a, b, at = operands(rng, make.large(device) if case % 20 == 0 else rng.integers(60, 300))
+        indptr = a[0]
+        corrupt(rng, indptr)
+        if indptr[0] != 0 or indptr[-1] != len(a[1]) or (indptr[1:] < indptr[:-1]).any():
+            with pytest.raises(ValueError, match="indptr"):
+                make.run(device, CALLS[name], a, b, at)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_edits_by_another_thread_never_crash(rng, name):
+    a, b, at = operands(rng, 40_000)
+    intact = [array.copy() for array in a[:2]]
+    stop = threading.Event()
+
+    def vandalise(rng):
+        while not stop.wait(1e-4):
+            for array, original in zip(a[:2], intact, strict=True):
+                corrupt(rng, array)
+                np.copyto(array, original)
+
+    vandal = threading.Thread(target=vandalise, args=rng.spawn(1))
+    vandal.start()
+    try:
+        for _ in range(CASES // 2):
+            with refusals_allowed():
+                CALLS[name](CPU, a, b, at)
+    finally:
+        stop.set()
+        vandal.join()
+    CALLS[name](CPU, (*intact, a[2]), b, at)
