@@ -2,6 +2,7 @@
 #include "src/backend/dispatch.h"
 #include "src/backend/registry.h"
 #include "src/cpu/structure/spr_columns.h"
+#include "src/primitives/operand_checks.h"
 
 namespace nps {
 namespace {
@@ -22,13 +23,8 @@ Array gather(Device& device, const Array& x, int64_t first, int64_t step, int64_
 
 void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first, int64_t step,
          Array& ap, bool lower) {
-    require(n >= 0, "n cannot be negative");
-    require(alpha.size == 1, "alpha must have one element");
-    require(alpha.dtype == ap.dtype && x.dtype == ap.dtype, "alpha, x and ap must have one dtype");
+    check_spr(n, alpha, x, first, step, ap);
     if (n == 0) return;
-    require(n <= ap.size && checked_product(n, n + 1) / 2 <= ap.size, "ap is too short for n");
-    require(within(first, x.size) && within(add(first, checked_product(n - 1, step)), x.size),
-            "x is too short for n and its step");
     record_kernel("spr");
     const Array v = gather(device, x, first, step, n), factor = gather(device, alpha, 0, 0, 1);
     const int64_t size = packed_before(n, n, lower);

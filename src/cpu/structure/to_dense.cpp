@@ -4,6 +4,7 @@
 #include "kernels/cpu/structure/dense_row.h"
 #include "src/backend/registry.h"
 #include "src/cpu/structure/row_chunks.h"
+#include "src/primitives/operand_checks.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {
@@ -48,15 +49,6 @@ struct Lines {
     int64_t pitch;
 };
 
-Lines find_lines(Array& out, int64_t count, int64_t length, int64_t stride) {
-    if (count == 0 || length == 0) return {out.out<char>(), 0, 0, 0};
-    if (count == 1) stride = length;
-    require(stride >= length && checked_product(count - 1, stride) <= out.size - length,
-            "out is too small for the matrix, or its strides overlap");
-    const int64_t width = width_of(out.dtype);
-    return {out.out<char>(), count, length * width, stride * width};
-}
-
 template <class Index, class T>
 void write_rows(const Index* indptr, Segment rows, int64_t entries, DenseRow<Index, T> writer,
                 T* out, int64_t row_stride, float* sums) {
@@ -71,15 +63,12 @@ void to_dense(Device& device, const Array& indptr, const Array& indices, const A
               int64_t columns, Array& out, int64_t row_stride, int64_t column_stride,
               int64_t base) {
     const int64_t rows = check_compressed(indptr, indices, data);
-    require(columns >= 0, "a dimension cannot be negative");
-    require(out.dtype == data.dtype, "out must have the matrix's dtype");
-    // The stride of an axis with a single element means nothing.
-    if (columns <= 1) column_stride = 1;
-    if (rows <= 1) row_stride = 1;
-    require(row_stride == 1 || column_stride == 1, "out must be row-major or column-major");
+    check_same_dtype(data, out);
+    const DenseLines shape = check_dense_output(out, rows, columns, row_stride, column_stride);
+    const int64_t width = width_of(out.dtype);
+    const Lines lines{out.out<char>(), shape.count, shape.length * width,
+                      (shape.count == 1 ? shape.length : shape.stride) * width};
     const bool by_rows = column_stride == 1;
-    const Lines lines = by_rows ? find_lines(out, rows, columns, row_stride)
-                                : find_lines(out, columns, rows, column_stride);
     if (columns == 0) row_stride = 0;
 
     record_kernel("to_dense");

@@ -16,10 +16,10 @@ Array mark_non_zeros(Device& device, const Array& data) {
     return mask;
 }
 
-CompressedArrays keep_entries(Device& device, const Array& indptr, const Array& indices,
-                              const Array& data, std::optional<Array> given) {
+// Waits only if the number of entries to keep is not `known`.
+CompressedArrays keep_marked(Device& device, const Array& indptr, const Array& indices,
+                             const Array& data, const Array& mask, std::optional<int64_t> known) {
     const int64_t rows = check_compressed(indptr, indices, data);
-    const Array mask = given ? *given : mark_non_zeros(device, data);
     require(mask.dtype == DType::boolean && mask.size == data.size,
             "the mask must hold one bool for each entry");
     const Work work = tiles_for(rows + data.size);
@@ -29,7 +29,8 @@ CompressedArrays keep_entries(Device& device, const Array& indptr, const Array& 
         device.launch<CountMarked<Index>>(work, work.items, indptr.in<Index>(), rows,
                                           mask.in<uint8_t>(), mask.size, counts.out<int64_t>());
     });
-    const Offsets rooms = size_output(device, counts, DType::int64);
+    const Offsets rooms = known ? Offsets{scan_counts(device, counts, DType::int64), *known}
+                                : size_output(device, counts, DType::int64);
     Result out(device, rows, rooms.total, indptr.dtype, data.dtype);
     with_index_and_word(indptr.dtype, data.dtype, [&](auto index, auto word) {
         using Index = NPS_TYPE(index);
@@ -40,6 +41,12 @@ CompressedArrays keep_entries(Device& device, const Array& indptr, const Array& 
             out.indptr.out<Index>(), out.indices.out<Index>(), out.data.out<Word>());
     });
     return std::move(out).arrays();
+}
+
+CompressedArrays keep_entries(Device& device, const Array& indptr, const Array& indices,
+                              const Array& data, std::optional<Array> mask) {
+    return keep_marked(device, indptr, indices, data, mask ? *mask : mark_non_zeros(device, data),
+                       std::nullopt);
 }
 
 CompressedArrays from_dense(Device& device, const Array& dense, int64_t rows, int64_t columns,
@@ -73,6 +80,12 @@ CompressedArrays from_dense(Device& device, const Array& dense, int64_t rows, in
 }
 
 }  // namespace
+
+CompressedArrays drop_zeros(Device& device, const Array& indptr, const Array& indices,
+                            const Array& data, int64_t zeros) {
+    return keep_marked(device, indptr, indices, data, mark_non_zeros(device, data),
+                       data.size - zeros);
+}
 
 CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
                                 const Array& data) {

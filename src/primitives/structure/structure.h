@@ -11,6 +11,10 @@ namespace nps {
 
 Array expand_indptr(Device& device, const Array& indptr, int64_t entries);
 
+// For a caller who has counted the zeros, and so need not wait for the result's size.
+CompressedArrays drop_zeros(Device& device, const Array& indptr, const Array& indices,
+                            const Array& data, int64_t zeros);
+
 CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
                                 const Array& data);
 
