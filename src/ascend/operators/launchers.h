@@ -15,7 +15,7 @@ Array launch_scan(Device& device, const Array& counts, Array& offsets);
 // There is at least one segment. If indptr is broken, reports it and moves nothing.
 void launch_sort(Device& device, const Array& indptr, int64_t base, Array& keys, Array& data);
 
-// n is positive, and all of v lies in x.
+// n is positive, all of v lies in x, and neither alpha nor x shares memory with ap.
 void launch_spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first,
                 int64_t step, Array& ap, bool lower);
 

@@ -1,0 +1,2 @@
+ascend_sources += files('spgemm.cpp', 'spmm.cpp')
+ascend950_sources += files('spgemm_950.cpp', 'spmm_950.cpp')

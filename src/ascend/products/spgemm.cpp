@@ -1,0 +1,99 @@
+// The sparse product: number the products, count each row's entries, wait for the total, and fill.
+#include "kernels/common/products/plan.h"
+#include "src/ascend/products/launchers.h"
+#include "src/backend/registry.h"
+#include "src/primitives/operand_checks.h"
+#include "src/primitives/structure/launch.h"
+#include "src/primitives/structure/structure.h"
+
+namespace nps {
+namespace {
+
+ProductPlan plan_products(Device& device, const Array& a_indptr, const Array& a_indices,
+                          const Array& b_indptr, const Array& b_indices, int64_t columns) {
+    check_pattern(a_indptr, a_indices);
+    const int64_t b_rows = check_pattern(b_indptr, b_indices);
+    check_same_dtype(a_indptr, b_indptr);
+    require(columns >= 0, "a dimension cannot be negative");
+
+    Array sources = device.allocate(a_indices.size, a_indices.dtype);
+    Array lengths = device.allocate(a_indices.size, a_indices.dtype);
+    with_index(a_indices.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<LocateFactors<Index>>(a_indices.size, a_indices.in<Index>(),
+                                            b_indptr.in<Index>(), b_rows, b_indices.size,
+                                            sources.out<Index>(), lengths.out<Index>());
+    });
+    return {a_indptr, scan_counts(device, lengths, DType::int64), sources, b_indices, columns};
+}
+
+void widen_plan(Device& device, ProductPlan& plan, DType dtype) {
+    for (Array* array : {&plan.a_indptr, &plan.sources, &plan.b_indices}) {
+        *array = as_index(device, *array, dtype);
+    }
+}
+
+// Waits, and leaves the plan as wide as the result's indices.
+Offsets size_rows(Device& device, ProductPlan& plan) {
+    const DType dtype = index_dtype_for(plan.a_indptr.dtype, plan.columns);
+    const Offsets rows = size_output(device, launch_count(device, plan), dtype);
+    widen_plan(device, plan, rows.indptr.dtype);
+    return rows;
+}
+
+void check_values(const Array& a_indptr, const Array& a_indices, const Array& a_data,
+                  const Array& b_indptr, const Array& b_indices, const Array& b_data) {
+    check_compressed(a_indptr, a_indices, a_data);
+    check_compressed(b_indptr, b_indices, b_data);
+    check_same_dtype(a_data, b_data);
+}
+
+CompressedArrays spgemm(Device& device, const Array& a_indptr, const Array& a_indices,
+                        const Array& a_data, const Array& b_indptr, const Array& b_indices,
+                        const Array& b_data, int64_t columns, bool keep_zeros) {
+    check_values(a_indptr, a_indices, a_data, b_indptr, b_indices, b_data);
+    ProductPlan plan = plan_products(device, a_indptr, a_indices, b_indptr, b_indices, columns);
+    const auto [indptr, entries] = size_rows(device, plan);
+    Array indices = device.allocate(entries, indptr.dtype);
+    Array data = device.allocate(entries, a_data.dtype);
+    if (entries == 0) return {indptr, indices, data};
+
+    const Array zeros = launch_values(device, plan, a_data, b_data, indptr, indices, false, data);
+    const int64_t cancelled = keep_zeros ? 0 : device.read(zeros, 0);
+    if (cancelled == 0) return {indptr, indices, data};
+    return drop_zeros(device, indptr, indices, data, cancelled);
+}
+
+std::tuple<Array, Array, int64_t> spgemm_pattern(Device& device, const Array& a_indptr,
+                                                 const Array& a_indices, const Array& b_indptr,
+                                                 const Array& b_indices, int64_t columns) {
+    ProductPlan plan = plan_products(device, a_indptr, a_indices, b_indptr, b_indices, columns);
+    const auto [indptr, entries] = size_rows(device, plan);
+    Array indices = device.allocate(entries, indptr.dtype);
+    launch_pattern(device, plan, indptr, indices);
+    return {indptr, indices, device.read(plan.offsets, a_indices.size)};
+}
+
+Array spgemm_values(Device& device, const Array& a_indptr, const Array& a_indices,
+                    const Array& a_data, const Array& b_indptr, const Array& b_indices,
+                    const Array& b_data, const Array& indptr, const Array& indices,
+                    int64_t columns) {
+    check_values(a_indptr, a_indices, a_data, b_indptr, b_indices, b_data);
+    require(check_pattern(indptr, indices) == a_indptr.size - 1,
+            "the pattern must have the left operand's rows");
+    ProductPlan plan = plan_products(device, a_indptr, a_indices, b_indptr, b_indices, columns);
+    const DType dtype = wider_index(indptr.dtype, a_indptr.dtype);
+    widen_plan(device, plan, dtype);
+    Array data = device.allocate(indices.size, a_data.dtype);
+    launch_values(device, plan, a_data, b_data, as_index(device, indptr, dtype),
+                  as_index(device, indices, dtype), true, data);
+    return data;
+}
+
+}  // namespace
+
+NPS_PRIMITIVE(spgemm);
+NPS_PRIMITIVE(spgemm_pattern);
+NPS_PRIMITIVE(spgemm_values);
+
+}  // namespace nps
