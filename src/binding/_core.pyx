@@ -18,6 +18,8 @@ import numpy as np
 
 cnp.import_array()
 
+include "exporter.pxi"
+
 # In the order of nps::DType and nps::ErrorKind.
 DTYPES = tuple(
     np.dtype(scalar)

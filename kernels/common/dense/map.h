@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kernels/common/dense/evaluate.h"
+#include "kernels/common/dense/grid.h"
+
+namespace nps::dense {
+
+// A ufunc of one or two operands. With `Decides`, it is one of those whose result is Bool.
+template <class T, bool Decides>
+struct Map {
+    static constexpr const char* name = Decides ? "compare" : "map";
+    using Result = std::conditional_t<Decides, Bool, T>;
+
+    static NPS_DEVICE Fault body(int64_t i, int64_t rows, int64_t columns, Out<Result> out,
+                                 int64_t o0, int64_t o1, int64_t o2, In<T> a, int64_t a0,
+                                 int64_t a1, int64_t a2, In<T> b, int64_t b0, int64_t b1,
+                                 int64_t b2, Operation operation) {
+        const Position at = position_of(i, rows, columns);
+        const T x = load(a, offset_of(at, a0, a1, a2));
+        const T y = operation < first_unary_operation ? load(b, offset_of(at, b0, b1, b2)) : x;
+        if constexpr (Decides) {
+            store(out, offset_of(at, o0, o1, o2), Bool{decide(operation, x, y)});
+        } else {
+            store(out, offset_of(at, o0, o1, o2), evaluate(operation, x, y));
+        }
+        return Fault::none;
+    }
+};
+
+}  // namespace nps::dense

@@ -1,0 +1,106 @@
+"""Products and norms of dense vectors and matrices."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from npsparse._device import Array, Device
+from npsparse._device_array.copying import deliver, operand, strided
+from npsparse._device_array.layout import broadcast_strides
+from npsparse._device_array.registry import implements
+from npsparse._device_array.strided import NoKernel, require_arithmetic
+from npsparse._device_array.ufuncs import loop_dtypes
+from npsparse._dtypes import FLOAT64, accumulator, is_inexact
+from npsparse._primitives import dense
+
+
+def _product(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
+    if a.ndim > 2 or b.ndim > 2:
+        raise NoKernel
+    require_arithmetic(dtype)
+    if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[0]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned for a matrix product")
+    device = a._device
+    left = np.atleast_2d(operand(device, a, dtype))
+    right = np.atleast_2d(operand(device, b, dtype).T).T
+    sums = dense.dot(
+        device,
+        (*left.shape, right.shape[1]),
+        strided(left, (*broadcast_strides(left._layout, 2), 0)),
+        strided(right, broadcast_strides(right._layout, 3)),
+    )
+    return operand(device, sums.reshape(a.shape[:-1] + b.shape[1:]), dtype)
+
+
+def matmul(
+    device: Device, inputs: Sequence[Any], out: Sequence[Any] = (None,), **others: Any
+) -> Any:
+    if others:
+        raise NoKernel
+    a, b = (operand(device, value) for value in inputs)
+    dtype = loop_dtypes(np.matmul, (a, b), out, None, "same_kind")[-1]
+    return deliver(_product(a, b, dtype), out[0])
+
+
+@implements(np.dot, arrays=2, for_matrix="matrix")
+def dot(a: Array, b: Array, out: Any = None) -> Any:
+    if a.ndim == 0 or b.ndim == 0:
+        return np.multiply(a, b, out=out)
+    dtype = np.result_type(a.dtype, b.dtype)
+    if out is not None and out.dtype != dtype:
+        raise ValueError(f"out must have the product's dtype {dtype}, got {out.dtype}")
+    return deliver(_product(a, b, dtype), out)
+
+
+@implements(np.inner, arrays=2, for_matrix="matrix")
+def inner(a: Array, b: Array) -> Any:
+    if b.ndim > 2:
+        raise NoKernel
+    return dot(a, b.T)
+
+
+@implements(np.vdot, arrays=2)
+def vdot(a: Array, b: Array) -> Any:
+    return dot(np.conjugate(a.ravel()) if a.dtype.kind == "c" else a.ravel(), b.ravel())
+
+
+@implements(np.outer, arrays=2)
+def outer(a: Array, b: Array, out: Any = None) -> Array:
+    return np.multiply(a.ravel()[:, None], b.ravel(), out=out)
+
+
+def _length(x: Array, axis: Any, keepdims: bool) -> Any:
+    if axis is None and not keepdims:
+        flat = x.ravel("K")
+        parts = flat.view(flat.real.dtype)
+        return np.sqrt(dot(parts, parts))
+    squares = x.real * x.real + x.imag * x.imag if x.dtype.kind == "c" else x * x
+    return np.sqrt(np.sum(squares, axis, keepdims=keepdims))
+
+
+@implements(np.linalg.norm)
+def norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    require_arithmetic(x.dtype)
+    if x.dtype != accumulator(x.dtype):
+        return norm(operand(x._device, x, accumulator(x.dtype)), ord, axis, keepdims).astype(
+            x.dtype
+        )
+    x = x if is_inexact(x.dtype) else operand(x._device, x, FLOAT64)
+    of_vectors = x.ndim == 1 if axis is None else np.isscalar(axis)
+    of_one_matrix = x.ndim == 2 and axis is None
+    if (
+        (ord is None and axis is None)
+        or (of_vectors and ord in (None, 2))
+        or (of_one_matrix and ord == "fro")
+    ):
+        return _length(x, axis, keepdims)
+    if of_vectors and ord == 1:
+        return np.sum(abs(x), axis, keepdims=keepdims)
+    if of_vectors and ord == math.inf:
+        return np.max(abs(x), axis, keepdims=keepdims, initial=0)
+    if of_one_matrix and ord in (1, math.inf):
+        sums = np.sum(abs(x), 0 if ord == 1 else 1, keepdims=True)
+        return np.max(sums, keepdims=keepdims, initial=0)
+    raise NoKernel

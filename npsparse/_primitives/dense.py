@@ -1,0 +1,96 @@
+"""Primitives behind Ascend's dense arrays. `cpu` has none of them: its arrays are NumPy's.
+
+They see three axes, whose sizes are `grid`. Reductions and selections act on the middle one, of an
+array in C order. Operations go by the names of NumPy's ufuncs.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from npsparse._device import Array, Device
+
+Grid: TypeAlias = tuple[int, int, int]
+#: Some memory, and in elements the position of an operand's first element and its three strides.
+Strided: TypeAlias = tuple[Any, tuple[int, ...]]
+
+
+def fill(device: Device, grid: Grid, out: Strided, value: bytes) -> None:
+    """Set every element to the one whose bytes, at most 16, are `value`."""
+    low, high = (int.from_bytes(value[k : k + 8], "little", signed=True) for k in (0, 8))
+    device.primitives["fill"](grid, *out, low, high)
+
+
+def iota(device: Device, start: int, step: int, size: int, dtype: np.dtype[Any]) -> Array:
+    """Return start + i * step for each i below `size`, as int32 or int64."""
+    return device.primitives["iota"](start, step, size, dtype)
+
+
+def copy(device: Device, grid: Grid, out: Strided, source: Strided) -> None:
+    """Copy bit for bit between operands of one dtype."""
+    device.primitives["copy"](grid, *out, *source)
+
+
+def copy_where(device: Device, grid: Grid, out: Strided, source: Strided, mask: Strided) -> None:
+    """Copy the elements where `mask` is true."""
+    device.primitives["copy_where"](grid, *out, *source, *mask)
+
+
+def cast(device: Device, grid: Grid, out: Strided, source: Strided) -> None:
+    """Copy, converting as `astype` does."""
+    device.primitives["cast"](grid, *out, *source)
+
+
+def map_values(
+    device: Device, grid: Grid, out: Strided, a: Strided, b: Strided, ufunc: str
+) -> None:
+    """Apply a ufunc whose result has its operands' dtype; one of a single operand ignores `b`."""
+    device.primitives["map"](grid, *out, *a, *b, ufunc)
+
+
+def compare(device: Device, grid: Grid, out: Strided, a: Strided, b: Strided, ufunc: str) -> None:
+    """As `map_values`, for a ufunc whose result is bool."""
+    device.primitives["compare"](grid, *out, *a, *b, ufunc)
+
+
+def reduce(device: Device, ufunc: str, source: Array, grid: Grid) -> Array:
+    """Reduce an axis that is not empty, in an order that only `grid` decides."""
+    return device.primitives["reduce"](ufunc, source, grid)
+
+
+def accumulate(device: Device, ufunc: str, source: Array, grid: Grid) -> Array:
+    """Return the running totals, in an order that only `grid` decides."""
+    return device.primitives["accumulate"](ufunc, source, grid)
+
+
+def dot(device: Device, grid: Grid, a: Strided, b: Strided) -> Array:
+    """Return the sums of a * b along the middle axis; in float32 for the 16-bit floats.
+
+    `a` does not move along the last axis, nor `b` along the first.
+    """
+    return device.primitives["dot"](grid, *a, *b)
+
+
+def resolve_positions(device: Device, positions: Array, length: int) -> Array:
+    """Return int64 positions, negative ones counted from the end; one outside is an IndexError."""
+    return device.primitives["resolve_positions"](positions, length)
+
+
+def gather(device: Device, source: Array, grid: Grid, positions: Array) -> Array:
+    """Return source[:, positions, :], for resolved positions."""
+    return device.primitives["gather"](source, grid, positions)
+
+
+def scatter(device: Device, out: Array, grid: Grid, positions: Array, values: Strided) -> None:
+    """Do out[:, positions, :] = values. Of equal positions side by side, the last wins."""
+    device.primitives["scatter"](out, grid, positions, *values)
+
+
+def compact(device: Device, mask: Array) -> Array:
+    """Return the int64 positions where `mask` is true. Waits."""
+    return device.primitives["compact"](mask)
+
+
+def searchsorted(device: Device, ascending: Array, values: Array, right: bool) -> Array:
+    """Return where each value would go, before its equals or, with `right`, after them."""
+    return device.primitives["searchsorted"](ascending, values, right)

@@ -1,0 +1,25 @@
+#include "kernels/common/dense/cast.h"
+
+#include "src/primitives/dense/operands.h"
+
+namespace nps::dense {
+namespace {
+
+void cast(Device& device, const Integers& shape, Array& out, const Integers& out_walk,
+          const Array& source, const Integers& source_walk) {
+    if (source.dtype == DType::longdouble || source.dtype == DType::clongdouble)
+        raise_unsupported_dtype();
+    const Grid grid(shape);
+    Strided o(out, out_walk, grid);
+    const Strided s(source, source_walk, grid);
+    with_value(out.dtype, [&](auto value) {
+        using To = NPS_TYPE(value);
+        device.launch<Cast<To>>(grid.items(), grid.rows(), grid.columns(), o.out<To>(), o[0], o[1],
+                                o[2], s.in<uint8_t>(), s[0], s[1], s[2], source.dtype);
+    });
+}
+
+NPS_PRIMITIVE(cast);
+
+}  // namespace
+}  // namespace nps::dense
