@@ -4,41 +4,128 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <cstring>
 
 #include "src/backend/block_cache.h"
-#include "src/backend/error.h"
+#include "src/backend/registry.h"
+#include "src/cpu/system_limits.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace nps {
 namespace {
 
+constexpr int64_t cache_line = 64;
+constexpr int64_t huge_page = 2 << 20;
 // Below this size malloc reuses memory by itself.
 constexpr int64_t smallest_pooled = 64 << 10;
-constexpr int64_t pool_limit = int64_t{1} << 30;
+// The largest base page of any Linux port that we build for.
+constexpr int64_t page = 64 << 10;
+constexpr int64_t largest_pool = int64_t{2} << 30;
+// Asking the system what is free takes about as long as touching a megabyte.
+constexpr int64_t bytes_between_checks = 64 << 20;
+
+std::atomic<int64_t> mapped_bytes{0};
+std::atomic<int64_t> unchecked_bytes{0};
+
+int64_t round_up(int64_t bytes, int64_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+// Linux grants mappings that it cannot back, and kills the process that then touches them. What
+// we have mapped and not yet touched is spoken for, although the system counts it as free.
+bool system_has(int64_t bytes) {
+    const int64_t untouched = std::max<int64_t>(mapped_bytes - resident_memory(), 0);
+    return bytes <= available_memory("/") - untouched;
+}
 
 void* map_pages(int64_t bytes) {
-    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED) return nullptr;
+    if ((unchecked_bytes += bytes) >= bytes_between_checks) {
+        if (!system_has(bytes)) return nullptr;
+        unchecked_bytes = 0;
+    }
+    const int64_t slack = bytes >= huge_page ? huge_page : 0;
+    void* const mapping =
+        mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return nullptr;
+    mapped_bytes += bytes;
+    if (slack == 0) return mapping;
+
+    const int64_t before = -reinterpret_cast<uintptr_t>(mapping) % huge_page;
+    char* const block = static_cast<char*>(mapping) + before;
+    if (before > 0) munmap(mapping, before);
+    munmap(block + bytes, slack - before);
 #ifdef MADV_HUGEPAGE
     madvise(block, bytes, MADV_HUGEPAGE);
 #endif
     return block;
 }
 
+void unmap_pages(void* block, int64_t bytes) {
+    munmap(block, bytes);
+    mapped_bytes -= bytes;
+}
+
 BlockCache* const cache = [] {
     const auto unlock = [] { cache->mutex().unlock(); };
     pthread_atfork([] { cache->mutex().lock(); }, unlock, unlock);
-    return new BlockCache({map_pages, munmap}, pool_limit);
+    const int64_t limit = std::clamp<int64_t>(available_memory("/") / 8, 0, largest_pool);
+    return new BlockCache({map_pages, unmap_pages}, limit);
 }();
+
+void release_cached_memory(Device&) { cache->empty(); }
+
+std::vector<int64_t> system_limits(Device&, const std::string& root) {
+    return {available_memory(root), core_quota(root)};
+}
 
 }  // namespace
 
 std::shared_ptr<void> allocate_host(int64_t bytes) {
-    auto block = bytes < smallest_pooled
-                     ? std::shared_ptr<void>(std::malloc(std::max<int64_t>(bytes, 1)), std::free)
-                     : cache->take(bytes);
-    if (!block) throw out_of_memory(bytes, "cpu");
-    return block;
+    if (bytes < smallest_pooled) {
+        // Quicker than aligned_alloc, which glibc serves from none of its fast lists.
+        if (char* const block = static_cast<char*>(std::malloc(bytes + cache_line))) {
+            const int64_t before = -reinterpret_cast<uintptr_t>(block) % cache_line;
+            return {block + before, [block](void*) { std::free(block); }};
+        }
+    } else if (bytes < INT64_MAX / 2) {
+        if (auto block = cache->take(round_up(bytes, page))) return block;
+    }
+    throw out_of_memory(bytes, "cpu");
 }
+
+void require_host_memory(int64_t bytes) {
+    if (bytes >= bytes_between_checks && !system_has(bytes - cache->bytes_cached()))
+        throw out_of_memory(bytes, "cpu");
+}
+
+void write_out(Array& array, int64_t first, const void* from, int64_t count) {
+    char* const to = array.out<char>() + first * width_of(array.dtype);
+    const char* const source = static_cast<const char*>(from);
+    const int64_t bytes = count * width_of(array.dtype);
+    int64_t done = 0;
+#ifdef __SSE2__
+    // An ordinary store first reads the line that it overwrites, which doubles the traffic.
+    constexpr int64_t smallest_streamed = 8 << 20;
+    if (array.bytes() >= smallest_streamed && bytes > 4 * cache_line) {
+        done = -reinterpret_cast<uintptr_t>(to) % cache_line;
+        std::memcpy(to, source, done);
+        for (; done + cache_line <= bytes; done += cache_line) {
+            for (int i = 0; i < cache_line / 16; ++i) {
+                _mm_stream_si128(
+                    reinterpret_cast<__m128i*>(to + done) + i,
+                    _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done) + i));
+            }
+        }
+        _mm_sfence();
+    }
+#endif
+    if (done < bytes) std::memcpy(to + done, source + done, bytes - done);
+}
+
+NPS_PRIMITIVE(release_cached_memory);
+NPS_PRIMITIVE(system_limits);
 
 }  // namespace nps

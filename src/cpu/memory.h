@@ -3,9 +3,17 @@
 #include <cstdint>
 #include <memory>
 
+#include "src/backend/array.h"
+
 namespace nps {
 
-// Uninitialised memory. Throws a memory Error that gives the size.
+// Uninitialised memory, aligned to a cache line. Throws a memory Error that gives the size.
 std::shared_ptr<void> allocate_host(int64_t bytes);
+
+// Throws that Error unless so many more bytes, in however many arrays, can be had.
+void require_host_memory(int64_t bytes);
+
+// Copies `count` elements to array[first...], past the caches if the array is too large for them.
+void write_out(Array& array, int64_t first, const void* from, int64_t count);
 
 }  // namespace nps

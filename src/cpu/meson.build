@@ -1,4 +1,4 @@
-cpu_sources += files('device.cpp', 'isa.cpp', 'memory.cpp', 'scan.cpp', 'thread_pool.cpp')
+cpu_sources += files('bulk.cpp', 'device.cpp', 'isa.cpp', 'system_limits.cpp', 'memory.cpp', 'scan.cpp', 'thread_pool.cpp')
 
 # Compiled once for each instruction set; isa.h has the rules.
 cpu_isa_sources = []

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "kernels/cpu/spmm/dense_product.h"
+#include "kernels/cpu/value_lanes.h"
+#include "src/backend/dispatch.h"
+
+namespace nps::NPS_ISA {
+
+// A matrix's arrays with their types, read through the bounds checks.
+template <class T, class Index>
+struct CheckedRows {
+    explicit CheckedRows(const Csr& matrix)
+        : indptr(static_cast<const Index*>(matrix.indptr)),
+          indices(static_cast<const Index*>(matrix.indices)),
+          data(static_cast<const T*>(matrix.data)),
+          columns(matrix.columns),
+          entries(matrix.entries) {}
+
+    NPS_DEVICE int64_t start(int64_t row) const {
+        const int64_t start = load_once(indptr, row);
+        if (!within(start, entries + 1)) raise_if(Fault::bad_indptr);
+        return start;
+    }
+
+    NPS_DEVICE int64_t end(int64_t row, int64_t start) const {
+        const int64_t end = load_once(indptr, row + 1);
+        if (end < start || end > entries) raise_if(Fault::bad_indptr);
+        return end;
+    }
+
+    NPS_DEVICE int64_t column(int64_t entry) const {
+        const int64_t column = load_once(indices, entry);
+        if (!within(column, columns)) raise_if(Fault::bad_index);
+        return column;
+    }
+
+    NPS_DEVICE Accumulator<T> value(int64_t entry) const { return widen(data[entry]); }
+
+    const Index* indptr;
+    const Index* indices;
+    const T* data;
+    int64_t columns;
+    int64_t entries;
+};
+
+// Calls `body` with the matrix's CheckedRows and its value type. Only the common floating-point
+// types gain from wider instructions; the rest go to `baseline`, and are compiled once.
+template <class Body, class Baseline>
+void with_rows(const Csr& matrix, Body body, Baseline baseline) {
+    with_ring(matrix.dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        if constexpr (this_isa != Isa::baseline && !has_lanes<T>) {
+            baseline();
+        } else {
+            with_index(matrix.index,
+                       [&](auto index) { body(CheckedRows<T, NPS_TYPE(index)>(matrix), value); });
+        }
+    });
+}
+
+// Fetches the first few cache lines of a row; the processor follows on from there.
+template <class T>
+NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t bytes) {
+    for (int64_t at = 0; at < bytes; at += 64) prefetch(array, first + at / sizeof(T));
+    prefetch(array, first + (bytes - 1) / sizeof(T));
+}
+
+}  // namespace nps::NPS_ISA

@@ -1,0 +1,47 @@
+// Passes over whole arrays that NumPy would make on one core.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "src/backend/registry.h"
+#include "src/cpu/memory.h"
+
+namespace nps {
+namespace {
+
+constexpr int64_t item_bytes = 4096;
+
+Work work_on(const Array& array) { return {array.bytes() / item_bytes + 1, array.bytes() / 16}; }
+
+// The elements that the items [begin, end) of that work stand for.
+Array part_of(const Array& array, int64_t begin, int64_t end) {
+    const int64_t per_item = item_bytes / width_of(array.dtype);
+    return array.slice(begin * per_item, std::min(end * per_item, array.size));
+}
+
+Array copy_array(Device& device, const Array& array) {
+    Array copy = device.allocate(array.size, array.dtype);
+    parallel_ranges(work_on(array), [&](int64_t begin, int64_t end) {
+        const Array part = part_of(array, begin, end);
+        write_out(copy, begin * item_bytes / width_of(array.dtype), part.data, part.size);
+    });
+    return copy;
+}
+
+int64_t same_bytes(Device&, const Array& a, const Array& b) {
+    if (a.dtype != b.dtype || a.size != b.size) return false;
+    std::atomic<bool> same{true};
+    parallel_ranges(work_on(a), [&](int64_t begin, int64_t end) {
+        const Array part = part_of(a, begin, end);
+        if (part.size > 0 && std::memcmp(part.data, part_of(b, begin, end).data, part.bytes()) != 0)
+            same = false;
+    });
+    return same;
+}
+
+}  // namespace
+
+NPS_PRIMITIVE(copy_array);
+NPS_PRIMITIVE(same_bytes);
+
+}  // namespace nps

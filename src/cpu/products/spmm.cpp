@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/cpu/spmm/dense_product.h"
+#include "src/backend/dispatch.h"
+#include "src/backend/registry.h"
+#include "src/cpu/products/operand.h"
+#include "src/primitives/operand_checks.h"
+
+namespace nps {
+namespace {
+
+constexpr int64_t most_steps_per_chunk = 1 << 24;
+
+int64_t steps_of(const Csr& a, int64_t width) {
+    return checked_product(a.entries + a.rows, 1 + width * width_of(a.dtype) / 32);
+}
+
+Array spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
+           int64_t columns, const Array& x, int64_t width) {
+    const Csr a = matrix_operand(indptr, indices, data, columns);
+    check_dense_operand(data, x, columns, width);
+    record_kernel(width == 1 ? "spmv" : "spmm");
+    Array y = device.allocate(checked_product(a.rows, width), a.dtype);
+    if (y.size == 0) return y;
+
+    const int64_t steps = steps_of(a, width);
+    const int workers = workers_for(steps);
+    const auto bounds = split_rows(
+        a, std::max<int64_t>(workers == 1 ? 1 : 16 * workers, steps / most_steps_per_chunk));
+    const DenseJob job{a, x.data, y.data, width};
+    parallel_chunks(bounds.size() - 1, workers, [&](int64_t chunk, int) {
+        NPS_FOR_ISA(multiply_dense)(job, bounds[chunk], bounds[chunk + 1]);
+    });
+    return y;
+}
+
+// Threads cannot share the sums of a.T @ x. Either each takes some of a's rows and has its own copy
+// of the sums, or each reads all the rows and keeps to its own columns.
+struct Sharing {
+    int parts;
+    bool copies;
+};
+
+Sharing choose_sharing(const Csr& a, int64_t width) {
+    const int64_t workers = workers_for(steps_of(a, width));
+    // A copy costs about as much as a matrix with one entry in each column.
+    const int64_t copies = std::min(workers, 1 + a.entries / a.columns / (width == 1 ? 2 : width));
+    const int64_t owners = std::min(workers, width * width_of(a.dtype) / 8);
+    if (width == 1 || copies >= owners) return {static_cast<int>(copies), true};
+    return {static_cast<int>(owners), false};
+}
+
+// The bounds of ranges of columns with about equal shares of a sample of the entries.
+std::vector<int64_t> split_columns(const Csr& a, int parts) {
+    std::vector<int64_t> sample(a.entries > 0 ? 256 * parts : 0);
+    with_index(a.index, [&](auto index) {
+        for (size_t i = 0; i < sample.size(); ++i) {
+            sample[i] = load_once(static_cast<const NPS_TYPE(index)*>(a.indices),
+                                  static_cast<int64_t>(spread(i) * a.entries));
+        }
+    });
+    std::sort(sample.begin(), sample.end());
+    std::vector<int64_t> bounds(parts + 1);
+    for (int part = 1; part < parts && !sample.empty(); ++part)
+        bounds[part] = std::clamp<int64_t>(sample[256 * part], 0, a.columns);
+    bounds[parts] = a.columns;
+    return bounds;
+}
+
+// y = the sum of the copies, of which y may be the first.
+void add_copies(const std::vector<Array>& copies, Array& y) {
+    with_ring(y.dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        using Sum = Accumulator<T>;
+        parallel_ranges({y.size, y.size * int64_t(copies.size() - 1)},
+                        [&](int64_t begin, int64_t end) {
+                            Sum* __restrict const sums = static_cast<Sum*>(copies[0].data);
+                            for (size_t copy = 1; copy < copies.size(); ++copy) {
+                                const Sum* const more = copies[copy].in<Sum>();
+                                for (int64_t i = begin; i < end; ++i)
+                                    sums[i] = add(sums[i], more[i]);
+                            }
+                            if constexpr (is_float16<T>)
+                                std::transform(sums + begin, sums + end, y.out<T>() + begin,
+                                               [](float sum) { return narrow<T>(sum); });
+                        });
+    });
+}
+
+Array spmm_transposed(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                      int64_t columns, const Array& x, int64_t width) {
+    const Csr a = matrix_operand(indptr, indices, data, columns);
+    check_dense_operand(data, x, a.rows, width);
+    record_kernel(width == 1 ? "spmv_transposed" : "spmm_transposed");
+    Array y = device.allocate(checked_product(columns, width), a.dtype);
+    if (y.size == 0) return y;
+
+    const Sharing sharing = choose_sharing(a, width);
+    const bool widened = a.dtype == DType::float16 || a.dtype == DType::bfloat16;
+    std::vector<Array> sums{widened ? device.allocate(y.size, DType::float32) : y};
+    while (sharing.copies && int(sums.size()) < sharing.parts)
+        sums.push_back(device.allocate(y.size, sums[0].dtype));
+    if (sums.size() == 1) device.zero(sums[0]);
+
+    // Rounds keep each chunk short enough for Ctrl-C.
+    const int64_t rounds = 1 + steps_of(a, width) / (4 * most_steps_per_chunk * sharing.parts);
+    const int64_t ranges = rounds * sums.size();
+    std::vector<int64_t> rows = split_rows(a, ranges);
+    rows.resize(ranges + 1, a.rows);
+    const auto owners = sharing.copies ? std::vector<int64_t>() : split_columns(a, sharing.parts);
+    parallel_chunks(rounds, 1, [&](int64_t round, int) {
+        parallel_chunks(sharing.parts, sharing.parts, [&](int64_t part, int) {
+            Array& to = sums[sharing.copies ? part : 0];
+            if (round == 0 && sums.size() > 1) std::memset(to.data, 0, to.bytes());
+            const int64_t range = sharing.copies ? part * rounds + round : round;
+            if (rows[range] == rows[range + 1]) return;
+            const Segment owned =
+                sharing.copies ? Segment{0, columns} : Segment{owners[part], owners[part + 1]};
+            NPS_FOR_ISA(add_transposed)({a, x.data, to.data, width}, rows[range], rows[range + 1],
+                                        owned);
+        });
+    });
+    if (sums.size() > 1 || widened) add_copies(sums, y);
+    return y;
+}
+
+}  // namespace
+
+NPS_PRIMITIVE(spmm);
+NPS_PRIMITIVE(spmm_transposed);
+
+}  // namespace nps

@@ -1,0 +1,202 @@
+"""Each way of computing a sparse product, forced by the shape of its input."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_array_equal
+
+import npsparse as sp
+from npsparse._cpu import CPU
+from npsparse._primitives import products
+
+HALVES = [np.float16, ml_dtypes.bfloat16]
+TUNED = [np.float32, np.float64, np.complex64, np.complex128, np.int64]
+OTHERS = [*HALVES, np.bool_, np.int8, np.uint16, np.int32, np.longdouble, np.clongdouble]
+
+
+def pattern(rows, columns):
+    """Return (indptr, indices, columns) with each row as given, unsorted or repeated."""
+    return np.cumsum([0, *map(len, rows)]), np.concatenate([[], *rows]).astype(int), columns
+
+
+def scattered(rng, rows, columns, longest, shortest=0):
+    lengths = rng.integers(shortest, longest + 1, rows)
+    return np.r_[0, lengths.cumsum()], rng.integers(columns, size=lengths.sum()), columns
+
+
+def runs(rng, rows, columns, count, length=9):
+    """Rows of `count` runs of consecutive columns."""
+    starts = rng.integers(columns - length, size=(rows, count, 1))
+    return pattern((starts + np.arange(length)).reshape(rows, -1), columns)
+
+
+def wide(rng, columns, rows=3000):
+    """A right operand with enough entries that its columns are not renumbered."""
+    return scattered(rng, rows, columns, columns // rows // 3)
+
+
+def few_used(rng, columns, count):
+    """Likewise, but the first 50 rows are short and each has `count` entries in a few clusters."""
+    clusters = rng.integers(columns - 16, size=12)
+    used = rng.choice(clusters, (50, count)) + rng.integers(16, size=(50, count))
+    return pattern([*used, np.arange(columns // 7)], columns)
+
+
+def left(rng, rows, longest, shortest=0, inner=50):
+    return scattered(rng, rows, inner, longest, shortest)
+
+
+CASES = {
+    "tiny rows": lambda rng: (left(rng, 9000, 3), scattered(rng, 50, 40, 4)),
+    "narrow range": lambda rng: (left(rng, 300, 12), scattered(rng, 50, 200, 12)),
+    "group marks": lambda rng: (left(rng, 100, 40), scattered(rng, 50, 20_000, 30)),
+    "word marks": lambda rng: (left(rng, 60, 150, 100), few_used(rng, 2**21, 6)),
+    "sorted terms": lambda rng: (left(rng, 200, 6, inner=3000), wide(rng, 400_000)),
+    "keys too long": lambda rng: (left(rng, 40, 40, 30), few_used(rng, 2**24 + 99, 6)),
+    "diagonal": lambda rng: (
+        pattern(np.arange(50)[:, None], 50),
+        pattern([np.arange(row, 90_000, 9 * row + 9) for row in range(50)], 90_000),
+    ),
+    "long rows": lambda rng: (left(rng, 12, 30), scattered(rng, 50, 60_000, 5000)),
+    "long and sparse rows": lambda rng: (left(rng, 4, 3000, 700), few_used(rng, 2**20, 3)),
+    "many empty rows in B": lambda rng: (
+        left(rng, 5, 4000, inner=5000),
+        pattern([[row % 7] * (row % 500 == 0) for row in range(5000)], 7),
+    ),
+    "grouped": lambda rng: (left(rng, 500, 20), runs(rng, 50, 300, 6)),
+    "grouped with marks": lambda rng: (left(rng, 500, 20), runs(rng, 50, 15_000, 6)),
+    "grouped with word marks": lambda rng: (left(rng, 700, 4), runs(rng, 50, 70_000, 3, 40)),
+    "renumbered": lambda rng: (left(rng, 100, 9), scattered(rng, 50, 2**31 - 1, 200)),
+}
+
+
+def with_values(rng, shape, dtype, index):
+    indptr, indices, columns = shape
+    # Few distinct values, so that some sums cancel; inexact ones, so that their order matters.
+    choices = [0, 1, -1, 100] if np.dtype(dtype).kind in "biu" else [0, -0.0, 0.1, -0.1, 1.7]
+    data = rng.choice(choices, len(indices))
+    if np.dtype(dtype).kind == "c":
+        data = data + 1j * rng.choice(choices, len(indices))
+    return (indptr.astype(index), indices.astype(index), data.astype(dtype)), columns
+
+
+def scipy_product(a, b):
+    """Return SciPy's sorted product, found on the used columns alone so that width is free."""
+    used, labels = np.unique(b[1], return_inverse=True)
+    first = scipy.sparse.csr_array(a[::-1], (len(a[0]) - 1, len(b[0]) - 1))
+    product = first @ scipy.sparse.csr_array((b[2], labels, b[0]), (len(b[0]) - 1, len(used)))
+    product.sort_indices()
+    return product.indptr, used[product.indices], product.data
+
+
+def without_zeros(indptr, indices, data):
+    kept = data != 0
+    return np.r_[0, kept.cumsum()][indptr], indices[kept], data[kept]
+
+
+def assert_same(got, want):
+    for ours, theirs in zip(got, want, strict=True):
+        assert_array_equal(ours, theirs)
+
+
+def check_product(a, b, columns):
+    dtype = a[2].dtype
+    wider = np.float32 if dtype in HALVES else dtype
+    indptr, indices, data = scipy_product(*((*m[:2], m[2].astype(wider)) for m in (a, b)))
+    want = without_zeros(indptr, indices, data.astype(dtype))
+    symbolic = scipy_product(*((*m[:2], np.ones(len(m[1]))) for m in (a, b)))
+
+    dropped = products.spgemm(CPU, a, b, columns, False)
+    assert_same(dropped, want)
+    assert dropped[2].dtype == dtype and dropped[0].dtype == dropped[1].dtype == a[0].dtype
+    kept = products.spgemm(CPU, a, b, columns, True)
+    assert_same(kept[:2], symbolic[:2])
+    assert_same(without_zeros(*kept), want)
+    *planned, terms = products.spgemm_pattern(CPU, a[:2], b[:2], columns)
+    assert_same(planned, symbolic[:2])
+    assert terms == symbolic[2].sum()
+    values = products.spgemm_values(CPU, a, b, planned, columns)
+    assert_array_equal(values, kept[2])
+    if dtype in TUNED:
+        assert values.tobytes() == kept[2].tobytes() or np.isnan(values).any()
+
+
+def operands(rng, case, dtype, index=np.int32):
+    (a, _), (b, columns) = (with_values(rng, shape, dtype, index) for shape in CASES[case](rng))
+    return a, b, columns
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("dtype", TUNED)
+def test_path_equals_scipy(instruction_set, rng, case, dtype):
+    if case == "keys too long" and dtype is not np.float32:
+        pytest.skip("slow, and the keys do not depend on the dtype")
+    sp.set_num_threads(3)
+    check_product(*operands(rng, case, dtype))
+
+
+@pytest.mark.parametrize("case", ["tiny rows", "group marks", "long rows", "grouped"])
+@pytest.mark.parametrize("dtype", [np.float32, *OTHERS])
+def test_other_dtypes_and_wide_indices(instruction_set, rng, case, dtype):
+    check_product(*operands(rng, case, dtype, np.int64))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_b_is_rearranged_only_where_that_pays(rng, case):
+    with sp.profile() as record:
+        products.spgemm(CPU, *operands(rng, case, np.float32), False)
+    names = {kernel.name for kernel in record.kernels}
+    assert ("spgemm_group" in names) == case.startswith("grouped")
+    assert ("spgemm_renumber" in names) == (case == "renumbered")
+
+
+@pytest.mark.parametrize("case", ["tiny rows", "narrow range", "grouped"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_inf_and_nan_reach_only_their_own_entries(instruction_set, rng, case, dtype):
+    a, b, columns = operands(rng, case, dtype)
+    a[2][::97], a[2][5::301], b[2][3::211] = np.inf, np.nan, -np.inf
+    check_product(a, b, columns)
+
+
+def test_columns_past_int32(rng):
+    a, _ = with_values(rng, left(rng, 20, 9), np.float64, np.int64)
+    check_product(a, *with_values(rng, scattered(rng, 50, 2**62, 9), np.float64, np.int64))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7, 64])
+def test_any_thread_count_gives_the_same_bits(rng, threads):
+    sp.set_num_threads(threads)
+    a, _ = with_values(rng, scattered(rng, 30_000, 3000, 12), np.float32, np.int32)
+    check_product(a, *with_values(rng, scattered(rng, 3000, 5000, 12), np.float32, np.int32))
+
+
+@pytest.mark.parametrize("unusual", [3, 400])
+def test_result_far_from_its_estimated_size(rng, unusual):
+    """A few rows hold most of the result but few of the terms, so samples miss or overrate them."""
+    b = pattern([np.zeros(300), np.arange(0, 2400, 8)], 2400)
+    for seed in range(8):
+        rows = np.zeros((2000, 1), int)
+        rows[np.random.default_rng(seed).choice(2000, unusual, replace=False)] = 1
+        a, _ = with_values(rng, pattern(rows, 2), np.float64, np.int32)
+        check_product(a, *with_values(rng, b, np.float64, np.int32))
+
+
+@pytest.mark.parametrize("case", ["tiny rows", "long rows", "grouped", "renumbered"])
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+def test_corrupt_operands_raise(instruction_set, rng, case, index):
+    a, b, columns = operands(rng, case, np.float32, index)
+    *planned, _ = products.spgemm_pattern(CPU, a[:2], b[:2], columns)
+    used_row = next(row for row in a[1] if b[0][row] < b[0][row + 1])
+    places = [(a[0], 2), (a[1], 1), (b[0], used_row + 1), (b[1], b[0][used_row])]
+    limits = np.iinfo(index)
+    for array, at in places:
+        good = array[at]
+        for bad in [-1, limits.min, limits.max] + [2**32 + int(good)] * (index is np.int64):
+            array[at] = bad
+            with pytest.raises(ValueError, match=r"index|indptr"):
+                products.spgemm(CPU, a, b, columns, False)
+            with pytest.raises(ValueError, match=r"index|indptr"):
+                products.spgemm_values(CPU, a, b, planned, columns)
+        array[at] = good
+    check_product(a, b, columns)
