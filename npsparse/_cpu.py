@@ -2,7 +2,6 @@
 
 import math
 import operator
-import os
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from npsparse._device import Array, Device, Order, Shape, load_backend
 from npsparse._host_array import HostArray, HostMatrix
+from npsparse._threads import MOST_THREADS, initial_threads, register_with_threadpoolctl
 
 # Below this many elements NumPy's allocator is quicker than a call into the pool.
 _SMALLEST_POOLED = 1 << 14
@@ -55,6 +55,14 @@ class CpuDevice(Device):
         )
         return words.view(array.dtype)
 
+    def copy_indices(self, array: Array) -> Array:
+        return self.primitives["copy_array"](array)
+
+    def same_indices(self, a: Array, b: Array) -> bool:
+        if a.dtype != b.dtype:
+            return super().same_indices(a, b)
+        return bool(self.primitives["same_bytes"](a, b))
+
     def synchronize(self) -> None:
         """Work on the CPU is finished when its call returns."""
 
@@ -62,7 +70,8 @@ class CpuDevice(Device):
         """The host is this device, so nothing is a fallback."""
 
     def describe(self) -> str:
-        return f"{get_num_threads()} threads, {self.primitives['instruction_set']()}"
+        threads = get_num_threads()
+        return f"{threads} thread{'s' * (threads != 1)}, {self.primitives['instruction_set']()}"
 
 
 CPU = CpuDevice()
@@ -76,9 +85,10 @@ def get_num_threads() -> int:
 def set_num_threads(n: int) -> None:
     """Let operations on `cpu` use up to `n` threads."""
     n = operator.index(n)
-    if not 1 <= n <= 4096:
-        raise ValueError(f"the number of threads must be from 1 to 4096, got {n}")
+    if not 1 <= n <= MOST_THREADS:
+        raise ValueError(f"the number of threads must be from 1 to {MOST_THREADS}, got {n}")
     CPU.primitives["set_num_threads"](n)
 
 
-set_num_threads(len(os.sched_getaffinity(0)))
+set_num_threads(initial_threads(core_quota=CPU.primitives["system_limits"]("/")[1]))
+register_with_threadpoolctl(get_num_threads, set_num_threads)

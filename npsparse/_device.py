@@ -75,6 +75,14 @@ class Device(ABC):
     def describe(self) -> str:
         """Return a line about the hardware, for `npsparse info`."""
 
+    def copy_indices(self, array: Array) -> Array:
+        """Return a copy of a 1-D integer array."""
+        return array.copy()
+
+    def same_indices(self, a: Array, b: Array) -> bool:
+        """Return whether two 1-D integer arrays hold the same numbers. Waits."""
+        return len(a) == len(b) and bool((a == b).all())
+
     def full(self, shape: int | Shape, value: Any, dtype: DTypeLike, order: Order = "C") -> Array:
         array = self.empty(shape, dtype, order)
         array.fill(value)

@@ -10,13 +10,14 @@ from npsparse._device import Array, Device
 from npsparse._devices import common_device
 from npsparse._dtypes import check_dtype, index_dtype
 from npsparse._in_place import modifying
+from npsparse._plan import SpGEMMPlan
 from npsparse._primitives import structure
 from npsparse._sparse.base import CLASSES
 from npsparse._sparse.pattern import ordering_of
 from npsparse._sparse.products import product_operands, sparse_product
 from npsparse._sparse.shapes import check_shape
 
-__all__ = ["sort_indices", "spgemm", "to_dense"]
+__all__ = ["SpGEMMPlan", "sort_indices", "spgemm", "to_dense"]
 
 
 def spgemm(A: Any, B: Any) -> Any:

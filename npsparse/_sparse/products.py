@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._arrays import cast, dense_operand, is_dense_matrix, is_scalar
-from npsparse._device import Array, Shape
+from npsparse._device import Array, Device, Shape
 from npsparse._devices import common_device
 from npsparse._dtypes import accumulator, is_half, promote
 from npsparse._primitives import products
@@ -25,14 +25,14 @@ def check_inner(left: Shape, right: Shape) -> None:
         )
 
 
-def product_operands(a: Any, b: Any) -> tuple[Sparse, Sparse]:
+def product_operands(a: Any, b: Any, beside: Device | None = None) -> tuple[Sparse, Sparse]:
     """Return two sparse matrices that can be multiplied, as ours and on one device."""
     if not (issparse(a) and issparse(b)):
         raise TypeError(f"A and B must be sparse, got {type(a).__name__} and {type(b).__name__}")
     if a.ndim != 2 or b.ndim != 2:
         raise ValueError(f"A and B must have two axes, got shapes {a.shape} and {b.shape}")
     check_inner(a.shape, b.shape)
-    device = common_device(*(m for m in (a, b) if isinstance(m, SparseBase)))
+    device = common_device(*(m for m in (a, b) if isinstance(m, SparseBase)), beside=beside)
     return on_device(a, device), on_device(b, device)
 
 

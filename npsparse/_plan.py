@@ -1,0 +1,92 @@
+"""A sparse product whose pattern is worked out once."""
+
+from typing import Any
+
+from npsparse._device import Array, Device
+from npsparse._dtypes import promote
+from npsparse._primitives import products
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.products import product_operands
+
+
+def _as_csr(A: Any, B: Any, beside: Device | None = None) -> tuple[Sparse, Sparse]:
+    a, b = product_operands(A, B, beside)
+    return a._compress("csr", False), b._compress("csr", False)
+
+
+class SpGEMMPlan:
+    """The pattern of `A @ B`, for products of operands with the same patterns and new values.
+
+    The plan keeps its own copies of the patterns, so later changes to A and B do not affect it.
+    """
+
+    __module__ = "npsparse.ops"
+
+    def __init__(self, A: Any, B: Any) -> None:
+        a, b = _as_csr(A, B)
+        self._device = device = a._device
+        self._shapes = a._shape, b._shape
+        index = a._index_dtype(b, largest=b._shape[1])
+        first, second = (m._arrays_as(index, m.dtype) for m in (a, b))
+        self._a = device.copy_indices(first[0]), device.copy_indices(first[1])
+        self._b = device.copy_indices(second[0]), device.copy_indices(second[1])
+        indptr, indices, self._terms = products.spgemm_pattern(
+            device, self._a, self._b, b._shape[1]
+        )
+        self._pattern = indptr, indices
+
+    @property
+    def num_products(self) -> int:
+        """The number of multiplications in one product."""
+        return self._terms
+
+    @property
+    def nnz(self) -> int:
+        """The number of entries in a result, those that cancel included."""
+        return len(self._pattern[1])
+
+    @property
+    def workspace_bytes(self) -> int:
+        """The device memory that the plan holds, which is all its patterns."""
+        return sum(array.nbytes for array in (*self._a, *self._b, *self._pattern))
+
+    def __repr__(self) -> str:
+        a, b = self._shapes
+        return (
+            f"<SpGEMMPlan for {a} @ {b} on {self._device.name}: "
+            f"{self.num_products} products, {self.nnz} entries>"
+        )
+
+    def _values(self, name: str, matrix: Sparse, planned: tuple[Array, Array], dtype: Any) -> Array:
+        """Return an operand's data as `dtype`, once its pattern is seen to be the planned one."""
+        indptr, indices, data = matrix._arrays_as(matrix._index_dtype(), dtype)
+        device = self._device
+        if not (
+            device.same_indices(indptr, planned[0]) and device.same_indices(indices, planned[1])
+        ):
+            raise ValueError(
+                f"{name} does not have the pattern that was planned: its indptr and indices must "
+                "be the same, in the same order; make a new SpGEMMPlan"
+            )
+        return data
+
+    def compute(self, A: Any, B: Any) -> Any:
+        """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
+        device = self._device
+        a, b = _as_csr(A, B, device)
+        if (a._shape, b._shape) != self._shapes:
+            raise ValueError(
+                f"the plan is for shapes {self._shapes[0]} and {self._shapes[1]}, "
+                f"got {a._shape} and {b._shape}"
+            )
+        dtype = promote(a.dtype, b.dtype)
+        data = products.spgemm_values(
+            device,
+            (*self._a, self._values("A", a, self._a, dtype)),
+            (*self._b, self._values("B", b, self._b, dtype)),
+            self._pattern,
+            b._shape[1],
+        )
+        arrays = device.copy_indices(self._pattern[0]), device.copy_indices(self._pattern[1]), data
+        return a._new_compressed("csr", arrays, (a._shape[0], b._shape[1]), Ordering.CANONICAL)

@@ -1,0 +1,53 @@
+"""How many threads `cpu` starts with, and letting threadpoolctl change that."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Callable
+from importlib.metadata import version
+
+MOST_THREADS = 4096
+
+
+def _from_environment(name: str) -> int | None:
+    # OpenMP takes a list, with one count for each level of nesting.
+    text = os.environ.get(name, "").partition(",")[0].strip()
+    with contextlib.suppress(ValueError):
+        if 1 <= int(text) <= MOST_THREADS:
+            return int(text)
+    if text:
+        message = f"{name} must be a whole number from 1 to {MOST_THREADS}; ignoring {text!r}"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+    return None
+
+
+def initial_threads(core_quota: int) -> int:
+    """Return the count that our own variable gives, else OpenMP's, within the usable cores."""
+    usable = min(len(os.sched_getaffinity(0)), core_quota, MOST_THREADS)
+    return _from_environment("NPSPARSE_NUM_THREADS") or min(
+        _from_environment("OMP_NUM_THREADS") or usable, usable
+    )
+
+
+def register_with_threadpoolctl(read: Callable[[], int], write: Callable[[int], None]) -> None:
+    """Do nothing unless threadpoolctl 3.2 or later is installed."""
+    try:
+        from threadpoolctl import LibController, register
+    except ImportError:
+        return
+
+    class Controller(LibController):
+        user_api = internal_api = "npsparse"
+        filename_prefixes = ("_backend_cpu",)
+        check_symbols = ("npsparse_backend",)
+
+        def get_num_threads(self) -> int:
+            return read()
+
+        def set_num_threads(self, num_threads: int) -> None:
+            write(min(max(num_threads, 1), MOST_THREADS))
+
+        def get_version(self) -> str:
+            return version("npsparse")
+
+    register(Controller)
