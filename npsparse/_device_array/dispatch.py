@@ -8,8 +8,11 @@ import numpy as np
 from npsparse._device import Array, Device
 
 # Importing a module registers its functions.
-from npsparse._device_array import (
+from npsparse._device_array import (  # noqa: F401
+    elementwise,
+    indexing,
     linear_algebra,
+    ordering,
     reductions,
     shapes,
     ufuncs,
