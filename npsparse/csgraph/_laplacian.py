@@ -1,0 +1,102 @@
+"""The graph Laplacian, computed on the graph's device."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse import issparse
+
+from npsparse._arrays import cast, copy_of
+from npsparse._device import Array, Device
+from npsparse._devices import common_device, move
+from npsparse._dtypes import FLOAT64, is_inexact
+from npsparse._sparse.base import on_device
+from npsparse.linalg._operators import LinearOperator
+
+
+def laplacian(
+    csgraph: Any,
+    normed: bool = False,
+    return_diag: bool = False,
+    use_out_degree: bool = False,
+    *,
+    copy: bool = True,
+    form: str = "array",
+    dtype: DTypeLike | None = None,
+    symmetrized: bool = False,
+) -> Any:
+    """Return D - G, where D holds the degrees of the nodes of the graph G; loops are ignored.
+
+    `normed` divides each row and column by the root of its degree. Degrees are sums of columns, or
+    of rows with `use_out_degree`. `symmetrized` first adds G's conjugate transpose to it. `form` is
+    "array" for a matrix, "lo" for a `LinearOperator` or "function" for a callable that multiplies.
+    `return_diag` also returns the degrees, or with `normed` their roots. The graph is never
+    modified, whatever `copy` says.
+    """
+    if csgraph.ndim != 2 or csgraph.shape[0] != csgraph.shape[1]:
+        raise ValueError(f"csgraph must be a square matrix or array, got shape {csgraph.shape}")
+    if form not in ("array", "function", "lo"):
+        raise ValueError(f"Invalid form: {form!r}; expected 'array', 'function' or 'lo'")
+    device = common_device(csgraph)
+    graph = on_device(csgraph, device) if issparse(csgraph) else move(csgraph, device)
+    if normed and not is_inexact(graph.dtype):
+        graph = graph.astype(FLOAT64)
+    if symmetrized:
+        graph = graph + graph.T.conj()
+    wanted = graph.dtype if dtype is None else np.dtype(dtype)
+
+    axis = 1 if use_out_degree else 0
+    if form == "array" and not issparse(graph):
+        # Leaving the loops out is exact, where subtracting them from the sums would round.
+        graph = _with_diagonal(device, copy_of(device, graph), 0)
+    sums = device.asarray(graph.sum(axis=axis)).ravel()
+    diagonal = degrees = sums - device.asarray(graph.diagonal())
+    roots = None
+    if normed:
+        diagonal = degrees != 0
+        degrees = roots = np.where(diagonal, np.sqrt(degrees), 1)
+
+    if form != "array":
+        result = _product(device, graph, sums, roots)
+        if form == "lo":
+            result = LinearOperator(graph.shape, result, matmat=result, dtype=wanted)
+            result._device = device
+    elif issparse(graph):
+        result = _sparse(device, graph, diagonal, roots).astype(wanted, copy=False)
+        if csgraph.format == "dia" and not normed:
+            result = result.todia()
+    else:
+        negated = graph * -1 if roots is None else graph / roots / roots[:, None] * -1
+        result = device.public(cast(device, _with_diagonal(device, negated, diagonal), wanted))
+    return (result, device.public(cast(device, degrees, wanted))) if return_diag else result
+
+
+def _with_diagonal(device: Device, dense: Array, values: Any) -> Array:
+    nodes = device.arange(0, len(dense))
+    dense[nodes, nodes] = values
+    return dense
+
+
+def _sparse(device: Device, graph: Any, diagonal: Array, roots: Array | None) -> Any:
+    (rows, columns), data = graph._entries()
+    edges = rows != columns
+    rows, columns, data = rows[edges], columns[edges], data[edges]
+    if roots is not None:
+        data = data / roots[rows] / roots[columns]
+    nodes = device.arange(0, len(diagonal), dtype=rows.dtype)
+    coords = np.concatenate([rows, nodes]), np.concatenate([columns, nodes])
+    data = data * -1
+    data = np.concatenate([data, cast(device, diagonal, data.dtype)])
+    return graph._new_coo((coords, data), graph.shape)
+
+
+def _product(device: Device, graph: Any, sums: Array, roots: Array | None) -> Any:
+    def multiply(vectors: Any) -> Any:
+        x = move(vectors, device)
+        along_rows = (slice(None), *(None,) * (x.ndim - 1))
+        if roots is not None:
+            x = x / roots[along_rows]
+        y = sums[along_rows] * x - device.asarray(graph @ x)
+        return device.public(y if roots is None else y / roots[along_rows])
+
+    return multiply

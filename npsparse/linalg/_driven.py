@@ -1,0 +1,129 @@
+"""Routines whose iteration SciPy runs on the host, while our kernels form the products."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse, linalg
+
+from npsparse._arrays import is_dense
+from npsparse._device import Device
+from npsparse._devices import common_device, device_of
+from npsparse._dtypes import accumulator
+from npsparse._sparse.base import on_device
+from npsparse._via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
+from npsparse.linalg._operators import LinearOperator, Product, SciPyOperator, as_operator
+
+Arguments = dict[str, Any]
+
+_OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
+
+
+def _with_host_result(product: Product) -> Product:
+    def multiply(x: Any) -> Any:
+        y = product(x)
+        device = device_of(y)
+        return y if device is None else y.get() if issparse(y) else device.to_host(y)
+
+    return multiply
+
+
+def _for_scipy(value: Any, device: Device) -> Any:
+    """Return a matrix or one of our operators as an operator from NumPy arrays to NumPy arrays."""
+    if not (issparse(value) or is_dense(value) or isinstance(value, LinearOperator)):
+        is_function = callable(value) and not isinstance(value, SciPyOperator)
+        return _with_host_result(value) if is_function else value
+    ours = as_operator(value, device)._for_solver()
+    names = "matvec", "rmatvec", "matmat", "rmatmat"
+    products = {name: _with_host_result(getattr(ours, name)) for name in names}
+    theirs = SciPyOperator(ours.shape, dtype=accumulator(np.dtype(ours.dtype)), **products)
+    for name in ("psolve", "rpsolve"):
+        if hasattr(value, name):
+            setattr(theirs, name, _with_host_result(getattr(value, name)))
+    return theirs
+
+
+def _iterate(routine: Routine, given: Arguments, device: Device) -> Any:
+    arguments = {
+        name: _for_scipy(value, device) if name in _OPERATOR_PARAMETERS else to_scipy(value)
+        for name, value in given.items()
+    }
+    if callback := given.get("callback"):
+        arguments["callback"] = lambda x: callback(from_scipy(x, device))
+    return routine(**arguments)
+
+
+def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> Any:
+    """Hand SciPy the matrices themselves where it factorises them or solves a dense problem."""
+    if given.get("sigma") is not None:
+        factorises = given.get("OPinv") is None
+    else:
+        factorises = given.get("M") is not None and given.get("Minv") is None
+    wants_all = given.get("k", 6) >= given["A"].shape[0] - 1
+    if not (factorises or wants_all):
+        return _iterate(routine, given, device)
+    operators = {
+        name: _for_scipy(value, device)
+        for name, value in given.items()
+        if isinstance(value, LinearOperator)
+    }
+    return run_on_host(device, routine, **(given | operators))
+
+
+def _exponentiate(routine: Routine, given: Arguments, device: Device) -> Any:
+    """Hand SciPy our matrix, whose exact trace and norm spare it an operator's estimates."""
+    A, B = given["A"], given["B"]
+    if issparse(A):
+        A = on_device(A, device).tocsr()
+        A = A._cast(accumulator(A.dtype))
+        B = on_device(B, device) if issparse(B) else to_scipy(B)
+    else:
+        if is_dense(A) and A.ndim == 2 and given.get("traceA") is None:
+            given = given | {"traceA": np.trace(A)}
+        A, B = _for_scipy(A, device), to_scipy(B)
+    return routine(**(given | {"A": A, "B": B}))
+
+
+def _driven(
+    routine: Routine, summary: str, run: Callable[[Routine, Arguments, Device], Any] = _iterate
+) -> Routine:
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        given = dict(inspect.signature(routine).bind(*arguments, **keywords).arguments)
+        device = common_device(*given.values())
+        return from_scipy(run(routine, given, device), device)
+
+    where = "SciPy runs the iteration on the host, and the products run on the matrix's device."
+    return standing_for(routine, wrapper, summary, where)
+
+
+bicg = _driven(linalg.bicg, "Solve A x = b by biconjugate gradients; return (x, info).")
+cgs = _driven(linalg.cgs, "Solve A x = b by squared conjugate gradients; return (x, info).")
+gcrotmk = _driven(linalg.gcrotmk, "Solve A x = b by flexible GCROT(m, k); return (x, info).")
+lgmres = _driven(linalg.lgmres, "Solve A x = b by GMRES with augmented restarts; return (x, info).")
+minres = _driven(linalg.minres, "Solve A x = b for a symmetric A of any signs; return (x, info).")
+qmr = _driven(linalg.qmr, "Solve A x = b by quasi-minimal residuals; return (x, info).")
+tfqmr = _driven(linalg.tfqmr, "Solve A x = b by QMR without A's transpose; return (x, info).")
+lsmr = _driven(linalg.lsmr, "Minimise |A x - b| by LSMR; return x and seven figures of the run.")
+eigs = _driven(linalg.eigs, "Return k eigenpairs of a square matrix, by ARPACK.", _find_eigenpairs)
+eigsh = _driven(
+    linalg.eigsh, "Return k eigenpairs of a Hermitian matrix, by ARPACK.", _find_eigenpairs
+)
+svds = _driven(linalg.svds, "Return k singular values and their vectors, as (u, s, vh).")
+lobpcg = _driven(linalg.lobpcg, "Refine the columns of X into eigenvectors of a Hermitian matrix.")
+onenormest = _driven(linalg.onenormest, "Return a lower bound on the 1-norm, from a few products.")
+expm_multiply = _driven(
+    linalg.expm_multiply, "Return exp(A) @ B, or exp(t A) @ B for a range of t.", _exponentiate
+)
+
+
+def _needs_newer_scipy(*arguments: Any, **keywords: Any) -> Any:
+    """Return f(t A) @ b, from a restarted Krylov space. It needs SciPy 1.17 or later."""
+    raise NotImplementedError("funm_multiply_krylov needs SciPy 1.17 or later; upgrade SciPy")
+
+
+funm_multiply_krylov = (
+    _driven(linalg.funm_multiply_krylov, "Return f(t A) @ b, from a restarted Krylov space.")
+    if hasattr(linalg, "funm_multiply_krylov")
+    else _needs_newer_scipy
+)

@@ -1,0 +1,108 @@
+"""Conjugate gradients and BiCGSTAB, on the device."""
+
+from typing import Any
+
+import numpy as np
+
+from npsparse.linalg._system import Callback, System
+
+_RHO_BREAKDOWN, _OMEGA_BREAKDOWN = -10, -11
+
+
+def cg(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback = None,
+) -> tuple[Any, int]:
+    """Solve A x = b for a Hermitian positive definite A by conjugate gradients, on the device.
+
+    Start from `x0` and stop once |b - A x| < max(rtol |b|, atol). `M` approximates A's inverse.
+    `callback(x)` follows each iteration. Return (x, info), where info is 0, or `maxiter` (by
+    default 10 n) if that many iterations were not enough.
+    """
+    system = System(A, b, x0, M, rtol, atol, maxiter)
+    if system.b_norm == 0:
+        return system.result(0)
+    vectors = system.vectors
+    r = system.first_residual()
+    direction = rho_before = None
+    for _ in range(system.maxiter):
+        r_squared = vectors.inner(r, r)
+        if np.sqrt(r_squared.real) < system.tolerance:
+            return system.result(0)
+        z = system.precondition(r)
+        rho = r_squared if system.preconditioner is None else vectors.inner(r, z)
+        if direction is None:
+            direction = system.copy(z)
+        else:
+            vectors.scale_and_add(direction, rho / rho_before, z)
+        image = system.multiply(direction)
+        step = rho / vectors.inner(direction, image)
+        vectors.add(system.x, step, direction)
+        vectors.add(r, -step, image)
+        rho_before = rho
+        system.report(callback)
+    return system.result(system.maxiter)
+
+
+def bicgstab(
+    A: Any,
+    b: Any,
+    x0: Any = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback = None,
+) -> tuple[Any, int]:
+    """Solve A x = b for any square A by stabilised biconjugate gradients, on the device.
+
+    The arguments and the result are as for `cg`. In addition, info is -10 or -11 when the
+    recurrence breaks down.
+    """
+    system = System(A, b, x0, M, rtol, atol, maxiter)
+    if system.b_norm == 0:
+        return system.result(0)
+    vectors = system.vectors
+    negligible = np.finfo(vectors.dtype).eps ** 2
+    r = system.first_residual()
+    shadow, direction = system.copy(r), system.copy(r)
+    rho_before = step = omega = vectors.dtype.type(1)
+    for iteration in range(system.maxiter):
+        if vectors.norm(r) < system.tolerance:
+            return system.result(0)
+        rho = vectors.inner(shadow, r)
+        if abs(rho) < negligible:
+            return system.result(_RHO_BREAKDOWN)
+        if abs(omega) < negligible:
+            return system.result(_OMEGA_BREAKDOWN)
+        if iteration:
+            vectors.scale_and_add(direction, rho / rho_before * (step / omega), r)
+
+        search = system.precondition(direction)
+        image = system.multiply(search)
+        slope = vectors.inner(shadow, image)
+        if slope == 0:
+            return system.result(_OMEGA_BREAKDOWN)
+        step = rho / slope
+        vectors.add(system.x, step, search)
+        vectors.add(r, -step, image)
+        if vectors.norm(r) < system.tolerance:
+            return system.result(0)
+
+        correction = system.precondition(r)
+        smoothed = system.multiply(correction)
+        omega = vectors.inner(smoothed, r) / vectors.inner(smoothed, smoothed)
+        vectors.add(system.x, omega, correction)
+        vectors.add(r, -omega, smoothed)
+        vectors.add(direction, -omega, image)
+        rho_before = rho
+        system.report(callback)
+    return system.result(system.maxiter)

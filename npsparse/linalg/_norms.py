@@ -1,0 +1,128 @@
+"""Norms and powers of sparse matrices, on the device."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh_tridiagonal
+from scipy.sparse import issparse
+
+from npsparse._arrays import cast, is_dense
+from npsparse._device import Array
+from npsparse._devices import common_device, move
+from npsparse._dtypes import FLOAT64, accumulator, is_inexact
+from npsparse._sparse import kinds
+from npsparse._sparse.base import Sparse, on_device
+from npsparse.linalg._bidiagonal import Bidiagonalisation
+from npsparse.linalg._operators import aslinearoperator
+from npsparse.linalg._vectors import vectors_on, working_dtype
+
+_FROBENIUS = (None, "fro", "f")
+
+
+def matrix_power(A: Any, power: int) -> Any:
+    """Return a square matrix to a whole, non-negative power, by repeated squaring."""
+    device = common_device(A)
+    if is_dense(A):
+        return device.public(np.linalg.matrix_power(move(A, device), power))
+    return kinds.matrix_power(on_device(A, device), power)
+
+
+def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
+    """Return a norm of a sparse matrix, or of each of its columns (`axis=0`) or rows (`axis=1`).
+
+    For a matrix, `ord` is "fro" (the default), 2 for the largest singular value, 1 or -1 for the
+    largest or smallest absolute column sum, and inf or -inf for that of the rows. For vectors it
+    is any number, by default 2; 0 counts the values that are not zero.
+    """
+    if not issparse(x):
+        raise TypeError(f"input is not sparse: got {type(x).__name__}; use numpy.linalg.norm")
+    matrix = on_device(x, common_device(x))
+    if axis is None and ord in _FROBENIUS:
+        return _frobenius(matrix)
+    matrix = matrix.tocsr()._canonical()
+    axes = _axes(axis, matrix.shape)
+    if len(axes) == 1:
+        return matrix._device.public(_vector_norms(matrix, ord, axes[0]))
+    if ord in _FROBENIUS:
+        return _frobenius(matrix)
+    if ord == 2:
+        return _largest_singular_value(matrix)
+    if ord == -2:
+        raise NotImplementedError("the norm of order -2 is not offered; see svds(which='SM')")
+    if ord not in (1, -1, np.inf, -np.inf):
+        raise ValueError(f"Invalid norm order for matrices: {ord!r}")
+    sums = abs(matrix).sum(axis=axes[0] if abs(ord) == 1 else axes[1])
+    return sums.max() if ord > 0 else sums.min()
+
+
+def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+    ndim = len(shape)
+    if axis is None:
+        return tuple(range(ndim))
+    if not isinstance(axis, tuple):
+        if not np.isscalar(axis) or axis != int(axis):  # type: ignore[arg-type]
+            raise TypeError(f"'axis' must be None, an integer or a tuple of integers, got {axis!r}")
+        axis = (int(axis),)  # type: ignore[arg-type]
+    if len(axis) not in (1, 2):
+        raise ValueError(f"Improper number of dimensions to norm: axis is {axis}")
+    if not all(-ndim <= a < ndim for a in axis):
+        raise ValueError(f"Invalid axis {axis} for an array with shape {shape}")
+    if len({a % ndim for a in axis}) < len(axis):
+        raise ValueError(f"Duplicate axes given: {axis}")
+    return axis
+
+
+def _frobenius(matrix: Sparse) -> Any:
+    data, device = matrix._canonical()._stored_data(), matrix._device
+    dtype = accumulator(data.dtype) if is_inexact(data.dtype) else FLOAT64
+    if dtype != working_dtype(dtype):
+        return np.linalg.norm(data)
+    return vectors_on(device, dtype).norm(cast(device, data, dtype))
+
+
+def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
+    def flat(reduced: Any) -> Array:
+        return matrix._device.asarray(reduced.toarray() if issparse(reduced) else reduced).ravel()
+
+    if isinstance(ord, str):
+        raise ValueError(f"Invalid norm order for vectors: {ord!r}")
+    if ord == 0:
+        return flat((matrix != 0).sum(axis=axis))
+    if ord in (np.inf, -np.inf):
+        return flat(abs(matrix).max(axis=axis) if ord > 0 else abs(matrix).min(axis=axis))
+    if ord == 1:
+        return flat(abs(matrix).sum(axis=axis))
+    # Powers of narrow integers would wrap.
+    magnitudes = abs(matrix if is_inexact(matrix.dtype) else matrix._cast(FLOAT64))
+    if ord in (2, None):
+        return np.sqrt(flat(magnitudes.power(2).sum(axis=axis)))
+    return flat(magnitudes.power(ord).sum(axis=axis)) ** (1 / ord)
+
+
+def _largest_singular_value(matrix: Sparse) -> Any:
+    """Bidiagonalise until the top Ritz value settles, which needs no reorthogonalisation."""
+    vectors = vectors_on(matrix._device, working_dtype(matrix.dtype))
+    real = np.finfo(vectors.dtype).dtype.type
+    matrix = matrix._cast(vectors.dtype)
+    scale = abs(matrix._stored_data()).max(initial=0)
+    if scale == 0 or not np.isfinite(scale):
+        return real(scale)
+    start = np.random.default_rng(0).standard_normal(matrix.shape[0])
+    operator = aslinearoperator(matrix / scale)._for_solver()
+    basis = Bidiagonalisation(operator, vectors, vectors.adopt(start))
+    tolerance = float(np.finfo(real).eps) ** (2 / 3)
+    diagonal: list[float] = []
+    beside: list[float] = []
+    for steps in itertools.count(1):
+        alpha = basis.alpha
+        basis.advance()
+        # The rows of B.T @ B, where B is the bidiagonal matrix.
+        diagonal.append(alpha**2 + basis.beta**2)
+        beside.append(basis.alpha * basis.beta)
+        if beside[-1] <= tolerance * diagonal[0] or steps % (1 + steps // 32) == 0:
+            top = steps - 1, steps - 1
+            (square,), vector = eigh_tridiagonal(diagonal, beside[:-1], False, "i", top)
+            if abs(beside[-1] * vector[-1, 0]) <= tolerance * square:
+                break
+    return real(scale * np.sqrt(square))

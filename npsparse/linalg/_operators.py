@@ -1,0 +1,379 @@
+"""Linear operators whose vectors stay on their device."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import scipy.sparse.linalg
+from numpy.typing import DTypeLike
+from scipy.sparse import issparse
+
+from npsparse._arrays import is_dense, is_dense_matrix
+from npsparse._device import Array, Device, Shape
+from npsparse._devices import common_device, device_of, move
+from npsparse._dtypes import promote
+from npsparse._sparse.base import on_device
+from npsparse._sparse.shapes import is_integer
+from npsparse._via_scipy import to_scipy
+
+SciPyOperator = scipy.sparse.linalg.LinearOperator
+Product = Callable[[Any], Any]
+
+
+class LinearOperator(SciPyOperator):
+    """A matrix known only by its products; SciPy's solvers accept it too.
+
+    `LinearOperator(shape, matvec, rmatvec=None, matmat=None, dtype=None, rmatmat=None)` makes one
+    from functions for A @ x, A.H @ x, A @ X and A.H @ X. A subclass defines `_matvec` or `_matmat`,
+    and `_rmatvec`, `_rmatmat` or `_adjoint` if it has an adjoint. Operators can be added,
+    multiplied, scaled and raised to powers. Products are our dense arrays.
+    """
+
+    ndim = 2
+    #: Where its matrices live; None if it has none, and runs wherever its vectors are.
+    _device: Device | None = None
+    dtype: Any
+    shape: Shape
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+        if cls is LinearOperator:
+            return object.__new__(_FunctionOperator)
+        if not (_overrides(cls, "_matvec") or _overrides(cls, "_matmat")):
+            message = f"{cls.__name__} should implement at least one of _matvec and _matmat"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return object.__new__(cls)
+
+    def __init__(self, dtype: DTypeLike | None, shape: Any) -> None:
+        shape = tuple(shape)
+        if len(shape) != 2:
+            raise ValueError(f"invalid shape {shape!r} (must be 2-d)")
+        super().__init__(dtype, shape)
+
+    def _init_dtype(self) -> None:
+        """Find an unstated dtype from one product with the narrowest integers."""
+        if self.dtype is None:
+            try:
+                self.dtype = self.matvec(np.zeros(self.shape[1], np.int8)).dtype
+            except OverflowError:
+                self.dtype = np.dtype(int)
+
+    def _matvec(self, x: Any) -> Any:
+        return self.matmat(x.reshape(-1, 1))
+
+    def _matmat(self, X: Any) -> Any:
+        return _by_columns(self.matvec, X)
+
+    def _rmatvec(self, x: Any) -> Any:
+        if _overrides(type(self), "_adjoint"):
+            return self.H.matvec(x)
+        if _overrides(type(self), "_rmatmat"):
+            return self._rmatmat(x.reshape(-1, 1))
+        raise NotImplementedError(f"{self!r} has no adjoint: define _rmatvec or _adjoint")
+
+    def _rmatmat(self, X: Any) -> Any:
+        if _overrides(type(self), "_adjoint"):
+            return self.H.matmat(X)
+        return _by_columns(self.rmatvec, X)
+
+    def _adjoint(self) -> "LinearOperator":
+        return _Composite(self.shape[::-1], self.dtype, (self,), self._backward, self._forward)
+
+    def _transpose(self) -> "LinearOperator":
+        products = partial(_conjugated, self._backward), partial(_conjugated, self._forward)
+        return _Composite(self.shape[::-1], self.dtype, (self,), *products)
+
+    def _for_solver(self) -> "LinearOperator":
+        """Return an equal operator for many products, during which its matrices do not change."""
+        return self
+
+    def _forward(self, x: Any) -> Any:
+        return self.matvec(x) if _is_vector(x) else self.matmat(x)
+
+    def _backward(self, x: Any) -> Any:
+        return self.rmatvec(x) if _is_vector(x) else self.rmatmat(x)
+
+    def matvec(self, x: Any) -> Any:
+        """Return A @ x, for x of shape (N,) or (N, 1)."""
+        return self._times_vector(self._matvec, x, *self.shape)
+
+    def rmatvec(self, x: Any) -> Any:
+        """Return A.H @ x, for x of shape (M,) or (M, 1)."""
+        return self._times_vector(self._rmatvec, x, *self.shape[::-1])
+
+    def matmat(self, X: Any) -> Any:
+        """Return A @ X, for X of shape (N, K)."""
+        return self._times_block(self._matmat, X, self.shape[1])
+
+    def rmatmat(self, X: Any) -> Any:
+        """Return A.H @ X, for X of shape (M, K)."""
+        return self._times_block(self._rmatmat, X, self.shape[0])
+
+    def _times_vector(self, product: Product, x: Any, rows: int, columns: int) -> Any:
+        x = _operand(x)
+        if x.shape != (columns,) and x.shape != (columns, 1):
+            raise ValueError(f"dimension mismatch: expected {columns} values, got shape {x.shape}")
+        y = product(x)
+        device = device_of(y) or device_of(x) or common_device(self)
+        return device.public(device.asarray(y).reshape(rows, *x.shape[1:]), is_dense_matrix(x))
+
+    def _times_block(self, product: Product, X: Any, columns: int) -> Any:
+        X = _operand(X)
+        if X.ndim != 2 or X.shape[0] != columns:
+            raise ValueError(
+                f"dimension mismatch: expected a 2-d array of {columns} rows, got shape {X.shape}"
+            )
+        try:
+            Y = product(X)
+        except (AttributeError, IndexError, TypeError, ValueError) as error:
+            if not issparse(X):
+                raise
+            raise TypeError(
+                f"{self!r} cannot multiply a sparse matrix; pass it through aslinearoperator"
+            ) from error
+        device = device_of(Y) or device_of(X) or common_device(self)
+        if issparse(Y):
+            return on_device(Y, device)
+        return device.public(device.asarray(Y), is_dense_matrix(Y))
+
+    def dot(self, x: Any) -> Any:
+        """Return the product with an array, or the operator for that with an operator or scalar."""
+        if isinstance(x, SciPyOperator):
+            return _chain(self, aslinearoperator(x))
+        if np.isscalar(x):
+            return _scaled(self, x)
+        return self._forward(_plain(x))
+
+    def rdot(self, x: Any) -> Any:
+        """Return x @ A; as `dot`, with the operands exchanged."""
+        if isinstance(x, SciPyOperator):
+            return _chain(aslinearoperator(x), self)
+        if np.isscalar(x):
+            return _scaled(self, x)
+        return self.T._forward(_plain(x).T).T
+
+    def __rmul__(self, x: Any) -> Any:
+        return self.rdot(x)
+
+    def __truediv__(self, divisor: Any) -> "LinearOperator":
+        if not isinstance(divisor, Number):
+            raise ValueError(f"an operator can only be divided by a scalar, got {divisor!r}")
+        return _scaled(self, 1.0 / divisor)
+
+    def __neg__(self) -> "LinearOperator":
+        return _scaled(self, -1)
+
+    def __add__(self, other: Any) -> Any:
+        if not isinstance(other, SciPyOperator):
+            return NotImplemented
+        if other.shape != self.shape:
+            raise ValueError(f"cannot add {self} and {other}: shape mismatch")
+        terms = self, aslinearoperator(other)
+        forward = partial(_summed, *(term._forward for term in terms))
+        backward = partial(_summed, *(term._backward for term in terms))
+        return _Composite(self.shape, _result_dtype(*terms), terms, forward, backward)
+
+    def __pow__(self, exponent: Any) -> Any:
+        if not np.isscalar(exponent):
+            return NotImplemented
+        if self.shape[0] != self.shape[1]:
+            raise ValueError(f"square LinearOperator expected, got {self!r}")
+        count: Any = exponent
+        if not is_integer(count) or count < 0:
+            raise ValueError(f"the exponent must be a non-negative integer, got {exponent!r}")
+        forward = partial(_in_turn, [np.copy] + [self._forward] * count)
+        backward = partial(_in_turn, [np.copy] + [self._backward] * count)
+        return _Composite(self.shape, self.dtype, (self, count), forward, backward)
+
+
+def _overrides(cls: type, method: str) -> bool:
+    return getattr(cls, method) is not getattr(LinearOperator, method)
+
+
+def _operand(x: Any) -> Any:
+    return x if device_of(x) is not None or issparse(x) else np.asanyarray(x)
+
+
+def _plain(x: Any) -> Any:
+    x = _operand(x)
+    return x.A if is_dense_matrix(x) else x
+
+
+def _is_vector(x: Any) -> bool:
+    return not issparse(x) and (x.ndim == 1 or x.shape[1:] == (1,))
+
+
+def _by_columns(product: Product, X: Any) -> Any:
+    columns = [product(X[:, k : k + 1]) for k in range(X.shape[1])]
+    return np.hstack(columns)
+
+
+# Composites are made of module-level functions, so that they can be pickled.
+def _conjugated(product: Product, x: Any) -> Any:
+    return product(x.conj()).conj()
+
+
+def _summed(first: Product, second: Product, x: Any) -> Any:
+    return first(x) + second(x)
+
+
+def _times(factor: Any, product: Product, x: Any) -> Any:
+    return factor * product(x)
+
+
+def _in_turn(products: list[Product], x: Any) -> Any:
+    for product in products:
+        x = product(x)
+    return x
+
+
+def _on_host(product: Product, x: Any) -> Any:
+    return product(to_scipy(x))
+
+
+def _result_dtype(*operators: LinearOperator) -> np.dtype[Any]:
+    first, second = (np.dtype(operator.dtype) for operator in operators)
+    return promote(first, second)
+
+
+def _chain(left: LinearOperator, right: LinearOperator) -> LinearOperator:
+    if left.shape[1] != right.shape[0]:
+        raise ValueError(f"cannot multiply {left} and {right}: shape mismatch")
+    forward = partial(_in_turn, [right._forward, left._forward])
+    backward = partial(_in_turn, [left._backward, right._backward])
+    shape = left.shape[0], right.shape[1]
+    return _Composite(shape, _result_dtype(left, right), (left, right), forward, backward)
+
+
+def _scaled(operator: LinearOperator, factor: Any) -> LinearOperator:
+    forward = partial(_times, factor, operator._forward)
+    backward = partial(_times, factor.conjugate(), operator._backward)
+    dtype = np.result_type(np.dtype(operator.dtype), factor)
+    return _Composite(operator.shape, dtype, (operator, factor), forward, backward)
+
+
+class _FunctionOperator(LinearOperator):
+    def __init__(
+        self,
+        shape: Any,
+        matvec: Product | None,
+        rmatvec: Product | None = None,
+        matmat: Product | None = None,
+        dtype: DTypeLike | None = None,
+        rmatmat: Product | None = None,
+    ) -> None:
+        super().__init__(dtype, shape)
+        self.args: tuple[Any, ...] = ()
+        self._vector_products = matvec, rmatvec
+        self._block_products = matmat, rmatmat
+        self._init_dtype()
+
+    def _vector_product(self, side: int, x: Any) -> Any:
+        if product := self._vector_products[side]:
+            return product(x)
+        if product := self._block_products[side]:
+            return product(x.reshape(-1, 1))
+        raise NotImplementedError(f"{('matvec', 'rmatvec')[side]} is not defined for {self!r}")
+
+    def _matvec(self, x: Any) -> Any:
+        return self._vector_product(0, x)
+
+    def _rmatvec(self, x: Any) -> Any:
+        return self._vector_product(1, x)
+
+    def _matmat(self, X: Any) -> Any:
+        product = self._block_products[0]
+        return product(X) if product else _by_columns(self.matvec, X)
+
+    def _rmatmat(self, X: Any) -> Any:
+        product = self._block_products[1]
+        return product(X) if product else _by_columns(self.rmatvec, X)
+
+
+class _Composite(_FunctionOperator):
+    """An expression in the operators and scalars `args`. Its products take vectors and blocks."""
+
+    def __init__(
+        self, shape: Shape, dtype: Any, args: tuple[Any, ...], forward: Product, backward: Product
+    ) -> None:
+        super().__init__(shape, forward, backward, forward, dtype, backward)
+        self.args = args
+        if any(map(device_of, args)):
+            self._device = common_device(*args)
+
+
+class MatrixOperator(LinearOperator):
+    """The operator of a sparse or dense matrix `A` on a device."""
+
+    def __init__(self, matrix: Any, device: Device) -> None:
+        super().__init__(matrix.dtype, matrix.shape)
+        self._device = device
+        self.A = matrix
+        self.args = (matrix,)
+        self._known_adjoint: MatrixOperator | None = None
+
+    def _matvec(self, x: Any) -> Any:
+        return self._matmat(x)
+
+    def _matmat(self, X: Any) -> Any:
+        return self.A @ X
+
+    def _adjoint(self) -> LinearOperator:
+        if self._known_adjoint is None:
+            flipped = self.A.T.conj() if self.dtype.kind == "c" else self.A.T
+            self._known_adjoint = type(self)(flipped, common_device(self))
+        return self._known_adjoint
+
+    def _for_solver(self) -> LinearOperator:
+        return _RowOperator(self.A, common_device(self)) if issparse(self.A) else self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"matrix": self.A}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(aslinearoperator(state["matrix"]).__dict__)
+
+
+class _RowOperator(MatrixOperator):
+    """Converts its matrix once, to csr and to the products' dtype, where `@` would every time."""
+
+    def __init__(self, matrix: Any, device: Device) -> None:
+        super().__init__(matrix.tocsr(), device)
+        self._by_dtype: dict[np.dtype[Any], Any] = {}
+
+    def _matmat(self, X: Any) -> Any:
+        if X.dtype not in self._by_dtype:
+            self._by_dtype[X.dtype] = self.A._cast(promote(self.dtype, X.dtype))
+        return self._by_dtype[X.dtype] @ X
+
+
+def as_operator(A: Any, device: Device | None) -> LinearOperator:
+    """Return `A` as our operator. A host matrix is uploaded to `device`, or to the current one."""
+    if isinstance(A, LinearOperator):
+        return A
+    if isinstance(A, SciPyOperator):
+        names = "matvec", "rmatvec", "matmat", "rmatmat"
+        matvec, rmatvec, matmat, rmatmat = (partial(_on_host, getattr(A, name)) for name in names)
+        return _FunctionOperator(A.shape, matvec, rmatvec, matmat, A.dtype, rmatmat)
+    if issparse(A) or is_dense(A):
+        if A.ndim > 2:
+            raise ValueError(f"an operator has at most two axes, got shape {A.shape}")
+        device = common_device(A, beside=device)
+        if issparse(A):
+            return MatrixOperator(on_device(A, device), device)
+        dense: Array = np.atleast_2d(move(A, device))
+        return MatrixOperator(device.public(dense), device)
+    if hasattr(A, "shape") and hasattr(A, "matvec"):
+        optional = {name: getattr(A, name, None) for name in ("rmatvec", "rmatmat", "dtype")}
+        return _FunctionOperator(A.shape, A.matvec, **optional)
+    raise TypeError(
+        f"type not understood: {type(A).__name__}; expected a sparse matrix, a dense array, a "
+        "LinearOperator or an object with `shape` and `matvec`"
+    )
+
+
+def aslinearoperator(A: Any) -> LinearOperator:
+    """Return a matrix, a SciPy operator or an object with `shape` and `matvec` as our operator."""
+    return as_operator(A, None)

@@ -1,0 +1,67 @@
+"""The vector steps of the iterative solvers. Operands are flat, contiguous and of one dtype."""
+
+from typing import Any
+
+import numpy as np
+
+from npsparse._arrays import cast, contiguous
+from npsparse._device import Array, Device
+from npsparse._devices import move
+from npsparse._dtypes import FLOAT64, accumulator, is_inexact, promote
+from npsparse.linalg._operators import Product
+
+
+def working_dtype(*dtypes: Any) -> np.dtype[Any]:
+    """Return the LAPACK dtype in which operands of `dtypes` are solved for."""
+    result = np.dtype(np.float32)
+    for dtype in map(np.dtype, dtypes):
+        result = promote(result, accumulator(dtype) if is_inexact(dtype) else FLOAT64)
+    return {"g": FLOAT64, "G": np.dtype(complex)}.get(result.char, result)
+
+
+class Vectors:
+    """Vectors of one dtype on one device. Scalars are NumPy's, so dividing by zero only warns."""
+
+    def __init__(self, device: Device, dtype: np.dtype[Any]) -> None:
+        self.device = device
+        self.dtype = dtype
+
+    def adopt(self, values: Any) -> Array:
+        """Return dense values as a vector, which may share their memory."""
+        array = move(values, self.device)
+        if array.dtype != self.dtype:
+            if array.dtype.kind == "c" != self.dtype.kind:
+                raise TypeError(
+                    f"got complex values in a system of dtype {self.dtype}; "
+                    "give the operator or the right-hand side a complex dtype"
+                )
+            array = cast(self.device, array, self.dtype)
+        return contiguous(self.device, array).reshape(-1)
+
+    def through(self, product: Product) -> Product:
+        """Return `product` as a function between vectors. Its results are for reading only."""
+        return lambda x: self.adopt(product(x))
+
+    def inner(self, x: Array, y: Array) -> Any:
+        """Return the sum of conj(x) * y. Waits."""
+        return np.vdot(x, y)
+
+    def norm(self, x: Array) -> Any:
+        """Return the Euclidean length. Waits."""
+        return np.linalg.norm(x)
+
+    def add(self, y: Array, factor: Any, x: Array) -> None:
+        """Set y to y + factor * x."""
+        y += self.dtype.type(factor) * x
+
+    def scale_and_add(self, y: Array, factor: Any, x: Array) -> None:
+        """Set y to factor * y + x."""
+        y *= self.dtype.type(factor)
+        y += x
+
+    def scaled(self, factor: Any, x: Array) -> Array:
+        return self.dtype.type(factor) * x
+
+
+def vectors_on(device: Device, dtype: np.dtype[Any]) -> Vectors:
+    return Vectors(device, dtype)
