@@ -1,6 +1,8 @@
 """A drop-in for `scipy.sparse` whose matrices live on an Ascend NPU or on the CPU."""
 
+from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
+from typing import Any as _Any
 
 if _find_spec("npsparse._core") is None:
     raise ImportError(
@@ -9,8 +11,27 @@ if _find_spec("npsparse._core") is None:
         "`scripts/test` there, which builds it in place for .venv-test/bin/python."
     )
 
+from scipy.sparse import SparseEfficiencyWarning, SparseWarning, sparray, spmatrix
+
 from npsparse import blas, ops
+from npsparse._builders.classes import (
+    bsr_array,
+    bsr_matrix,
+    dia_array,
+    dia_matrix,
+    dok_array,
+    dok_matrix,
+    lil_array,
+    lil_matrix,
+)
+from npsparse._construct.axes import expand_dims, matrix_transpose, permute_dims, swapaxes
+from npsparse._construct.diagonal import diags, diags_array, eye, eye_array, identity, spdiags
+from npsparse._construct.extraction import find, tril, triu
+from npsparse._construct.kronecker import kron, kronsum
+from npsparse._construct.sampling import rand, random, random_array
+from npsparse._construct.stacking import block_array, block_diag, bmat, hstack, vstack
 from npsparse._cpu import get_num_threads, set_num_threads
+from npsparse._deprecated import register_namespaces as _register_namespaces
 from npsparse._devices import (
     asarray,
     asnumpy,
@@ -19,6 +40,19 @@ from npsparse._devices import (
     set_device,
     synchronize,
     use_device,
+)
+from npsparse._index_dtypes import get_index_dtype, safely_cast_index_arrays
+from npsparse._npz import load_npz, save_npz
+from npsparse._predicates import (
+    issparse,
+    isspmatrix,
+    isspmatrix_bsr,
+    isspmatrix_coo,
+    isspmatrix_csc,
+    isspmatrix_csr,
+    isspmatrix_dia,
+    isspmatrix_dok,
+    isspmatrix_lil,
 )
 from npsparse._profile import HostFallbackError, profile, strict
 from npsparse._sparse.classes import (
@@ -32,23 +66,90 @@ from npsparse._sparse.classes import (
 
 __all__ = [
     "HostFallbackError",
+    "SparseEfficiencyWarning",
+    "SparseWarning",
     "asarray",
     "asnumpy",
     "blas",
+    "block_array",
+    "block_diag",
+    "bmat",
+    "bsr_array",
+    "bsr_matrix",
     "coo_array",
     "coo_matrix",
     "csc_array",
     "csc_matrix",
+    "csgraph",
     "csr_array",
     "csr_matrix",
     "devices",
+    "dia_array",
+    "dia_matrix",
+    "diags",
+    "diags_array",
+    "dok_array",
+    "dok_matrix",
+    "expand_dims",
+    "eye",
+    "eye_array",
+    "find",
     "get_device",
+    "get_index_dtype",
     "get_num_threads",
+    "hstack",
+    "identity",
+    "issparse",
+    "isspmatrix",
+    "isspmatrix_bsr",
+    "isspmatrix_coo",
+    "isspmatrix_csc",
+    "isspmatrix_csr",
+    "isspmatrix_dia",
+    "isspmatrix_dok",
+    "isspmatrix_lil",
+    "kron",
+    "kronsum",
+    "lil_array",
+    "lil_matrix",
+    "linalg",
+    "load_npz",
+    "matrix_transpose",
     "ops",
+    "permute_dims",
     "profile",
+    "rand",
+    "random",
+    "random_array",
+    "safely_cast_index_arrays",
+    "save_npz",
     "set_device",
     "set_num_threads",
+    "sparray",
+    "spdiags",
+    "spmatrix",
     "strict",
+    "swapaxes",
     "synchronize",
+    "tril",
+    "triu",
     "use_device",
+    "vstack",
 ]
+
+_LAZY_MODULES = ("csgraph", "dask", "io", "linalg", "torch")
+
+globals().update(_register_namespaces())
+
+
+def __getattr__(name: str) -> _Any:
+    if name in _LAZY_MODULES:
+        return _import_module(f"npsparse.{name}")
+    if name == "__version__":
+        return _import_module("importlib.metadata").version("npsparse")
+    raise AttributeError(f"module 'npsparse' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    # Not dask and torch: tools that read every listed name would import those libraries.
+    return sorted({*globals(), *__all__, "io", "__version__"})

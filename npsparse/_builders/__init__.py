@@ -1,0 +1,1 @@
+"""lil, dok, dia and bsr: host-side builders that rest on SciPy's classes."""

@@ -1,0 +1,333 @@
+"""A SciPy matrix with a device to go to, and the passage of values between the two."""
+
+import copy as copying
+import copyreg
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import DTypeLike
+
+from npsparse._arrays import cast, is_dense
+from npsparse._cpu import CPU
+from npsparse._device import Array, Device, Shape
+from npsparse._devices import common_device, device_of, find_device, usable_device
+from npsparse._dtypes import FLOAT32, accumulator, check_dtype, is_half
+from npsparse._scipy import SciPyProtocol
+from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
+
+_PICKLE_VERSION = 1
+
+
+def for_scipy(value: Any) -> Any:
+    """Return an argument as SciPy can take it: on the host, and with 16-bit floats widened."""
+    if type(value) is tuple:
+        return tuple(map(for_scipy, value))
+    if isinstance(value, Builder):
+        return value._checked_host()
+    if isinstance(value, SparseBase):
+        return value.get()
+    if (device := device_of(value)) is not None:
+        value = device.to_host(value)
+    return value.astype(FLOAT32) if is_dense(value) and is_half(value.dtype) else value
+
+
+def _leaves(argument: Any) -> list[Any]:
+    if not isinstance(argument, tuple):
+        return [argument]
+    return [leaf for part in argument for leaf in _leaves(part)]
+
+
+class Builder(SciPyProtocol):
+    """The contents are in `_scipy`, except for the arrays in `_resident`.
+
+    Those were made on the device and nobody else holds them. They stay there until the host needs
+    them, and meanwhile `_scipy` has placeholders of their shapes.
+    """
+
+    _format: ClassVar[str]
+    _is_array: ClassVar[bool]
+    _scipy_class: ClassVar[Any]
+
+    _scipy: Any
+    _device: Device
+    _resident: dict[str, Array]
+    #: The dtype, when it is a 16-bit float; SciPy then holds float32.
+    _half: np.dtype[Any] | None = None
+    #: The csr form, kept only while the arrays are resident and so cannot be edited.
+    _landed: Sparse = None
+
+    __array_priority__ = 10.1
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __init__(
+        self,
+        arg1: Any,
+        shape: Any = None,
+        dtype: DTypeLike | None = None,
+        copy: bool = False,
+        device: str | None = None,
+        *,
+        maxprint: int | None = None,
+    ) -> None:
+        self._build(arg1, dtype, device, shape=shape, copy=copy, maxprint=maxprint)
+
+    def _build(self, arg1: Any, dtype: Any, device: str | None, **options: Any) -> None:
+        leaves = _leaves(arg1)
+        self._device = common_device(*leaves) if device is None else find_device(device)
+        if dtype is not None:
+            dtype = check_dtype(dtype)
+        elif is_half(given := getattr(leaves[0] if leaves else None, "dtype", FLOAT32)):
+            dtype = given
+        if scipy.sparse.issparse(arg1) and device_of(arg1) is None:
+            _check_foreign(arg1)
+        held = None if dtype is None else accumulator(dtype)
+        self._scipy, self._resident = self._scipy_class(for_scipy(arg1), dtype=held, **options), {}
+        self._half = None if held is dtype else dtype
+        self._check()
+
+    @classmethod
+    def _adopt(cls, host: Any, device: Device, dtype: np.dtype[Any]) -> Self:
+        """Return a builder around `host`, unchecked."""
+        builder = cls.__new__(cls)
+        builder._scipy, builder._device, builder._resident = host, device, {}
+        builder._half = dtype if is_half(dtype) else None
+        return builder
+
+    def _check(self) -> None:
+        """Raise ValueError if the host arrays are invalid, since SciPy's loops trust them."""
+
+    def _convert(self, format: str, device: Device) -> Sparse:
+        """Return a new csr, csc or coo matrix on `device`."""
+        raise NotImplementedError
+
+    def _class_for(self, format: str) -> Any:
+        return type(self) if format == self._format else CLASSES[format, self._is_array]
+
+    def _operand(self, device: Device) -> Sparse:
+        """Return the csr form on `device`, for reading only."""
+        landed = self._landed
+        if landed is None or landed._device is not device:
+            landed = self._convert("csr", device)
+            if self._resident:
+                self._landed = landed
+        return landed
+
+    def _downloaded(self) -> Any:
+        host = copying.copy(self._scipy)
+        for name, array in self._resident.items():
+            widened = cast(self._device, array, accumulator(array.dtype))
+            setattr(host, name, self._device.to_host(widened))
+        return host
+
+    @property
+    def _host(self) -> Any:
+        """The SciPy matrix, which from now on holds all the contents."""
+        if self._resident:
+            self._scipy = self._downloaded()
+            self._resident, self._landed = {}, None
+        return self._scipy
+
+    def _checked_host(self) -> Any:
+        host = self._host
+        self._check()
+        return host
+
+    def _from_scipy(self, result: Any) -> Any:
+        """Return a result of this builder's SciPy matrix as npsparse's type."""
+        device = self._device
+        if result is self._scipy:
+            return self
+        if isinstance(result, np.ndarray):
+            values = device.asarray(result, self._narrowed(result.dtype))
+            return device.public(values, isinstance(result, np.matrix))
+        if not scipy.sparse.issparse(result):
+            return result
+        cls = CLASSES[result.format, isinstance(result, scipy.sparse.sparray)]
+        if issubclass(cls, Builder):
+            return cls._adopt(result, device, self._narrowed(result.dtype))
+        return cls(result, dtype=self._narrowed(result.dtype), device=device.name)
+
+    def _narrowed(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        return self._half if self._half is not None and dtype == FLOAT32 else dtype
+
+    def _on_host(self, name: str, *arguments: Any, **options: Any) -> Any:
+        method = getattr(self._checked_host(), name)
+        options = {key: for_scipy(value) for key, value in options.items()}
+        return self._from_scipy(method(*for_scipy(arguments), **options))
+
+    @property
+    def device(self) -> str:
+        """The name of the device that conversions and products go to."""
+        return self._device.name
+
+    @property
+    def format(self) -> str:
+        """The storage format: "lil", "dok", "dia" or "bsr"."""
+        return self._format
+
+    @property
+    def _shape(self) -> Shape:  # type: ignore[override]
+        return tuple(map(int, self._scipy.shape))
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis."""
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return self._scipy.ndim
+
+    @property
+    def nnz(self) -> int:
+        """The number of stored entries, counting zeros."""
+        return self._scipy.nnz
+
+    @property
+    def size(self) -> int:
+        """The number of stored entries, as `nnz`."""
+        return self.nnz
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype of the values."""
+        return self._narrowed(self._scipy.dtype)
+
+    @dtype.setter
+    def dtype(self, dtype: DTypeLike) -> None:
+        self._host.dtype, self._half = dtype, None
+
+    @property
+    def maxprint(self) -> int:
+        """The most entries that `str` lists."""
+        return self._scipy.maxprint
+
+    @maxprint.setter
+    def maxprint(self, count: int) -> None:
+        self._scipy.maxprint = count
+
+    def get(self, copy: bool = True) -> Any:
+        """Return the SciPy matrix of the same class name; 16-bit floats widen to float32.
+
+        With `copy=False` it is the one that holds this builder's contents.
+        """
+        if copy and self._resident:
+            return self._downloaded().copy()
+        return self._checked_host().copy() if copy else self._checked_host()
+
+    def to_device(self, name: str) -> Self:
+        """Return this builder if it goes to device `name`, else a copy that does."""
+        device = find_device(name)
+        return self if device is self._device else self._adopt(self.get(), device, self.dtype)
+
+    def copy(self) -> Self:
+        """Return a copy that shares no memory with this builder."""
+        return self._adopt(self.get(), self._device, self.dtype)
+
+    def astype(self, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Self:
+        """Return the builder with values of `dtype`."""
+        target = check_dtype(dtype)
+        if target == self.dtype:
+            return self.copy() if copy else self
+        if not np.can_cast(self.dtype, target, casting):
+            raise TypeError(f"Cannot cast {self.dtype} to {target} under the rule {casting!r}")
+        return self._converted(target)
+
+    def _converted(self, dtype: np.dtype[Any]) -> Self:
+        return self._adopt(self.get().astype(accumulator(dtype), copy=False), self._device, dtype)
+
+    asformat = SparseBase.asformat
+
+    def tocsr(self, copy: bool = False) -> Sparse:
+        """Return the contents on the device, in compressed sparse row format."""
+        return self._convert("csr", self._device)
+
+    def tocsc(self, copy: bool = False) -> Sparse:
+        """Return the contents on the device, in compressed sparse column format."""
+        return self._convert("csc", self._device)
+
+    def tocoo(self, copy: bool = False) -> Sparse:
+        """Return the contents on the device, in coordinate format."""
+        return self._convert("coo", self._device)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {
+            "version": _PICKLE_VERSION,
+            "device": self.device,
+            "dtype": self.dtype,
+            "host": copying.copy(self._host),
+            "attributes": {key: value for key, value in vars(self).items() if key[0] != "_"},
+        }
+        return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > _PICKLE_VERSION:
+            raise ValueError(
+                f"this pickle has the newer format {state['version']}; upgrade npsparse"
+            )
+        device = usable_device(state["device"]) or find_device(None)
+        vars(self).update(vars(self._adopt(state["host"], device, state["dtype"])))
+        vars(self).update(state["attributes"])
+        self._distrust()
+        self._check()
+
+    def _distrust(self) -> None:
+        """Note that someone outside may have edited the host arrays, or may yet."""
+
+    def __repr__(self) -> str:
+        described = repr(self._scipy).replace(f"'{self._scipy.dtype}'", f"'{self.dtype}'")
+        return f"{described[:-1]} on {self.device}>"
+
+    def __str__(self) -> str:
+        entries = self.tocoo()
+        entries.maxprint = self.maxprint
+        return repr(self) + str(entries).removeprefix(repr(entries))
+
+    def __len__(self) -> int:
+        return len(self._scipy)
+
+    def __bool__(self) -> bool:
+        return bool(self._scipy)
+
+    def __iter__(self) -> Any:
+        return map(self._from_scipy, self._host)
+
+
+def _check_foreign(matrix: Any) -> None:
+    """Raise ValueError if a SciPy matrix has an invalid structure."""
+    if matrix.format in ("csr", "csc", "coo"):
+        on_device(matrix, CPU)
+    else:
+        as_builder(matrix, CPU)._check()
+
+
+def as_builder(matrix: Any, device: Device) -> Builder:
+    """Return one of our builders as it is, or one around a SciPy lil, dok, dia or bsr matrix."""
+    if isinstance(matrix, Builder):
+        return matrix
+    cls = CLASSES[matrix.format, isinstance(matrix, scipy.sparse.sparray)]
+    builder = cls._adopt(matrix, device, matrix.dtype)
+    builder._distrust()
+    return builder
+
+
+def host_attribute(name: str, doc: str) -> Any:
+    """Return a property for an attribute of the SciPy matrix, which may be edited in place."""
+
+    def read(self: Builder) -> Any:
+        value = getattr(self._host, name)
+        self._distrust()
+        # Beside another device, a plain array mixes with that device's and a cpu one would not.
+        on_cpu = self._device is CPU and type(value) is np.ndarray and value.dtype != object
+        return CPU.public(value) if on_cpu else value
+
+    def write(self: Builder, value: Any) -> None:
+        setattr(self._host, name, for_scipy(value))
+        self._distrust()
+
+    return property(read, write, doc=doc)

@@ -1,0 +1,118 @@
+"""bsr: a csr pattern whose entries are dense blocks."""
+
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse import issparse
+
+from npsparse._arrays import cast, copy_of, index_array
+from npsparse._builders.base import host_attribute
+from npsparse._builders.packed import Packed
+from npsparse._cpu import CPU
+from npsparse._device import Device, Shape
+from npsparse._dtypes import index_dtype
+from npsparse._making import compressed_matrix, coo_of, outer
+from npsparse._primitives import structure
+from npsparse._primitives.structure import Compressed
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.pattern import Pattern, examine
+
+
+class Bsr(Packed):
+    _format = "bsr"
+
+    indices = host_attribute("indices", "The block column of each stored block.")
+    indptr = host_attribute("indptr", "Where each block row starts in `indices`.")
+
+    def __init__(
+        self,
+        arg1: Any,
+        shape: Any = None,
+        dtype: DTypeLike | None = None,
+        copy: bool = False,
+        blocksize: tuple[int, int] | None = None,
+        device: str | None = None,
+        *,
+        maxprint: int | None = None,
+    ) -> None:
+        self._build(
+            arg1, dtype, device, shape=shape, copy=copy, blocksize=blocksize, maxprint=maxprint
+        )
+
+    @classmethod
+    def _of_blocks(cls, device: Device, arrays: Compressed, shape: Shape) -> Self:
+        """Return a builder of valid arrays on the device, which nobody else holds."""
+        indptr, indices, data = arrays
+        outline = cls._scipy_class(shape, blocksize=data.shape[1:])
+        outline.indptr = np.broadcast_to(len(data), indptr.shape)
+        return cls._on_device(outline, device, data=data, indices=indices, indptr=indptr)
+
+    @property
+    def blocksize(self) -> tuple[int, int]:
+        """The rows and columns of each block."""
+        return self._scipy.blocksize
+
+    @property
+    def has_sorted_indices(self) -> bool:
+        """Whether no block row's indices ever decrease."""
+        return self._checked_host().has_sorted_indices
+
+    @has_sorted_indices.setter
+    def has_sorted_indices(self, claim: bool) -> None:
+        self._host.has_sorted_indices = claim
+
+    @property
+    def has_canonical_format(self) -> bool:
+        """Whether every block row's indices increase."""
+        return self._checked_host().has_canonical_format
+
+    @has_canonical_format.setter
+    def has_canonical_format(self, claim: bool) -> None:
+        self._host.has_canonical_format = claim
+
+    def _check(self) -> None:
+        host = self._scipy
+        sides = np.shape(host.data)[1:]
+        if len(sides) != 2 or any(
+            not n or total % n for total, n in zip(host.shape, sides, strict=True)
+        ):
+            raise ValueError(f"data must hold blocks that tile {host.shape}, got blocks of {sides}")
+        rows, columns = host.shape[0] // sides[0], host.shape[1] // sides[1]
+        pattern = Pattern(*(index_array(getattr(host, n), CPU, n) for n in ("indptr", "indices")))
+        examine(CPU, pattern.with_data(CPU, np.asarray(host.data)[:, 0, 0], rows, columns), columns)
+
+    def _convert(self, format: str, device: Device) -> Sparse:
+        data, indices, indptr = self._arrays(device, "indices", "indptr")
+        (height, width), shape = self.blocksize, self._shape
+        count = self.nnz // (height * width)
+        index = index_dtype(max(*shape, self.nnz), indptr.dtype, indices.dtype)
+        block_rows = structure.expand_indptr(device, cast(device, indptr, index), count)
+        within = device.arange(0, height * width, dtype=index)
+        coords = (
+            outer(device, np.add, block_rows * height, within // width),
+            outer(device, np.add, cast(device, indices[:count], index) * width, within % width),
+        )
+        values = data[:count].reshape(-1)
+        if format == "coo":
+            return coo_of(self._class_for("coo"), device, (coords, copy_of(device, values)), shape)
+        arrays = coo_of(self._class_for("coo"), device, (coords, values), shape)._grouped("csr")
+        return compressed_matrix(self._class_for("csr"), device, arrays, shape, None).asformat(
+            format
+        )
+
+    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+        if not issparse(other) or result.ndim != 2 or other.ndim != 2:
+            return result
+        if name == "__matmul__":
+            width = other.blocksize[1] if other.format == "bsr" else 1
+            return result.tobsr((self.blocksize[0], width))
+        if name in ("__add__", "__sub__", "multiply"):
+            return result.tobsr(self.blocksize if result.shape == self._shape else None)
+        return result
+
+    def __getitem__(self, key: Any) -> NoReturn:
+        raise NotImplementedError("bsr cannot be indexed; use tocsr()")
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise NotImplementedError("bsr does not support item assignment; use tocsr() or tolil()")

@@ -1,0 +1,97 @@
+"""dia: data[d, j] is the element (j - offsets[d], j)."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+
+from npsparse._arrays import copy_of
+from npsparse._builders.bands import Band, from_bands, row_span
+from npsparse._builders.base import as_builder, for_scipy, host_attribute
+from npsparse._builders.packed import Packed
+from npsparse._device import Array, Device
+from npsparse._devices import device_of, find_device, move
+from npsparse._dtypes import check_dtype
+from npsparse._sparse.base import Sparse, on_device
+
+
+class Dia(Packed):
+    _format = "dia"
+    _closed_under = ("__add__", "__sub__", "multiply", "__matmul__")
+
+    offsets = host_attribute("offsets", "For each row of `data`, its column minus its row.")
+
+    @classmethod
+    def _of_diagonals(cls, device: Device, data: Array, offsets: Any, shape: Any) -> Self:
+        """Return a builder of `data`, which is on the device and which nobody else holds."""
+        placeholder = np.broadcast_to(0.0, data.shape)
+        outline = cls._scipy_class((placeholder, np.array(for_scipy(offsets))), shape=shape)
+        return cls._on_device(outline, device, data=data)
+
+    def _build(self, arg1: Any, dtype: Any, device: str | None, **options: Any) -> None:
+        home = device_of(arg1[0]) if isinstance(arg1, tuple) and len(arg1) == 2 else None
+        if home is None or home.is_host:
+            super()._build(arg1, dtype, device, **options)
+            return
+        target = home if device is None else find_device(device)
+        data = copy_of(target, move(arg1[0], target), None if dtype is None else check_dtype(dtype))
+        data = data.reshape((1,) * (2 - data.ndim) + data.shape)
+        vars(self).update(vars(self._of_diagonals(target, data, arg1[1], options["shape"])))
+        if options["maxprint"] is not None:
+            self.maxprint = options["maxprint"]
+
+    def _check(self) -> None:
+        data, offsets = np.asarray(self._scipy.data), np.asarray(self._scipy.offsets)
+        if data.ndim != 2 or offsets.shape != data.shape[:1] or offsets.dtype.kind not in "iu":
+            raise ValueError(
+                f"data must have one row for each integer offset, got shapes {data.shape} and "
+                f"{offsets.shape}"
+            )
+        if len(set(offsets.tolist())) != len(offsets):
+            raise ValueError("offset array contains duplicate values")
+
+    def _outline(self) -> Any:
+        outline = super()._outline()
+        outline.offsets = outline.offsets.copy()
+        return outline
+
+    def _bands(self, device: Device) -> list[Band]:
+        """Return the part of each diagonal that lies inside the matrix, unless it is empty."""
+        (data,), (rows, columns) = self._arrays(device), self._shape
+        bands = []
+        for place, offset in enumerate(np.asarray(self._scipy.offsets).tolist()):
+            start, stop = max(offset, 0), min(rows + offset, columns, data.shape[1])
+            if start < stop:
+                bands.append(Band(offset, start - offset, data[place, start:stop]))
+        return bands
+
+    def _convert(self, format: str, device: Device) -> Sparse:
+        return from_bands(
+            self._is_array, format, device, self._bands(device), self._shape, self.dtype
+        )
+
+    def _combine(self, name: str, other: Any) -> Any:
+        if name != "__add__" or not issparse(other) or other.format == "dia":
+            return super()._combine(name, other)
+        # SciPy lets the other operand decide the class of this sum.
+        device = device_of(other) or self._device
+        if other.format in ("csr", "csc", "coo"):
+            return on_device(other, device) + self._operand(device)
+        builder = as_builder(other, device)
+        return (builder if other.format == "bsr" else builder._operand(device)) + self
+
+    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+        scales = name in ("multiply", "__truediv__") and not issparse(other)
+        return result.todia() if scales and min(self._shape) > 1 and result.ndim == 2 else result
+
+    def transpose(self, axes: Any = None, copy: bool = False) -> Self:
+        """Return the transpose, which shares no memory with this builder."""
+        if not self._resident or axes is not None:
+            return self._on_host("transpose", axes, copy)
+        device, offsets = self._device, self._scipy.offsets
+        places = {offset: place for place, offset in enumerate(offsets.tolist())}
+        bands = self._bands(device)
+        data = device.zeros((len(offsets), row_span(bands).stop), self.dtype)
+        for offset, first, values in bands:
+            data[places[offset], first : first + len(values)] = values
+        return self._of_diagonals(device, data, -offsets, self._shape[::-1])

@@ -1,0 +1,121 @@
+"""lil and dok, which are filled one element at a time."""
+
+from typing import Any, Self
+
+from npsparse._builders.base import for_scipy, host_attribute
+from npsparse._builders.operators import Operators
+from npsparse._device import Device
+from npsparse._devices import find_device
+from npsparse._sparse.base import Sparse
+
+_PLAIN = frozenset((int, float, complex, slice))
+_NO_KEY: Any = object()
+
+
+def _key_for_scipy(key: Any) -> Any:
+    # Element loops are what these formats are for, so two plain integers skip the conversion.
+    if type(key) is tuple and len(key) == 2 and type(key[0]) is int is type(key[1]):
+        return key
+    return for_scipy(key)
+
+
+class Editable(Operators):
+    def __getitem__(self, key: Any) -> Any:
+        found = self._scipy[_key_for_scipy(key)]
+        return found if type(found) is self._scipy.dtype.type else self._from_scipy(found)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._scipy[_key_for_scipy(key)] = value if type(value) in _PLAIN else for_scipy(value)
+
+    def _upload(self, host: Any, format: str, device: Device) -> Sparse:
+        uploaded = self._class_for(host.format)(host, dtype=self.dtype, device=device.name)
+        return uploaded.asformat(format)
+
+
+class Lil(Editable):
+    _format = "lil"
+    _exposed = False
+
+    rows = host_attribute("rows", "For each row, the sorted list of its columns.")
+    data = host_attribute("data", "For each row, the list of its values.")
+
+    def _distrust(self) -> None:
+        self._exposed = True
+
+    def _check(self) -> None:
+        if not self._exposed:
+            return
+        rows, data, (height, width) = self._scipy.rows, self._scipy.data, self._shape
+        if len(rows) != height or list(map(len, rows)) != list(map(len, data)):
+            raise ValueError(f"rows and data must be {height} lists each, of matching lengths")
+        filled = list(filter(None, rows))
+        if filled and not 0 <= min(map(min, filled)) <= max(map(max, filled)) < width:
+            raise ValueError(f"rows must hold columns from 0 to {width - 1}: one is out of range")
+
+    def _convert(self, format: str, device: Device) -> Sparse:
+        return self._upload(self._checked_host().tocsr(), format, device)
+
+    def getrow(self, i: int) -> Self:
+        """Return a copy of row `i`."""
+        return self._from_scipy(self._scipy.getrow(i))
+
+    def getrowview(self, i: int) -> Self:
+        """Return row `i` as a builder that shares its lists with this one."""
+        view = self._from_scipy(self._scipy.getrowview(i))
+        self._exposed = view._exposed = True
+        return view
+
+    def __iadd__(self, other: Any) -> Self:
+        self[:, :] = self + other
+        return self
+
+    def __isub__(self, other: Any) -> Self:
+        self[:, :] = self - other
+        return self
+
+
+# A dict, as SciPy's is, so that NumPy does not take it for a sequence.
+class Dok(Editable, dict):  # type: ignore[misc]
+    _format = "dok"
+    _closed_under = ("__add__",)
+
+    def _convert(self, format: str, device: Device) -> Sparse:
+        return self._upload(self._scipy.tocoo(), format, device)
+
+    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+        return result.todok() if name == "__add__" else result
+
+    @property
+    def _dict(self) -> dict[Any, Any]:
+        """SciPy's dok constructor reads this."""
+        return self._scipy._dict
+
+    def get(self, key: Any = _NO_KEY, default: Any = 0.0, *, copy: bool = True) -> Any:
+        """Return the element at `key`, or `default`; without a key, the SciPy matrix."""
+        if key is _NO_KEY or isinstance(key, bool):
+            return super().get(copy if key is _NO_KEY else key)
+        return self._scipy.get(key, default)
+
+    @classmethod
+    def fromkeys(cls, iterable: Any, value: Any = 1, /) -> Self:  # type: ignore[override]
+        """Return a builder just large enough to hold `value` at each of the given positions."""
+        host = cls._scipy_class.fromkeys(iterable, value)
+        return cls._adopt(host, find_device(None), host.dtype)
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self._scipy
+
+    def __delitem__(self, key: Any) -> None:
+        del self._scipy[key]
+
+    def __reversed__(self) -> Any:
+        return reversed(self._scipy)
+
+    def __or__(self, other: Any) -> Any:
+        return self._on_host("__or__", other)
+
+    def __ror__(self, other: Any) -> Any:
+        return self._on_host("__ror__", other)
+
+    def __ior__(self, other: Any) -> Any:
+        return self._on_host("__ior__", other)

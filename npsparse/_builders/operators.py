@@ -1,0 +1,137 @@
+"""Arithmetic on builders. With an array or another matrix, it runs on the device."""
+
+from collections.abc import Callable
+from typing import Any
+
+from scipy.sparse import issparse
+
+from npsparse._arrays import is_scalar, scalar_value
+from npsparse._builders.base import Builder, as_builder
+from npsparse._devices import device_of
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.kinds import matrix_power
+
+
+def _binary(name: str, doc: str | None = None) -> Callable[[Any, Any], Any]:
+    def method(self: "Operators", other: Any) -> Any:
+        return self._combine(name, other)
+
+    method.__name__, method.__doc__ = name, doc
+    return method
+
+
+def _in_place(name: str) -> Callable[[Any, Any], Any]:
+    def method(self: "Operators", other: Any) -> Any:
+        return self._on_host(name, scalar_value(other)) if is_scalar(other) else NotImplemented
+
+    method.__name__ = name
+    return method
+
+
+class Operators(Builder):
+    #: Operations that keep the format when both operands have it, and so stay on the host.
+    _closed_under: tuple[str, ...] = ()
+
+    def _with_scalar(self, name: str, scalar: Any) -> Any:
+        return self._on_host(name, scalar)
+
+    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+        """Return a sparse result from the device in the format that SciPy gives it."""
+        return result
+
+    def _combine(self, name: str, other: Any) -> Any:
+        if is_scalar(other):
+            return self._with_scalar(name, scalar_value(other))
+        operand = other
+        if issparse(other) and other.format not in ("csr", "csc", "coo"):
+            device, builder = self._device, as_builder(other, self._device)
+            if other.format == self._format and name in self._closed_under:
+                return self._with_like(name, builder)
+            operand = builder._operand(device)
+        else:
+            device = device_of(other) or self._device
+        result = getattr(self._operand(device), name)(operand)
+        return self._reformat(name, other, result) if issparse(result) else result
+
+    def _with_like(self, name: str, other: Builder) -> Any:
+        result = self._on_host(name, other)
+        if self.dtype != other.dtype:
+            result._half = None
+        return result
+
+    __add__ = _binary("__add__")
+    __radd__ = _binary("__radd__")
+    __sub__ = _binary("__sub__")
+    __rsub__ = _binary("__rsub__")
+    __matmul__ = _binary("__matmul__")
+    __rmatmul__ = _binary("__rmatmul__")
+    __truediv__ = _binary("__truediv__")
+    __eq__ = _binary("__eq__")
+    __ne__ = _binary("__ne__")
+    __lt__ = _binary("__lt__")
+    __le__ = _binary("__le__")
+    __gt__ = _binary("__gt__")
+    __ge__ = _binary("__ge__")
+    __imul__ = _in_place("__imul__")
+    __itruediv__ = _in_place("__itruediv__")
+    multiply = _binary("multiply", "Return the elementwise product, with broadcasting.")
+    maximum = _binary("maximum", "Return the elementwise maximum.")
+    minimum = _binary("minimum", "Return the elementwise minimum.")
+
+    def __iadd__(self, other: Any) -> Any:
+        return NotImplemented
+
+    def __isub__(self, other: Any) -> Any:
+        return NotImplemented
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return NotImplemented
+
+    def __mul__(self, other: Any) -> Any:
+        elementwise = self._is_array or is_scalar(other)
+        return self.multiply(other) if elementwise else self.__matmul__(other)
+
+    def __rmul__(self, other: Any) -> Any:
+        elementwise = self._is_array or is_scalar(other)
+        return self.multiply(other) if elementwise else self.__rmatmul__(other)
+
+    def __pow__(self, exponent: Any) -> Any:
+        if self._is_array:
+            return self.power(exponent)
+        is_zero = is_scalar(exponent) and exponent == 0
+        return matrix_power(self._operand(self._device) if is_zero else self, exponent)
+
+    def __neg__(self) -> Any:
+        return self._on_host("__neg__")
+
+    def __abs__(self) -> Any:
+        return self._on_host("__abs__")
+
+    def __round__(self, ndigits: int = 0) -> Any:
+        return self._on_host("__round__", ndigits)
+
+    def dot(self, other: Any) -> Any:
+        """Return the matrix product, or the product with a scalar."""
+        return self * other if is_scalar(other) else self @ other
+
+    @property
+    def T(self) -> Sparse:
+        """The transpose."""
+        return self.transpose()
+
+    @property
+    def mT(self) -> Sparse:
+        """The transpose of a builder with two axes."""
+        if self.ndim < 2:
+            raise ValueError("Array must be at least 2-dimensional, but it is 1-D")
+        return self.transpose()
+
+    @property
+    def real(self) -> Sparse:
+        """The real part."""
+        return self._from_scipy(self._checked_host().real)
+
+    @property
+    def imag(self) -> Sparse:
+        """The imaginary part."""
+        return self._from_scipy(self._checked_host().imag)

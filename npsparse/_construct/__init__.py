@@ -1,0 +1,1 @@
+"""The functions of `scipy.sparse` that make matrices, or take them apart."""
