@@ -63,5 +63,22 @@ class Vectors:
         return self.dtype.type(factor) * x
 
 
+class _HostVectors(Vectors):
+    """One threaded pass for each step, and no call into BLAS, whose threads would fight ours."""
+
+    def inner(self, x: Array, y: Array) -> Any:
+        return self.device.primitives["inner_product"](x, y)[0]
+
+    def norm(self, x: Array) -> Any:
+        parts = x.view(x.real.dtype)
+        return np.sqrt(self.inner(parts, parts))
+
+    def add(self, y: Array, factor: Any, x: Array) -> None:
+        self.device.primitives["update_vector"](y, np.array([factor], self.dtype), x, False)
+
+    def scale_and_add(self, y: Array, factor: Any, x: Array) -> None:
+        self.device.primitives["update_vector"](y, np.array([factor], self.dtype), x, True)
+
+
 def vectors_on(device: Device, dtype: np.dtype[Any]) -> Vectors:
-    return Vectors(device, dtype)
+    return (_HostVectors if device.is_host else Vectors)(device, dtype)

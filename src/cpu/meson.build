@@ -3,6 +3,8 @@ cpu_sources += files('bulk.cpp', 'device.cpp', 'isa.cpp', 'system_limits.cpp', '
 # Compiled once for each instruction set; isa.h has the rules.
 cpu_isa_sources = []
 
+cpu_sources += files('vectors.cpp')
+
 subdir('products')
 subdir('structure')
 
