@@ -1,5 +1,6 @@
 """Runs one expression on NumPy arrays and on their twins on a device, and compares the outcomes."""
 
+import re
 import warnings
 from contextlib import nullcontext
 
@@ -63,7 +64,7 @@ def assert_same(got, want, ulps=0, signed_zeros=False):
         np.testing.assert_allclose(got, want, **tolerance)
 
 
-def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False):
+def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False, may_raise=False):
     """Check the result or the type of exception, and what became of the operands."""
     hosts = [x.copy("K") if isinstance(x, np.ndarray) else x for x in operands]
     twins = [twin(x) for x in operands]
@@ -71,6 +72,8 @@ def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False):
         try:
             want = expression(*hosts)
         except ERRORS as error:
+            if not (may_raise or getattr(expression, "raises", False)):
+                raise
             with pytest.raises(next(kind for kind in ERRORS if isinstance(error, kind))):
                 expression(*twins)
         else:
@@ -79,12 +82,16 @@ def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False):
 
 
 def expressions(text, names):
-    """Parametrise a test over the lines of `text`, each a function of `names`."""
-    lines = [line.strip() for line in text.strip().splitlines()]
-    functions = []
-    for line in lines:
-        *statements, last = line.split("; ")
+    """Parametrise a test over the lines of `text`, each a function of `names`.
+
+    A line that ends in a comma or semicolon goes on in the next. One that starts with "!" raises.
+    """
+    lines = re.sub(r"([,;])\n +", r"\1 ", text).strip().splitlines()
+    cases = []
+    for line in map(str.strip, lines):
+        *statements, last = line.removeprefix("! ").split("; ")
         scope = {"np": np}
         exec(f"def function({names}): {'; '.join([*statements, f'return {last}'])}", scope)
-        functions.append(scope["function"])
-    return pytest.mark.parametrize("expression", functions, ids=lines)
+        scope["function"].raises = line.startswith("!")
+        cases.append(pytest.param(scope["function"], id=line[:48]))
+    return pytest.mark.parametrize("expression", cases)

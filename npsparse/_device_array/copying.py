@@ -149,7 +149,7 @@ def assign(out: Array, value: Any, where: Array | None = None) -> None:
 
 
 def deliver(result: Array, out: Any = None, casting: Any = "unsafe") -> Any:
-    """Return `result` as NumPy would: in `out` if there is one, and as a scalar if it has no axes."""
+    """Return `result` as NumPy would: in `out` if given, else as a scalar if it has no axes."""
     if out is None:
         return result if result.ndim else download(result)[()]
     if not isinstance(out, (StridedArray, np.ndarray)):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from npsparse._device import Array, Device
 from npsparse._device_array.copying import deliver, operand, strided
@@ -59,6 +60,22 @@ def inner(a: Array, b: Array) -> Any:
     if b.ndim > 2:
         raise NoKernel
     return dot(a, b.T)
+
+
+@implements(np.tensordot, arrays=2)
+def tensordot(a: Array, b: Array, axes: Any = 2) -> Array:
+    pair = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
+    of_a, of_b = (
+        normalize_axis_tuple(chosen, x.ndim) for chosen, x in zip(pair, (a, b), strict=True)
+    )
+    if [a.shape[axis] for axis in of_a] != [b.shape[axis] for axis in of_b]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} differ on the axes to be summed")
+    a = np.moveaxis(a, of_a, range(-len(of_a), 0))
+    b = np.moveaxis(b, of_b, range(len(of_b)))
+    rows, columns = a.shape[: a.ndim - len(of_a)], b.shape[len(of_b) :]
+    terms = math.prod(b.shape[: len(of_b)])
+    product = dot(a.reshape(math.prod(rows), terms), b.reshape(terms, math.prod(columns)))
+    return product.reshape(rows + columns)
 
 
 @implements(np.vdot, arrays=2)

@@ -50,6 +50,13 @@ def _times(array: Any, other: Any) -> Any:
     return np.dot(array, other) if is_matrix(other) else np.multiply(array, other)
 
 
+def _power(array: Any, exponent: Any) -> Any:
+    # As NumPy's operator does, which gives bool another dtype than np.power would.
+    return (
+        np.square(array) if type(exponent) is int and exponent == 2 else np.power(array, exponent)
+    )
+
+
 class Operators(StridedArray):
     __array_priority__ = 0.0
 
@@ -60,7 +67,7 @@ class Operators(StridedArray):
     __truediv__, __rtruediv__, __itruediv__ = _arithmetic(np.divide)
     __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic(np.floor_divide)
     __mod__, __rmod__, __imod__ = _arithmetic(np.remainder)
-    __pow__, __rpow__, __ipow__ = _arithmetic(np.power)
+    __pow__, __rpow__, __ipow__ = _forward(_power), _reflected(np.power), _in_place(np.power)
     __lshift__, __rlshift__, __ilshift__ = _arithmetic(np.left_shift)
     __rshift__, __rrshift__, __irshift__ = _arithmetic(np.right_shift)
     __and__, __rand__, __iand__ = _arithmetic(np.bitwise_and)

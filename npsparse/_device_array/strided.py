@@ -30,12 +30,12 @@ def require_arithmetic(*dtypes: np.dtype[Any]) -> None:
 def require_castable(source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:
     if not np.can_cast(source, target, casting):
         raise TypeError(
-            f"Cannot cast array data from {source!r} to {target!r} according to the rule {casting!r}"
+            f"Cannot cast array from {source!r} to {target!r} according to the rule {casting!r}"
         )
 
 
 class StridedArray(Exporter):
-    """A layout over a storage. The operations are written against this, below the public classes."""
+    """A layout over a storage. Operations are written against this, below the public classes."""
 
     _is_matrix: ClassVar[bool] = False
 

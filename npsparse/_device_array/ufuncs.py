@@ -92,9 +92,7 @@ def allocate_result(
 
 
 @lru_cache(maxsize=4096)
-def _resolve(
-    ufunc: Any, given: tuple[Any, ...], _: tuple[bool, ...], dtype: Any, casting: Any
-) -> Any:
+def _resolve(ufunc: Any, given: tuple[Any, ...], dtype: Any, casting: Any) -> Any:
     signature = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,) * ufunc.nout}
     return ufunc.resolve_dtypes(given, casting=casting, **signature)
 
@@ -106,9 +104,7 @@ def loop_dtypes(
     given = [type(x) if type(x) in _WEAK else x.dtype for x in inputs]
     require_arithmetic(*[kind for kind in given if isinstance(kind, np.dtype)])
     given += [None if out is None else out.dtype for out in outs]
-    # A dtype equals the Python type and, if float64, None: the cache needs them told apart.
-    real = tuple([isinstance(kind, np.dtype) for kind in given])
-    loop = _resolve(ufunc, tuple(given), real, None if dtype is None else np.dtype(dtype), casting)
+    loop = _resolve(ufunc, tuple(given), None if dtype is None else np.dtype(dtype), casting)
     require_arithmetic(*loop)
     return loop
 

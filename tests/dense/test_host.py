@@ -28,7 +28,8 @@ pytestmark = pytest.mark.usefixtures("simulator")
     a.flat[::3] = 5; a
     np.split(a, 2, 1)[1][:] = 7; np.rot90(a)[0] = 8; a
     b = a.copy(); b.resize(2, 7, refcheck=False); b
-    w = a.astype(np.longdouble); (w / 3).astype(float), w.T.sum(), w[[1, 0]].astype(np.clongdouble).T.copy()
+    w = a.astype(np.longdouble); (w / 3).astype(float), w.T.sum(),
+        w[[1, 0]].astype(np.clongdouble).T.copy()
     m = np.asmatrix(a[:, :3] + 9 * np.eye(3)); m.I, m ** -1, m.std(0), np.sin(m)
     """,
     "a",

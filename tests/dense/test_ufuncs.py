@@ -93,7 +93,12 @@ def test_real_ufuncs_on_edge_and_random_values(ufunc, rng):
         # Which of two zeros is the larger differs between NumPy's own loops.
         signed = ufunc not in (np.maximum, np.minimum, np.fmax, np.fmin)
         agree(
-            ufunc, *operands, ulps=ulps, fallback=ufunc in ANGLES and in_double, signed_zeros=signed
+            ufunc,
+            *operands,
+            ulps=ulps,
+            fallback=ufunc in ANGLES and in_double,
+            signed_zeros=signed,
+            may_raise=True,
         )
 
 
@@ -155,32 +160,32 @@ def test_promotion(ufunc, rng):
     for dtype in DTYPES:
         x = draw(rng, 3, dtype)
         for other in [*numbers, *(draw(rng, 3, second) for second in DTYPES)]:
-            agree(ufunc, x, other, ulps=2)
+            agree(ufunc, x, other, ulps=2, may_raise=True)
         for number in numbers:
-            agree(ufunc, number, x, ulps=2)
+            agree(ufunc, number, x, ulps=2, may_raise=True)
 
 
 @expressions(
     """
     a + v, v - a, a * a, a / 4, a // 2, a % 3, 2 ** abs(i), divmod(a, 2), divmod(7, i), -a, +a
     i & 1, 1 | i, i ^ i, ~i, i << 2, i >> 1, ~(a > 0), a >= v, a != 1, a == None, a != "text"
-    a ** 2, abs(a) ** 0.5, a ** -1, a ** 3, a ** 0, i ** 2, a[0, 0, ...] + 1
+    a ** 2, abs(a) ** 0.5, a ** -1, a ** 3, a ** 0, i ** 2, (i > 0) ** 2, a[0, 0, ...] + 1
     np.float32(2) * a, np.float64(2) < a, np.int8(1) - i, np.True_ & (a > 0)
-    i ** -1
-    i ** i
+    ! i ** -1
+    ! i ** i
     a += v; a *= 2; a -= 1; a /= 2; i //= 2; i %= 3; i **= 2; i |= 4; a
-    i += a; i
-    i /= 2; i
-    v += a; v
-    a + a.T
+    ! i += a; i
+    ! i /= 2; i
+    ! v += a; v
+    ! a + a.T
     a[1:] += a[:-1]; a[:, ::-1] -= a; a[:, :4] *= a[:, :4].T; a
     np.add(a, 1, out=a) is a, np.add(v, 1, out=a), np.less(a, 0, out=i)
     np.add(a, 0.5, out=i, casting="unsafe"), np.add(i, i, dtype=np.float32)
-    np.add(a, 1, dtype=np.int32)
+    ! np.add(a, 1, dtype=np.int32)
     np.divide(a, v, out=np.zeros_like(a), where=v != 0), np.negative(a, out=a, where=i > 0)
     np.divmod(a, 2, out=(a, None))
     np.subtract.outer(v, i)
-    np.broadcast_to(v, (4, 5)).__iadd__(1)
+    ! np.broadcast_to(v, (4, 5)).__iadd__(1)
     (a.T + 1).strides, (a + a[:, :1]).strides, (a.T * v[:, None]).strides, np.copy(a.T).strides
     a[:0] + v, np.sqrt(a[:, :0])
     np.where(a > 0, a, v), np.where(i, 1, 2.5), np.where(a > 0, i, 7), np.where(i > 0)
@@ -191,9 +196,9 @@ def test_promotion(ufunc, rng):
     np.array_equal(a, a), np.array_equal(a, v), np.array_equal(a / a * 0 / 0, a * np.nan, True)
     np.isclose(a, a + 1e-9), np.allclose(a, i), np.isclose(1, i), np.allclose(a, 1)
     np.copyto(a, v), np.copyto(a, 2, where=i > 0), np.copyto(i, a, "unsafe")
-    np.copyto(i, a)
-    np.copyto(i, 1.5)
-    a.astype(np.int8, casting="safe")
+    ! np.copyto(i, a)
+    ! np.copyto(i, 1.5)
+    ! a.astype(np.int8, casting="safe")
     a.astype(a.dtype, copy=False) is a, a.astype("f4", "F").strides, a.T.astype("f4").strides
     z = a + 2j * v; z.real += 1; z.imag = 3; z, z.conj(), abs(z), z.real, a.imag, z.view(float)
     """,
