@@ -5,10 +5,13 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 PAIRS = 10_000_000
 
 
+@pytest.mark.slow
 def test_software_float64_equals_the_hardware_bit_for_bit(tmp_path):
     program = tmp_path / "soft_double_test"
     compiler = shlex.split(os.environ.get("CXX", "c++"))

@@ -227,7 +227,7 @@ class DeviceArray(Protocols):
         assign(self, np.sort(self, axis, *arguments, **keywords))
 
     def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
-        np.put(self, indices, values, mode)
+        call_function(self._device, np.put, (self, indices, values, mode), {})
 
     def conjugate(self) -> Any:
         return np.conjugate(self) if self.dtype.kind == "c" else self

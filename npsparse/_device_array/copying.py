@@ -152,7 +152,7 @@ def deliver(result: Array, out: Any = None, casting: Any = "unsafe") -> Any:
     """Return `result` as NumPy would: in `out` if given, else as a scalar if it has no axes."""
     if out is None:
         return result if result.ndim else download(result)[()]
-    if not isinstance(out, (StridedArray, np.ndarray)):
+    if not isinstance(out, np.ndarray):
         raise TypeError("output must be an array")
     if out.shape != result.shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {result.shape}")

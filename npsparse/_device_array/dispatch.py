@@ -25,7 +25,7 @@ from npsparse._device_array.strided import NoKernel, StridedArray, is_matrix
 _SHARING_FUNCTIONS = (np.shares_memory, np.may_share_memory)
 
 
-def _name_of(function: Callable[..., Any]) -> str:
+def _name_of(function: Any) -> str:
     module = getattr(function, "__module__", None) or "numpy"
     return f"{module}.{function.__name__}".removeprefix("numpy.")
 

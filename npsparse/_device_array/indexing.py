@@ -20,6 +20,7 @@ from npsparse._device_array.copying import (
 from npsparse._device_array.layout import broadcast_strides, grid_around
 from npsparse._device_array.ordering import sort_keys
 from npsparse._device_array.registry import implements
+from npsparse._device_array.shapes import reshape
 from npsparse._device_array.strided import NoKernel, StridedArray, require_castable
 from npsparse._dtypes import BOOL, INT32, INT64
 from npsparse._primitives import dense, structure
@@ -55,7 +56,8 @@ class _Selection(NamedTuple):
         view._require_writeable()
         outer, length, inner = self.grid
         values = fit(operand(device, value, view.dtype), self.shape)
-        values = np.broadcast_to(copy_of(values), self.shape).reshape(outer, positions.size, inner)
+        values = np.broadcast_to(copy_of(values), self.shape)
+        values = reshape(values, (outer, positions.size, inner))
         if values.size == 0:
             return
         strides = broadcast_strides(values._layout, 3)

@@ -24,8 +24,8 @@ def _product(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned for a matrix product")
     device = a._device
-    left = np.atleast_2d(operand(device, a, dtype))
-    right = np.atleast_2d(operand(device, b, dtype).T).T
+    left: Array = np.atleast_2d(operand(device, a, dtype))
+    right: Array = np.atleast_2d(operand(device, b, dtype).T).T
     sums = dense.dot(
         device,
         (*left.shape, right.shape[1]),

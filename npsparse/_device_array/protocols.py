@@ -30,7 +30,7 @@ def _conversion(convert: Callable[[Any], Any]) -> Any:
 
 class Protocols(Operators):
     @property  # type: ignore[misc]
-    def __class__(self) -> type:  # type: ignore[override]
+    def __class__(self) -> type:
         # np.testing, SciPy and much else tell arrays from scalars with isinstance. C code checks
         # the real type, and so never mistakes this for an array in host memory.
         return np.matrix if self._is_matrix else np.ndarray
@@ -114,7 +114,8 @@ class Protocols(Operators):
 
     def __getattr__(self, name: str) -> Any:
         """Offer the rest of NumPy's methods and attributes, as host fallbacks."""
-        if name.startswith("_") or not hasattr(self.__class__, name):
+        # NumPy's to_device knows only its own device, and a fallback would bring the result back.
+        if name.startswith("_") or name == "to_device" or not hasattr(self.__class__, name):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         member = getattr(self.__class__, name)
         if not callable(member):

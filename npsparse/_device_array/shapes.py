@@ -97,6 +97,11 @@ def copy(a: Array, order: str = "K") -> Array:
     return copy_of(a, order=order)
 
 
+@implements(np.astype, for_matrix="matrix")
+def astype(x: Array, dtype: Any, *, copy: bool = True) -> Array:
+    return x.astype(dtype, copy=copy)
+
+
 @implements(np.empty_like, for_matrix="matrix")
 def empty_like(
     prototype: Array, dtype: Any = None, order: str = "K", *, shape: Any = None

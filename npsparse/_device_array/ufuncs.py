@@ -101,7 +101,7 @@ def loop_dtypes(
     ufunc: Any, inputs: Sequence[Any], outs: Sequence[Any], dtype: Any, casting: Any
 ) -> Any:
     """Return the dtypes of the loop that NumPy would use, or raise what it would raise."""
-    given = [type(x) if type(x) in _WEAK else x.dtype for x in inputs]
+    given: list[Any] = [type(x) if type(x) in _WEAK else x.dtype for x in inputs]
     require_arithmetic(*[kind for kind in given if isinstance(kind, np.dtype)])
     given += [None if out is None else out.dtype for out in outs]
     loop = _resolve(ufunc, tuple(given), None if dtype is None else np.dtype(dtype), casting)

@@ -46,7 +46,8 @@ pytestmark = pytest.mark.usefixtures("simulator")
     ! a[np.ones(4, bool)]
     v[i], v[[]], v[[1, -1]], a[a != 0], a[:, a[0] != 0], v[i.astype(np.int8)], v[i[0, ...]],
         v[v != v]
-    np.broadcast_to(v, (10**12, 5))[i + np.int64(10**11), i], np.broadcast_to(v[:, None], (5, 7))[i, i]
+    np.broadcast_to(v, (10**12, 5))[i + np.int64(10**11), i],
+        np.broadcast_to(v[:, None], (5, 7))[i, i]
     a[a != 0] = 1; v[v == 0] = v[0]; a[1] = v; a[:, 0] = [1, 0, 1, 1, 0]; v[::-1] = v; v[0] = 1; a
     a[a == 0] = a[a == 0] + a[0, 0, 0]; a.T[i] = a.T[i[::-1]]; v[i] = a.ravel()[:6];
         a[0][None] = a[1:2]; a

@@ -196,6 +196,7 @@ def test_promotion(ufunc, rng):
     np.array_equal(a, a), np.array_equal(a, v), np.array_equal(a / a * 0 / 0, a * np.nan, True)
     np.isclose(a, a + 1e-9), np.allclose(a, i), np.isclose(1, i), np.allclose(a, 1)
     np.copyto(a, v), np.copyto(a, 2, where=i > 0), np.copyto(i, a, "unsafe")
+    np.astype(a, np.int8), np.astype(a, float, copy=False) is a
     ! np.copyto(i, a)
     ! np.copyto(i, 1.5)
     ! a.astype(np.int8, casting="safe")
