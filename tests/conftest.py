@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import npsparse as sp
+from npsparse._cpu import CPU
 
 DEVICES = ["cpu", "sim:950"]
 
@@ -42,6 +43,25 @@ def simulator(request):
     with sp.use_device(request.param):
         yield request.param
         sp.synchronize()
+
+
+def _instruction_sets():
+    names = {}
+    for baseline in (True, False):
+        CPU.primitives["use_baseline_instructions"](baseline)
+        names.setdefault(CPU.primitives["instruction_set"](), baseline)
+    return names
+
+
+INSTRUCTION_SETS = _instruction_sets()
+
+
+@pytest.fixture(params=INSTRUCTION_SETS)
+def instruction_set(request):
+    """Run the test with each variant of the kernels that this machine can execute."""
+    CPU.primitives["use_baseline_instructions"](INSTRUCTION_SETS[request.param])
+    yield request.param
+    CPU.primitives["use_baseline_instructions"](False)
 
 
 @pytest.fixture

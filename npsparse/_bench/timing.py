@@ -74,19 +74,17 @@ def milliseconds(seconds: float) -> str:
 class Table:
     """A Markdown table that prints each row as it comes, which shows progress."""
 
-    def __init__(self, *headings: str, first_width: int = 20) -> None:
+    def __init__(
+        self, *headings: str, first_width: int = 20, write: Callable[[str], None] = print
+    ) -> None:
         self._widths = [first_width, *(max(len(heading), 11) for heading in headings[1:])]
-        self.lines: list[str] = []
+        self._write = write
         self.add(*headings)
         self.add("-" * first_width, *("-" * (width - 1) + ":" for width in self._widths[1:]))
 
     def add(self, *cells: str) -> None:
         padded = [cell.rjust(width) for cell, width in zip(cells, self._widths, strict=True)]
-        self.note("| " + " | ".join([cells[0].ljust(self._widths[0]), *padded[1:]]) + " |")
-
-    def note(self, *lines: str) -> None:
-        self.lines += lines
-        print(*lines, sep="\n", flush=True)
+        self._write("| " + " | ".join([cells[0].ljust(self._widths[0]), *padded[1:]]) + " |")
 
 
 def summary(ratios: Iterable[float]) -> str:

@@ -1,6 +1,7 @@
 #include "src/cpu/thread_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,6 +11,7 @@
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "src/backend/current_call.h"
 
@@ -62,6 +64,7 @@ class Pool {
     bool try_run(int64_t chunks, int workers, ChunkFunction function, const void* context) {
         if (busy_.exchange(true)) return false;
         grow(workers);
+        keep_off_this_core(workers);
         function_ = function;
         context_ = context;
         chunks_ = chunks;
@@ -93,12 +96,35 @@ class Pool {
         bool admits(int worker) const { return unclaimed > 0 && worker < int(workers); }
     };
 
+    struct Helper {
+        std::thread thread;
+        int avoided_core = -1;
+    };
+
     void grow(int workers) {
         try {
-            for (; started_ < workers; ++started_)
-                std::thread(&Pool::serve, this, started_).detach();
+            helpers_.reserve(workers - 1);
+            for (int worker = helpers_.size() + 1; worker < workers; ++worker)
+                helpers_.push_back({std::thread(&Pool::serve, this, worker)});
         } catch (const std::exception&) {
             // The system has no more threads to give; those that exist take all the chunks.
+        }
+    }
+
+    // Linux often wakes a thread on the waker's core although others are idle, above all in a
+    // virtual machine, and leaves it there for longer than most jobs last.
+    void keep_off_this_core(int workers) {
+        const int core = sched_getcpu();
+        cpu_set_t others;
+        bool known = false;
+        for (int i = 0; i < std::min<int>(workers - 1, helpers_.size()); ++i) {
+            if (std::exchange(helpers_[i].avoided_core, core) == core) continue;
+            if (!std::exchange(known, true)) {
+                if (core < 0 || sched_getaffinity(0, sizeof others, &others) != 0) return;
+                CPU_CLR(core, &others);
+            }
+            if (CPU_COUNT(&others) > 0)
+                pthread_setaffinity_np(helpers_[i].thread.native_handle(), sizeof others, &others);
         }
     }
 
@@ -144,7 +170,7 @@ class Pool {
     }
 
     std::atomic<bool> busy_{false};
-    int started_ = 1;
+    std::vector<Helper> helpers_;
     ChunkFunction function_ = nullptr;
     const void* context_ = nullptr;
     int64_t chunks_ = 0;

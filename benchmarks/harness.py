@@ -1,0 +1,101 @@
+"""What the benchmarks share: their options, targets and report."""
+
+import argparse
+import ctypes
+import os
+import platform
+import re
+import statistics
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import scipy
+
+from npsparse._bench import inputs
+from npsparse._bench.timing import Contender, Timing, measure
+from npsparse._cpu import CPU
+from npsparse._devices import set_device
+
+
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seconds", type=float, default=0.5, help="time spent on each figure")
+    parser.add_argument("--only", default="", metavar="REGEX", help="keep the inputs that match")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="also write the report here")
+    return parser
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    folder = os.environ.get("NPSPARSE_MATRICES")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        default=[Path(folder)] if folder else [],
+        metavar="FILE",
+        help="Matrix Market files or folders of them; default: $NPSPARSE_MATRICES",
+    )
+
+
+def select(candidates: inputs.Inputs, only: str) -> inputs.Inputs:
+    chosen = {name: make for name, make in candidates.items() if re.search(only, name)}
+    if not chosen:
+        raise SystemExit(f"no input matches {only!r}; there are: {', '.join(candidates)}")
+    return chosen
+
+
+class Report:
+    """Markdown that is printed as it grows, and the targets that were missed."""
+
+    def __init__(self, title: str) -> None:
+        set_device("cpu")
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        self.machine = f"{model[1] if model else platform.machine()}, {CPU.describe()}"
+        self._lines: list[str] = []
+        self._missed = False
+        self.write(f"{title}: {self.machine}; SciPy {scipy.__version__}.", "")
+
+    def write(self, *lines: str) -> None:
+        self._lines += lines
+        print(*lines, sep="\n", flush=True)
+
+    def target(self, what: str, value: float, least: float = 0, most: float | None = None) -> None:
+        met = value >= least if most is None else value <= most
+        goal = f"at least {least}" if most is None else f"at most {most}"
+        self._missed |= not met
+        self.write(f"- {what}: {value:.2f} (target {goal}{'' if met else ', MISSED'})")
+
+    def mean_target(self, what: str, ratios: Iterable[float], least: float) -> None:
+        self.target(f"{what}, geometric mean", statistics.geometric_mean(ratios), least)
+
+    def finish(self, output: Path | None) -> int:
+        """Write the file, and return the exit status: 1 if a target was missed."""
+        if output:
+            output.write_text("\n".join(self._lines) + "\n")
+        return int(self._missed)
+
+
+def measure_peer(contender: Contender, seconds: float) -> Timing:
+    timing = measure(contender, seconds)
+    # OpenMP's threads spin for up to 200 ms more, on cores that the next contender needs.
+    time.sleep(0.25)
+    return timing
+
+
+def _status_bytes(field: str) -> int:
+    text = Path("/proc/self/status").read_text()
+    return int(text.partition(f"{field}:")[2].split()[0]) * 1024
+
+
+def peak_bytes(contender: Contender) -> int:
+    """Return how far one call raises resident memory, when no freed memory is kept for it."""
+    operands = contender.prepare()
+    CPU.primitives["release_cached_memory"]()
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
+    before = _status_bytes("VmRSS")
+    result = contender.run(*operands)
+    peak = _status_bytes("VmHWM")
+    del result
+    return peak - before
