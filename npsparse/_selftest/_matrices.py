@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._device import Array, Device
-from npsparse._dtypes import BFLOAT16, FLOAT16
+from npsparse._dtypes import BFLOAT16, FLOAT16, INT32, INT64
 from npsparse._primitives.structure import Compressed
 
 #: One dtype for each kind of arithmetic that every device has.
 RINGS = [*(np.dtype(code) for code in "?bhiqfdFD"), FLOAT16, BFLOAT16]
-INDICES = [np.dtype(np.int32), np.dtype(np.int64)]
+INDICES: list[np.dtype[Any]] = [INT32, INT64]
 
 
 def whole_numbers(rng: np.random.Generator, size: Any, dtype: DTypeLike) -> np.ndarray:

@@ -11,7 +11,7 @@ void launch_spr(Device& device, int64_t n, const Array& alpha, const Array& x, i
     // More UB than this would come out of the threads' data cache.
     constexpr int64_t kMostCachedBytes = 120 * 1024;
     constexpr int64_t kElementsPerThread = 8;
-    const bool is_cached = n * width_of(x.dtype) <= kMostCachedBytes;
+    const bool is_cached = step == 1 && n * width_of(x.dtype) <= kMostCachedBytes;
     const uint32_t threads = BlockGrid(device, n + 1, 1).threads;
     const int64_t blocks =
         std::min(divide_up(n * (n + 1) / 2, kElementsPerThread * threads), device.vector_cores());

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from npsparse._devices import find_device
 from npsparse._primitives import products, structure
 from npsparse._selftest._matrices import assert_same, random_rows, upload
 from npsparse._selftest.products import expected_product
@@ -52,8 +51,7 @@ def operands(rng, index):
 @pytest.mark.parametrize(
     "operation", [left_factor, right_factor, times_dense, transposed_times_dense, to_dense]
 )
-def test_a_value_out_of_range_raises(simulator, rng, operation, which, index):
-    chip = find_device(simulator)
+def test_a_value_out_of_range_raises(chip, rng, operation, which, index):
     matrix, valid = operands(rng, index)
     for _ in range(6):
         broken = corrupted(rng, matrix, which, SIZE if which else len(matrix[1]) + 1)
@@ -63,8 +61,7 @@ def test_a_value_out_of_range_raises(simulator, rng, operation, which, index):
 
 
 @pytest.mark.parametrize("operation", [left_factor, right_factor, times_dense, to_dense])
-def test_a_shuffled_indptr_raises(simulator, rng, operation):
-    chip = find_device(simulator)
+def test_a_shuffled_indptr_raises(chip, rng, operation):
     matrix, valid = operands(rng, np.int32)
     for _ in range(6):
         matrix[0][1:-1] = rng.integers(0, len(matrix[1]), SIZE - 1)
@@ -73,8 +70,7 @@ def test_a_shuffled_indptr_raises(simulator, rng, operation):
             chip.synchronize()
 
 
-def test_a_broken_indptr_leaves_the_sort_undone(simulator, rng):
-    chip = find_device(simulator)
+def test_a_broken_indptr_leaves_the_sort_undone(chip, rng):
     matrix, _ = operands(rng, np.int64)
     for _ in range(10):
         broken = upload(chip, corrupted(rng, matrix, 0, len(matrix[1]) + 1))
@@ -85,8 +81,7 @@ def test_a_broken_indptr_leaves_the_sort_undone(simulator, rng):
 
 
 @pytest.mark.parametrize("which", [0, 1], ids=["indptr", "indices"])
-def test_values_on_a_broken_pattern_stay_in_bounds(simulator, rng, which):
-    chip = find_device(simulator)
+def test_values_on_a_broken_pattern_stay_in_bounds(chip, rng, which):
     a, b = operands(rng, np.int32)
     pattern = expected_product(a, b, keep_zeros=True)[:2]
     for _ in range(10):

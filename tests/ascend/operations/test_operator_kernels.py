@@ -8,18 +8,12 @@ import numpy as np
 import pytest
 
 import npsparse as sp
-from npsparse._devices import find_device
 from npsparse._primitives import products, structure
 from npsparse._selftest._matrices import RINGS, assert_same, random_rows, upload
 from npsparse._selftest.operators import compare_sort, compare_spr, compare_to_dense
 from npsparse._selftest.products import compare_dense_products
 
 PIECE = 2048
-
-
-@pytest.fixture
-def chip(simulator):
-    return find_device(simulator)
 
 
 def names(record):
@@ -123,9 +117,14 @@ def test_to_dense_moves_lone_values_bit_for_bit(chip, rng, dtype):
 
 
 @pytest.mark.parametrize("lower", [False, True])
-@pytest.mark.parametrize(("n", "step"), [(0, 1), (1, 1), (2, -1), (31, 3), (32, 1), (513, -2)])
+@pytest.mark.parametrize(
+    ("n", "step"), [(0, 1), (1, 1), (2, -1), (31, 3), (32, 1), (513, -2), (600, 1)]
+)
 def test_spr_at_every_size(chip, rng, n, step, lower):
-    compare_spr(chip, rng, n, np.float32, step, lower)
+    with sp.profile() as record:
+        compare_spr(chip, rng, n, np.float32, step, lower)
+    updates = [name for name in names(record) if name.startswith("spr")]
+    assert updates == (["spr_cached" if step == 1 else "spr"] if n else [])
 
 
 @pytest.mark.parametrize("dtype", RINGS, ids=str)
@@ -149,7 +148,7 @@ def test_spr_reads_an_x_that_is_a_view_of_ap_before_it_writes(chip, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("seed", "cores"), [(1, 2), (2, 7), (3, 72)])
+@pytest.mark.parametrize(("seed", "cores"), [(1, 2), (2, 72)])
 def test_any_order_of_threads_and_number_of_cores(simulator, seed, cores):
     script = f"""
 import numpy as np

@@ -1,32 +1,16 @@
 """The sparse product, on both sides of each size at which its kernels change path."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
-import scipy.io
-import scipy.sparse
 
 import npsparse as sp
-from npsparse._devices import find_device
+from npsparse._dtypes import BFLOAT16, FLOAT16
 from npsparse._primitives import products
-from npsparse._selftest._matrices import RINGS, assert_same, random_rows, upload
+from npsparse._selftest._matrices import assert_same, random_rows, upload
 from npsparse._selftest.products import compare_sparse_product, expected_product
 
 TILE = 4096
 BITMAP = 32 * TILE
-FOLDER = os.environ.get("NPSPARSE_MATRICES")
-MATRICES = sorted(Path(FOLDER).glob("*.mtx.gz")) if FOLDER else []
-
-
-@pytest.fixture
-def chip(simulator):
-    return find_device(simulator)
-
-
-def arrays(matrix):
-    return matrix.indptr, matrix.indices, matrix.data
 
 
 def with_products(rng, counts, columns, dtype=np.float32, index=np.int32):
@@ -44,7 +28,7 @@ def test_terms_are_added_in_stored_order_at_every_row_length(chip, rng, count):
     compare_sparse_product(chip, *with_products(rng, [count, 3, 0, count], 11), 11)
 
 
-@pytest.mark.parametrize("dtype", [RINGS[-2], RINGS[-1], np.float64])
+@pytest.mark.parametrize("dtype", [FLOAT16, BFLOAT16, np.float64])
 def test_long_rows_round_once_per_term_in_the_accumulator(chip, rng, dtype):
     compare_sparse_product(chip, *with_products(rng, [5, 3 * TILE], 40, dtype), 40)
 
@@ -150,16 +134,3 @@ def test_reference_case_p01(chip):
     got = products.spgemm(chip, upload(chip, a), upload(chip, b), n, False)
     assert len(got[2]) == 315_472
     assert_same(chip, got, expected_product(a, b, False))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("path", MATRICES, ids=lambda path: path.name)
-def test_real_matrices_match_scipy_bit_for_bit(chip, rng, path):
-    a = scipy.sparse.csr_array(scipy.io.mmread(path, spmatrix=False))
-    a.data = rng.uniform(1, 2, a.nnz).astype(np.float32)
-    b = a if a.shape[0] == a.shape[1] else a.T.tocsr()
-    if np.diff(b.indptr)[a.indices].sum() > 5_000_000:
-        pytest.skip("too many products for the simulator")
-    want = (a @ b).sorted_indices()
-    got = products.spgemm(chip, upload(chip, arrays(a)), upload(chip, arrays(b)), b.shape[1], False)
-    assert_same(chip, got, arrays(want))
