@@ -1,11 +1,11 @@
 """What ran where: `profile()`, `strict()` and the count of host fallbacks."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from npsparse._core import active_profiles
 
@@ -17,12 +17,33 @@ class HostFallbackError(RuntimeError):
     """Work on an Ascend array had no kernel, and `strict()` forbade doing it on the host."""
 
 
+class KernelCounts(NamedTuple):
+    """What a simulator counted in one launch. These are counts, never times."""
+
+    #: Bytes of global memory that the copy engines read and wrote.
+    copy_bytes: int
+    #: The same for scalar code and SIMT threads.
+    scalar_bytes: int
+    #: A core's work is the bytes that it read and wrote, in global memory and on chip.
+    busiest_core_work: int
+    mean_core_work: float
+
+
+_CountSource: TypeAlias = Callable[[], tuple[int, int, int, float]] | None
+
+
 @dataclass(frozen=True)
 class KernelRun:
     """One launch of a kernel."""
 
     name: str
     device: str
+    _source: _CountSource = field(default=None, repr=False, compare=False)
+
+    @property
+    def counts(self) -> KernelCounts | None:
+        """The launch's counts on a simulator; None elsewhere, or if it had nothing to do."""
+        return None if self._source is None else KernelCounts(*self._source())
 
 
 @dataclass
@@ -35,18 +56,33 @@ class Profile:
     bytes_to_device: int = 0
     syncs: int = 0
 
-    def _record(self, device: str, names: list[str], down: int, up: int, syncs: int) -> None:
-        self.kernels += [KernelRun(name, device) for name in names]
+    def _record(
+        self, device: str, kernels: list[tuple[str, _CountSource]], down: int, up: int, syncs: int
+    ) -> None:
+        self.kernels += [KernelRun(name, device, source) for name, source in kernels]
         self.bytes_to_host += down
         self.bytes_to_device += up
         self.syncs += syncs
+
+    def _count_totals(self) -> dict[tuple[str, str], list[float]]:
+        launches: dict[tuple[str, str], list[KernelCounts]] = {}
+        for kernel in self.kernels:
+            if (counts := kernel.counts) is not None:
+                launches.setdefault((kernel.name, kernel.device), []).append(counts)
+        return {key: list(map(sum, zip(*rows, strict=True))) for key, rows in launches.items()}
 
     def __str__(self) -> str:
         runs = Counter((kernel.name, kernel.device) for kernel in self.kernels)
         runs.update((name, "host fallback") for name in self.fallbacks)
         width = max([len("kernel"), *(len(name) for name, _ in runs)])
-        lines = [f"{'kernel':<{width}}  {'device':<13}  calls"]
-        lines += [f"{name:<{width}}  {where:<13}  {n:>5}" for (name, where), n in runs.items()]
+        totals = self._count_totals()
+        titles = ["copy bytes", "scalar bytes", "busiest core", "mean core"] if totals else []
+        lines = [
+            f"{'kernel':<{width}}  {'device':<13}  calls" + "".join(f"{t:>15}" for t in titles)
+        ]
+        for (name, where), n in runs.items():
+            counts = "".join(f"{total:>15,.0f}" for total in totals.get((name, where), ()))
+            lines.append(f"{name:<{width}}  {where:<13}  {n:>5}{counts}")
         lines.append(
             f"{self.bytes_to_device:,} bytes to the device, {self.bytes_to_host:,} to the host, "
             f"{self.syncs:,} synchronisations"

@@ -5,6 +5,9 @@
 
 #include "src/backend/current_call.h"
 
+// A simulator defines this to offer the counts of the thread's last launch. CANN does not.
+extern "C" __attribute__((weak)) void nps_last_launch(std::shared_ptr<nps::CountSource>* source);
+
 namespace nps {
 
 // Host memory that the copy engines reach by themselves. A copy with any other host memory makes
@@ -118,6 +121,11 @@ Stream::Launch::Launch(Stream& stream, const char* name) : lock_(stream.enter())
     forget_acl_error();
 }
 
-void Stream::Launch::check() const { check_acl(name_, aclrtGetLastError(ACL_RT_THREAD_LEVEL)); }
+void Stream::Launch::check() const {
+    check_acl(name_, aclrtGetLastError(ACL_RT_THREAD_LEVEL));
+    Trace* const trace = current_trace();
+    if (trace != nullptr && nps_last_launch != nullptr)
+        nps_last_launch(&trace->kernels.back().counts);
+}
 
 }  // namespace nps

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "src/backend/array.h"
 #include "src/backend/error.h"
+#include "src/backend/kernel_counts.h"
 
 namespace nps {
 
@@ -25,6 +27,7 @@ struct Value {
 
 struct KernelRecord {
     const char* name;
+    std::shared_ptr<CountSource> counts = nullptr;  // from a simulator
 };
 
 // What one call did, for `profile()`.

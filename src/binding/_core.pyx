@@ -5,6 +5,7 @@ cimport numpy as cnp
 from cpython.contextvars cimport get_value
 from libc.stdint cimport int64_t
 from libcpp cimport bool as cpp_bool
+from libcpp.memory cimport shared_ptr
 from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlerror, dlopen, dlsym
 
 cimport backend as native
@@ -139,6 +140,28 @@ cdef extern from *:
     int raise_pending() except -1
 
 
+cdef class Counts:
+    """What a simulator counted in one launch; calling it runs the queue that far."""
+
+    cdef shared_ptr[native.CountSource] source
+
+    def __call__(self):
+        cdef native.KernelCounts counts
+        with nogil:
+            counts = self.source.get().counts()
+        return (
+            counts.copy_bytes, counts.scalar_bytes, counts.busiest_core_work, counts.mean_core_work
+        )
+
+
+cdef tuple describe_kernel(native.KernelRecord* record):
+    cdef Counts counts = None
+    if record.counts:
+        counts = Counts.__new__(Counts)
+        counts.source = record.counts
+    return record.name.decode(), counts
+
+
 cdef class Primitive:
     """One native operation on one device. A call releases the GIL."""
 
@@ -187,10 +210,10 @@ cdef class Primitive:
         return unpack(&call.results[0]) if call.results.size() else None
 
     cdef report(self, native.Trace* trace, tuple listeners):
-        names = [trace.kernels[k].name.decode() for k in range(trace.kernels.size())]
+        kernels = [describe_kernel(&trace.kernels[k]) for k in range(trace.kernels.size())]
         for profile in listeners:
             profile._record(
-                self.device, names, trace.bytes_to_host, trace.bytes_to_device, trace.syncs
+                self.device, kernels, trace.bytes_to_host, trace.bytes_to_device, trace.syncs
             )
 
 

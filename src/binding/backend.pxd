@@ -32,8 +32,18 @@ cdef extern from "src/backend/backend.h" namespace "nps" nogil:
         vector[int64_t] integers
         string text
 
+    cppclass KernelCounts:
+        int64_t copy_bytes
+        int64_t scalar_bytes
+        int64_t busiest_core_work
+        double mean_core_work
+
+    cppclass CountSource:
+        KernelCounts counts()
+
     cppclass KernelRecord:
         const char* name
+        shared_ptr[CountSource] counts
 
     cppclass Trace:
         vector[KernelRecord] kernels

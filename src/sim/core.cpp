@@ -1,15 +1,20 @@
 #include "src/sim/core.h"
 
 #include <cinttypes>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "acl/acl.h"
 #include "kernel_operator.h"
 #include "src/sim/chip.h"
+#include "src/sim/counters.h"
 #include "src/sim/memory.h"
 #include "src/sim/order.h"
 #include "src/sim/runtime.h"
+#include "src/sim/tensor/buffers.h"
+#include "src/sim/tensor/global.h"
+#include "src/sim/tensor/pipes.h"
 
 namespace nps::sim {
 
@@ -19,19 +24,49 @@ namespace {
 
 constexpr int64_t kMostBlocks = 65535;
 
-void run_blocks(const Launch& launch, const std::function<void()>& run_block) {
+// Asking for counts runs the queue but reports no failure, so that a profile hides no missing wait.
+struct LaunchCounts : CountSource {
+    explicit LaunchCounts(void* stream) : stream(stream) {}
+
+    KernelCounts counts() noexcept override {
+        drain_quietly(stream);
+        return counted;
+    }
+
+    void* stream;
+    KernelCounts counted;
+};
+
+thread_local std::shared_ptr<LaunchCounts> last_launch;
+
+void start_block(const Launch& launch, int64_t block) {
+    core = {block, launch.blocks, false};
+    traffic = {};
+    reset_dynamic_ub(launch.dynamic_ub_bytes);
+    reset_pipes();
+    reset_buffers();
+    reset_cache();
+}
+
+KernelCounts run_blocks(const Launch& launch, const std::function<void()>& run_block) {
     std::vector<uint32_t> order(launch.blocks);
     draw_order(order.data(), order.size());
+    std::vector<Traffic> traffics(launch.blocks);
+    reset_global_history();
     for (const uint32_t block : order) {
-        core = {block, launch.blocks, false};
-        reset_dynamic_ub(launch.dynamic_ub_bytes);
+        start_block(launch, block);
         try {
             run_block();
+            check_pipes_idle();
+            check_cache_clean();
         } catch (Failure& failure) {
             failure.text = launch.name + (", block " + std::to_string(block)) + ": " + failure.text;
             throw;
         }
+        traffics[block] = traffic;
     }
+    const bool on_cube = unit_in_use() == Unit::cube;
+    return count_launch(traffics, on_cube ? chip().cube_cores : chip().vector_cores);
 }
 
 void require_scalar_code(const char* call) {
@@ -52,11 +87,16 @@ void enqueue_kernel(const Launch& launch, std::function<void()> block) {
             refuse(ACL_ERROR_RT_PARAM_INVALID, "a launch takes at most %zu bytes of UB, not %zu",
                    chip().dynamic_ub_bytes, launch.dynamic_ub_bytes);
         }
-        stream.enqueue([launch, block = std::move(block)] { run_blocks(launch, block); });
+        last_launch = std::make_shared<LaunchCounts>(launch.stream);
+        stream.enqueue([launch, block = std::move(block), counts = last_launch] {
+            counts->counted = run_blocks(launch, block);
+        });
     });
 }
 
 }  // namespace nps::sim
+
+void nps_last_launch(std::shared_ptr<nps::CountSource>* source) { *source = nps::sim::last_launch; }
 
 int64_t AscendC::GetBlockIdx() {
     nps::sim::require_scalar_code("GetBlockIdx");

@@ -7,6 +7,7 @@
 
 #include "acl/acl.h"
 #include "src/sim/chip.h"
+#include "src/sim/counters.h"
 #include "src/sim/failure.h"
 
 namespace nps::sim {
@@ -40,12 +41,13 @@ void* open_region(size_t index, char* storage, size_t bytes) {
     Region& region = regions[index];
     const uintptr_t generation = ((region.address >> kGenerationShift) + 1) % kGenerations;
     region = {generation << kGenerationShift | kDeviceBit | index << kOffsetBits | kLargestRegion,
-              bytes, storage, bytes};
+              bytes, storage, bytes,
+              index < kFirstGlobalRegion ? &traffic.on_chip : &traffic.scalar};
     std::memset(storage, kPoison, bytes);
     return reinterpret_cast<void*>(region.address);
 }
 
-void close_region(Region& region) { region = {region.address, 0, nullptr, 0}; }
+void close_region(Region& region) { region = {region.address, 0, nullptr, 0, nullptr}; }
 
 size_t take_region_index() {
     if (freed_regions.size() <= kQuarantine && unused_region < kRegionCount) return unused_region++;

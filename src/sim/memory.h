@@ -21,6 +21,7 @@ struct Region {
     size_t usable;  // zero once freed
     char* storage;
     size_t capacity;
+    uint64_t* traffic;  // where element() counts
 };
 
 extern __attribute__((visibility("hidden"))) Region regions[kRegionCount];
@@ -44,6 +45,7 @@ inline __attribute__((always_inline)) T& element(T* array, int64_t i, const char
     // Rotating moves misaligned bits to the top, so that one compare makes both checks.
     const uint64_t position = offset >> shift | offset << (-shift & 63);
     if (position >= region.usable >> shift) fail_access(array, step, sizeof(T), what);
+    *region.traffic += sizeof(T);
     return *reinterpret_cast<T*>(region.storage + offset);
 }
 

@@ -4,6 +4,7 @@ sim_sources = files(
   'acl_device.cpp',
   'acl_memory.cpp',
   'core.cpp',
+  'counters.cpp',
   'failure.cpp',
   'fiber.cpp',
   'half.cpp',
@@ -14,6 +15,7 @@ sim_sources = files(
   'simt_warps.cpp',
   'threads.cpp',
 )
+subdir('tensor')
 
 # One model serves every chip; only this file is compiled for each.
 sim_chip_source = files('chip.cpp')

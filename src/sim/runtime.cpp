@@ -90,6 +90,11 @@ Stream& find_stream(void* handle) {
     return *stream;
 }
 
+void drain_quietly(void* handle) {
+    const std::lock_guard guard(runtime.lock);
+    if (Stream* found = stream_or_null(handle)) found->drain();
+}
+
 int acl_call(const char* name, const std::function<void()>& body) {
     const std::lock_guard guard(runtime.lock);
     try {

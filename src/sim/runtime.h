@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "src/backend/kernel_counts.h"
 #include "src/sim/failure.h"
 
 namespace nps::sim {
@@ -40,6 +42,9 @@ void destroy_stream(void* handle);
 // Null is the default stream.
 Stream& find_stream(void* handle);
 
+// Drains a stream outside any ACL call.
+void drain_quietly(void* handle);
+
 // Runs one call under the model's lock. A Failure becomes the result and the thread's last error.
 int acl_call(const char* name, const std::function<void()>& body);
 
@@ -50,6 +55,9 @@ extern "C" {
 
 // See src/ascend/allocator.cpp.
 void nps_mark_block(void* block, size_t usable_bytes, void* stream);
+
+// See src/ascend/stream.cpp.
+void nps_last_launch(std::shared_ptr<nps::CountSource>* source);
 
 // Makes the call that follows `calls` more ACL calls and launches fail, and returns what was left
 // of the last countdown. A negative count disarms.

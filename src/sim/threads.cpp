@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "simt_api/asc_simt.h"
+#include "src/sim/chip.h"
 #include "src/sim/core.h"
 #include "src/sim/fiber.h"
 #include "src/sim/memory.h"
@@ -209,6 +210,7 @@ void require_threads() {
 }  // namespace
 
 void run_threads(uint32_t x, uint32_t y, uint32_t z, void (*body)(void*), void* closure) {
+    if (chip().architecture != 3510) fail("this chip lacks SIMT threads");
     if (core.in_threads) fail("asc_vf_call inside a SIMT function");
     const uint64_t threads = uint64_t{x} * y * z;
     if (threads == 0 || threads > kMostThreads || std::max({x, y, z}) > kMostThreads) {

@@ -5,6 +5,7 @@
 
 #include "src/sim/half.h"
 #include "src/sim/markers.h"
+#include "src/sim/tensor/api.h"
 
 #define GM_ADDR __gm__ uint8_t*
 

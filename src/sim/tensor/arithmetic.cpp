@@ -1,0 +1,251 @@
+#include "src/sim/tensor/api/arithmetic.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "src/sim/failure.h"
+#include "src/sim/tensor/api/queues.h"
+#include "src/sim/tensor/buffers.h"
+#include "src/sim/tensor/lanes.h"
+#include "src/sim/tensor/pipes.h"
+#include "src/sim/tensor/queues.h"
+
+namespace nps::sim {
+namespace {
+
+using AscendC::HardEvent;
+using AscendC::ReduceType;
+
+constexpr const char* kOperationNames[] = {
+    "Add",  "Sub",  "Mul",  "Div",       "Max",        "Min",  "And", "Or",   "Adds",
+    "Muls", "Maxs", "Mins", "ShiftLeft", "ShiftRight", "Axpy", "Abs", "Sqrt", "Not"};
+
+void issue_operation(Operation operation, Scalar type) {
+    issue(kOperationNames[static_cast<int>(operation)], PIPE_V);
+    switch (operation) {
+        case Operation::Div:
+        case Operation::Axpy:
+        case Operation::Abs:
+        case Operation::Sqrt:
+            return require_type(type, {Scalar::f16, Scalar::f32});
+        case Operation::And:
+        case Operation::Or:
+        case Operation::Not:
+            return require_type(type, {Scalar::i16, Scalar::u16});
+        case Operation::ShiftLeft:
+        case Operation::ShiftRight:
+            return require_type(type, {Scalar::i16, Scalar::u16, Scalar::i32, Scalar::u32});
+        default:
+            return require_type(type, {Scalar::i16, Scalar::i32, Scalar::f16, Scalar::f32});
+    }
+}
+
+template <class Value>
+Value greater_of(Value a, Value b) {
+    return a != a || a > b ? a : b;
+}
+
+template <class Value>
+Value lesser_of(Value a, Value b) {
+    return a != a || a < b ? a : b;
+}
+
+// a[i] = operation(a[i], b[i]); an operation with a scalar has it in every b[i].
+template <class Value>
+void compute(Operation operation, Value* a, const Value* b, int64_t count) {
+    const auto each = [&](auto function) { std::transform(a, a + count, b, a, function); };
+    const auto is = [&](Operation one, Operation other) {
+        return operation == one || operation == other;
+    };
+    if (is(Operation::Add, Operation::Adds)) return each(std::plus());
+    if (is(Operation::Mul, Operation::Muls)) return each(std::multiplies());
+    if (is(Operation::Max, Operation::Maxs)) return each(greater_of<Value>);
+    if (is(Operation::Min, Operation::Mins)) return each(lesser_of<Value>);
+    if (operation == Operation::Sub) return each(std::minus());
+    if constexpr (std::is_same_v<Value, float>) {
+        if (operation == Operation::Div) return each(std::divides());
+        if (operation == Operation::Abs) return each([](float x, float) { return std::fabs(x); });
+        each([](float x, float) { return std::sqrt(x); });
+    } else {
+        if (operation == Operation::And) return each(std::bit_and());
+        if (operation == Operation::Or) return each(std::bit_or());
+        if (operation == Operation::Not) return each([](int64_t x, int64_t) { return ~x; });
+        if (operation == Operation::ShiftLeft)
+            return each([](uint64_t x, int n) { return x << n; });
+        each([](int64_t x, int n) { return x >> n; });
+    }
+}
+
+template <class Body>
+void with_value_type(Scalar type, Body body) {
+    is_float(type) ? body(float()) : body(int64_t());
+}
+
+// The vendor does not say whether Axpy rounds its product. The model does not, so that a kernel
+// which needs separate roundings cannot lean on it.
+void add_scaled(const Extent& extent, const Lanes& to, const Lanes& from, uint64_t word) {
+    const int64_t lanes = lanes_for(to.tensor.type);
+    const Operand target("destination", to, extent, lanes), source("source", from, extent, lanes);
+    float scale, sums[kMostLanes], terms[kMostLanes];
+    decode(to.tensor.type, &word, &scale, 1);
+    for_each_repeat(extent, lanes, [&](Repeat repeat) {
+        target.require_same_or_apart(repeat, source);
+        target.load(repeat, sums);
+        source.load(repeat, terms);
+        for (int64_t i = 0; i < repeat.active; ++i) sums[i] = std::fma(scale, terms[i], sums[i]);
+        target.store(repeat, sums);
+    });
+}
+
+// Neighbours are combined in pairs, level by level, rounding to `type` at each.
+float reduce_tree(ReduceType reduction, Scalar type, float* values, int64_t count) {
+    for (; count > 1; count = (count + 1) / 2) {
+        for (int64_t i = 0; i < count / 2; ++i) {
+            const float a = values[2 * i], b = values[2 * i + 1];
+            values[i] = reduction == ReduceType::SUM   ? a + b
+                        : reduction == ReduceType::MAX ? greater_of(a, b)
+                                                       : lesser_of(a, b);
+        }
+        if (count % 2 != 0) values[count / 2] = values[count - 1];
+        char rounded[kRepeatBytes];
+        encode(type, values, rounded, count / 2);
+        decode(type, rounded, values, count / 2);
+    }
+    return values[0];
+}
+
+// As the vendor's composite calls do inside, with an id from the TPipe.
+void order_pipes(HardEvent event) {
+    const AscendC::TEventID id = fetch_event(event);
+    set_flag(event, id);
+    wait_flag(event, id);
+}
+
+}  // namespace
+
+void combine(Operation operation, const Extent& extent, const Lanes& to, const Lanes& a,
+             const Lanes& b) {
+    const Scalar type = to.tensor.type;
+    issue_operation(operation, type);
+    const int64_t lanes = lanes_for(type);
+    const Operand target("destination", to, extent, lanes), first("source", a, extent, lanes);
+    Operand second("source", b, extent, lanes);
+    const bool stays = extent.strided && (to.repeat_stride == 0 || b.repeat_stride == 0);
+    if (stays && operation != Operation::Div && (is_float(type) || type == Scalar::i32)) {
+        second.accumulate();
+    }
+    with_value_type(type, [&](auto zero) {
+        decltype(zero) left[kMostLanes], right[kMostLanes];
+        for_each_repeat(extent, lanes, [&](Repeat repeat) {
+            target.require_same_or_apart(repeat, first);
+            target.require_same_or_apart(repeat, second);
+            first.load(repeat, left);
+            second.load(repeat, right);
+            compute(operation, left, right, repeat.active);
+            target.store(repeat, left);
+        });
+    });
+}
+
+void transform(Operation operation, const Extent& extent, const Lanes& to, const Lanes& a,
+               uint64_t word) {
+    const Scalar type = to.tensor.type;
+    issue_operation(operation, type);
+    if (operation == Operation::Axpy) return add_scaled(extent, to, a, word);
+    if (operation == Operation::ShiftLeft || operation == Operation::ShiftRight) {
+        require_range("a shift", word, 0, 8 * width_of(type));
+    }
+    const int64_t lanes = lanes_for(type);
+    const Operand target("destination", to, extent, lanes), source("source", a, extent, lanes);
+    with_value_type(type, [&](auto scalar) {
+        decltype(scalar) values[kMostLanes], scalars[kMostLanes];
+        decode(type, &word, &scalar, 1);
+        std::fill_n(scalars, lanes, scalar);
+        for_each_repeat(extent, lanes, [&](Repeat repeat) {
+            target.require_same_or_apart(repeat, source);
+            source.load(repeat, values);
+            compute(operation, values, scalars, repeat.active);
+            target.store(repeat, values);
+        });
+    });
+}
+
+void duplicate(const Extent& extent, const Lanes& to, uint64_t word) {
+    issue("Duplicate", PIPE_V);
+    require_movable(to.tensor.type);
+    const int64_t width = width_of(to.tensor.type);
+    const int64_t lanes = lanes_for(to.tensor.type);
+    char elements[kRepeatBytes];
+    for (int64_t i = 0; i < lanes; ++i) store_word(elements + i * width, width, word);
+    const Operand target("destination", to, extent, lanes);
+    for_each_repeat(extent, lanes, [&](Repeat repeat) { target.store_bytes(repeat, elements); });
+}
+
+// The vendor writes the first 32 bytes with scalar stores, and the rest with the vector unit.
+void count_up(const Local& to, uint64_t first, int64_t count) {
+    constexpr const char* name = "CreateVecIndex";
+    require_pipe(name);
+    issue(name, PIPE_S);
+    require_type(to.type, {Scalar::i16, Scalar::i32, Scalar::f16, Scalar::f32});
+    require_operand("destination", to, Buffer::ub);
+    const int64_t width = width_of(to.type);
+    const int64_t by_scalar = std::min(count, kBlockBytes / width);
+    const auto fill = [&](int64_t begin, int64_t end) {
+        char* const elements = write(to, begin * width, (end - begin) * width);
+        with_value_type(to.type, [&](auto start) {
+            decode(to.type, &first, &start, 1);
+            for (int64_t i = begin; i < end; ++i) {
+                const decltype(start) value = start + i;
+                encode(to.type, &value, elements + (i - begin) * width, 1);
+            }
+        });
+    };
+    fill(0, by_scalar);
+    order_pipes(HardEvent::S_V);
+    issue(name, PIPE_V);
+    fill(by_scalar, count);
+}
+
+void reduce_repeats(ReduceType reduction, AscendC::ReduceOrder order, const Extent& extent,
+                    const Local& to, int64_t to_stride, const Lanes& from) {
+    issue("ReduceRepeat", PIPE_V);
+    require_type(to.type, {Scalar::f16, Scalar::f32});
+    require_modelled(
+        reduction == ReduceType::SUM || order == AscendC::ReduceOrder::ORDER_ONLY_VALUE, "indices");
+    const int64_t width = width_of(to.type);
+    require_operand("destination", to, Buffer::ub, width);
+    require_range("dstRepStride", to_stride, 0, UINT16_MAX);
+    const Operand source("source", from, extent, lanes_for(to.type));
+    for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
+        float values[kMostLanes];
+        source.load(repeat, values);
+        const float result = reduce_tree(reduction, to.type, values, repeat.active);
+        encode(to.type, &result, write(to, repeat.index * to_stride * width, width), 1);
+    });
+}
+
+// The vendor sums on the vector unit, and stores the result from scalar code.
+void reduce_sum(const Local& to, const Local& from, int64_t count) {
+    constexpr const char* name = "ReduceSum";
+    require_pipe(name);
+    issue(name, PIPE_V);
+    require_type(to.type, {Scalar::f16, Scalar::f32});
+    require_operand("destination", to, Buffer::ub, width_of(to.type));
+    const Extent extent{false, count, 0};
+    const Operand source("source", {from}, extent, lanes_for(to.type));
+    float sum = 0;
+    for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
+        float values[kMostLanes];
+        source.load(repeat, values);
+        sum += reduce_tree(ReduceType::SUM, to.type, values, repeat.active);
+    });
+    if (count == 0) return;
+    order_pipes(HardEvent::V_S);
+    issue(name, PIPE_S);
+    encode(to.type, &sum, write(to, 0, width_of(to.type)), 1);
+    order_pipes(HardEvent::S_V);
+    order_pipes(HardEvent::S_MTE3);
+}
+
+}  // namespace nps::sim

@@ -1,0 +1,245 @@
+#include "src/sim/tensor/global.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+#include <vector>
+
+#include "src/sim/core.h"
+#include "src/sim/counters.h"
+#include "src/sim/failure.h"
+#include "src/sim/memory.h"
+#include "src/sim/tensor/api/tensors.h"
+#include "src/sim/tensor/pipes.h"
+#include "src/sim/tensor/scalars.h"
+
+namespace nps::sim {
+namespace {
+
+constexpr uint64_t kLineBytes = 64;
+
+// What this launch has stored into one cache line. Blocks are numbered from 1 here; 0 is none.
+struct Line {
+    uint64_t own;     // the bytes that `last_block` stored past the cache
+    uint64_t others;  // and those that the blocks before it did
+    uint32_t last_block;
+    uint32_t cached_block;  // the block that stored through its cache
+    uint32_t stale_until;   // how many flushes `last_block` needs before its cache sees `own`
+    Time scalar_store;      // the last one past the cache
+    bool dirty;
+};
+
+struct Transfer {
+    uintptr_t begin;
+    uintptr_t end;
+    Time time;
+};
+
+struct Cache {
+    std::vector<Line*> dirty;
+    uint32_t flushes = 0;
+    std::vector<Transfer> transfers[kPipes];  // in order of issue; only MTE2 reads
+};
+
+// The lines of each region that the launch has stored into.
+Line* lines_of[kRegionCount];
+std::vector<size_t>& stored_regions = *new std::vector<size_t>;
+Cache& cache = *new Cache;
+
+uint32_t this_block() { return core.block + 1; }
+
+uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
+
+Line* lines_if_stored(const void* address) { return lines_of[&region_of(address) - regions]; }
+
+Line* lines_for_store(const void* address) {
+    const Region& region = region_of(address);
+    Line*& lines = lines_of[&region - regions];
+    if (lines == nullptr) {
+        stored_regions.push_back(&region - regions);
+        lines = static_cast<Line*>(std::calloc(region.usable / kLineBytes + 1, sizeof(Line)));
+        if (lines == nullptr) throw std::bad_alloc();
+    }
+    return lines;
+}
+
+// Calls visit(line, its bytes that the access covers).
+template <class Visit>
+void for_each_line(Line* lines, const void* address, uint64_t bytes, Visit visit) {
+    if (lines == nullptr) return;
+    const uint64_t begin = number(address) - region_of(address).address;
+    for (uint64_t at = begin, end = begin + bytes; at < end;) {
+        const uint64_t covered = std::min(end - at, kLineBytes - at % kLineBytes);
+        Line& line = lines[at / kLineBytes];
+        if (line.last_block != this_block()) {
+            line = {0, line.own | line.others, this_block(), line.cached_block, 0, 0, false};
+        }
+        visit(line, ~uint64_t{0} >> (kLineBytes - covered) << at % kLineBytes);
+        at += covered;
+    }
+}
+
+void require_after(pipe_t pipe, const char* verb, const void* address, uint64_t bytes) {
+    const std::vector<Transfer>& transfers = cache.transfers[pipe];
+    for (auto at = transfers.rbegin(); at != transfers.rend() && !is_finished(pipe, at->time);
+         ++at) {
+        if (at->begin < number(address) + bytes && number(address) < at->end) {
+            fail_unordered(verb, "global memory", pipe == PIPE_MTE2 ? "read" : "wrote", pipe);
+        }
+    }
+}
+
+// For an access to bytes that this block has stored past the cache.
+void require_after_stores(const Line& line, const char* verb, const void* address, uint64_t bytes) {
+    if (!is_finished(PIPE_S, line.scalar_store)) {
+        fail_unordered(verb, "global memory", "wrote", PIPE_S);
+    }
+    require_after(PIPE_MTE3, verb, address, bytes);
+    require_after(PIPE_FIX, verb, address, bytes);
+}
+
+[[noreturn]] void fail_race(const char* verb) {
+    fail("%s %s bytes that another core stores in the same launch", instruction.name, verb);
+}
+
+[[noreturn]] void fail_mixed_line() {
+    fail("%s stores into a 64-byte line that gets stores both through a cache and past it",
+         instruction.name);
+}
+
+void require_not_cached_elsewhere(const Line& line) {
+    if (line.cached_block != 0 && line.cached_block != this_block()) {
+        fail("%s reads a 64-byte line that another core stores into through its cache",
+             instruction.name);
+    }
+}
+
+// Scalar accesses past the cache may race, as when several cores raise one flag; copies may not.
+const char* read_past_cache(const void* address, uint64_t bytes) {
+    const char* const host = resolve(address, bytes, instruction.name);
+    for_each_line(lines_if_stored(address), address, bytes, [&](Line& line, uint64_t covered) {
+        require_not_cached_elsewhere(line);
+        if (line.dirty) fail("%s misses a store that is still in the cache", instruction.name);
+        if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("reads");
+        if (line.own & covered) require_after_stores(line, "reads", address, bytes);
+    });
+    return host;
+}
+
+char* write_past_cache(const void* address, uint64_t bytes) {
+    char* const host = resolve(address, bytes, instruction.name);
+    require_after(PIPE_MTE2, "writes", address, bytes);
+    for_each_line(lines_for_store(address), address, bytes, [&](Line& line, uint64_t covered) {
+        if (line.cached_block != 0) fail_mixed_line();
+        if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("writes");
+        if (line.own & covered) require_after_stores(line, "writes", address, bytes);
+        if (instruction.pipe == PIPE_S) line.scalar_store = instruction.time;
+        line.own |= covered;
+        line.stale_until = cache.flushes + 1;
+    });
+    return host;
+}
+
+void note_transfer(const void* address, int64_t bytes) {
+    cache.transfers[instruction.pipe].push_back(
+        {number(address), number(address) + bytes, instruction.time});
+    traffic.copied += bytes;
+}
+
+void issue_scalar(const char* name, const void* address, uint32_t bytes) {
+    issue(name, PIPE_S);
+    if ((number(address) & (bytes - 1)) != 0) fail_access(address, 0, bytes, name);
+    traffic.scalar += bytes;
+}
+
+}  // namespace
+
+const char* read(const Global& tensor, int64_t offset, int64_t bytes) {
+    const char* const host = read_past_cache(tensor.address + offset, bytes);
+    note_transfer(tensor.address + offset, bytes);
+    return host;
+}
+
+char* write(const Global& tensor, int64_t offset, int64_t bytes) {
+    char* const host = write_past_cache(tensor.address + offset, bytes);
+    note_transfer(tensor.address + offset, bytes);
+    return host;
+}
+
+uint64_t load_uncached(const void* address, uint32_t bytes) {
+    issue_scalar("load", address, bytes);
+    return load_word(read_past_cache(address, bytes), bytes);
+}
+
+void store_uncached(void* address, uint32_t bytes, uint64_t word) {
+    issue_scalar("store", address, bytes);
+    store_word(write_past_cache(address, bytes), bytes, word);
+}
+
+uint64_t load_cached(const void* address, uint32_t bytes) {
+    issue_scalar("load", address, bytes);
+    const char* const host = resolve(address, bytes, instruction.name);
+    for_each_line(lines_if_stored(address), address, bytes, [&](Line& line, uint64_t covered) {
+        require_not_cached_elsewhere(line);
+        if (line.others & covered) fail_race("reads");
+        if ((line.own & covered) == 0) return;
+        require_after_stores(line, "reads", address, bytes);
+        if (cache.flushes < line.stale_until) {
+            fail("a load through the cache may be stale: this core stored those bytes past it");
+        }
+    });
+    return load_word(host, bytes);
+}
+
+void store_cached(void* address, uint32_t bytes, uint64_t word) {
+    issue_scalar("store", address, bytes);
+    char* const host = resolve(address, bytes, instruction.name);
+    require_after(PIPE_MTE2, "writes", address, bytes);
+    for_each_line(lines_for_store(address), address, bytes, [&](Line& line, uint64_t) {
+        if (line.own != 0 || line.others != 0) fail_mixed_line();
+        if (line.cached_block != 0 && line.cached_block != this_block()) {
+            fail("two cores store into one 64-byte line through their caches");
+        }
+        if (!line.dirty) cache.dirty.push_back(&line);
+        line.cached_block = this_block();
+        line.dirty = true;
+    });
+    store_word(host, bytes, word);
+}
+
+void flush_line(const void* address) {
+    resolve(address, 1, "DataCacheCleanAndInvalid");
+    for_each_line(lines_if_stored(address), address, 1, [](Line& line, uint64_t) {
+        line.dirty = false;
+        line.stale_until = 0;
+    });
+}
+
+void flush_cache() {
+    for (Line* line : cache.dirty) line->dirty = false;
+    cache.dirty.clear();
+    ++cache.flushes;
+}
+
+void reset_global_history() {
+    for (const size_t region : stored_regions) {
+        std::free(lines_of[region]);
+        lines_of[region] = nullptr;
+    }
+    stored_regions.clear();
+}
+
+void reset_cache() {
+    cache.dirty.clear();
+    cache.flushes = 0;
+    for (std::vector<Transfer>& transfers : cache.transfers) transfers.clear();
+}
+
+void check_cache_clean() {
+    if (std::any_of(cache.dirty.begin(), cache.dirty.end(),
+                    [](Line* line) { return line->dirty; })) {
+        fail("the kernel ends with stores in its cache; call DataCacheCleanAndInvalid");
+    }
+}
+
+}  // namespace nps::sim

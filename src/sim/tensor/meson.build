@@ -1,0 +1,14 @@
+sim_sources += files(
+  'arithmetic.cpp',
+  'buffers.cpp',
+  'cast.cpp',
+  'copies.cpp',
+  'cube.cpp',
+  'global.cpp',
+  'lanes.cpp',
+  'pipes.cpp',
+  'queues.cpp',
+  'scalars.cpp',
+  'selection.cpp',
+  'sorting.cpp',
+)
