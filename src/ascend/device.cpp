@@ -8,17 +8,21 @@
 namespace nps {
 namespace {
 
-constexpr std::string_view kSocFamily = "Ascend950";
-constexpr int64_t kWarp = 32;
+// An Atlas A3 has the cores of an A2 under another name.
+#ifdef NPS_ASCEND950
+constexpr std::string_view kSocPrefixes[] = {"Ascend950"};
+#else
+constexpr std::string_view kSocPrefixes[] = {"Ascend910B", "Ascend910_93"};
+#endif
 
 std::string supported_soc_name() {
     const char* name = aclrtGetSocName();
     if (name == nullptr) throw Error(ErrorKind::runtime, "the Ascend runtime names no SoC");
-    if (std::string_view(name).substr(0, kSocFamily.size()) != kSocFamily) {
-        throw Error(ErrorKind::runtime, "these kernels are for the " + std::string(kSocFamily) +
-                                            " family, but the card is an " + name);
+    for (const std::string_view prefix : kSocPrefixes) {
+        if (std::string_view(name).substr(0, prefix.size()) == prefix) return name;
     }
-    return name;
+    throw Error(ErrorKind::runtime, "these kernels are for the " + std::string(kSocPrefixes[0]) +
+                                        " family, but the card is an " + name);
 }
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -68,13 +72,29 @@ std::string Device::description() const {
            std::to_string(memory_bytes_ >> 20) + " MiB";
 }
 
+#ifdef NPS_ASCEND950
+
 // Every core gets a warp before any core gets a second one.
-Device::Grid Device::grid_for(int64_t items) const {
+Device::Grid Device::grid_for(Work work) const {
+    constexpr int64_t kWarp = 32;
+    const int64_t items = work.items;
     const int64_t warps = divide_up(items, kWarp);
     const int64_t threads =
         std::min({items, divide_up(warps, vector_cores_) * kWarp, int64_t{driver::kThreads}});
     const int64_t blocks = std::min(divide_up(items, threads), vector_cores_);
-    return {static_cast<uint32_t>(blocks), static_cast<uint32_t>(threads)};
+    return {static_cast<uint32_t>(blocks), threads};
 }
+
+#else
+
+// A core is started only for enough steps to repay that.
+Device::Grid Device::grid_for(Work work) const {
+    constexpr int64_t kStepsOfOneCore = 64;
+    const int64_t cores = std::clamp<int64_t>(work.steps / kStepsOfOneCore, 1, vector_cores_);
+    const int64_t share = divide_up(work.items, cores);
+    return {static_cast<uint32_t>(divide_up(work.items, share)), share};
+}
+
+#endif
 
 }  // namespace nps

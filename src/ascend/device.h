@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 
-#include "kernels/ascend950/driver.h"
 #include "src/ascend/allocator.h"
 #include "src/ascend/launch.h"
 #include "src/ascend/stream.h"
@@ -11,6 +10,12 @@
 #include "src/backend/current_call.h"
 #include "src/backend/error.h"
 #include "src/backend/work.h"
+
+#ifdef NPS_ASCEND950
+#include "kernels/ascend950/driver.h"
+#else
+#include "kernels/ascend910b/driver.h"
+#endif
 
 namespace nps {
 
@@ -39,19 +44,19 @@ class Device {
     template <class Kernel, class... Arguments>
     void launch(Work work, Arguments... arguments) {
         if (work.items <= 0) return record_kernel(Kernel::name);
-        const Grid grid = grid_for(work.items);
-        NPS_LAUNCH(*this, Kernel::name, (driver::entry<Kernel>), grid.blocks, 0, grid.threads,
+        const Grid grid = grid_for(work);
+        NPS_LAUNCH(*this, Kernel::name, (driver::entry<Kernel>), grid.blocks, 0, grid.share,
                    work.items, fault_word(), driver::SignatureOf<Kernel>::pack(arguments...));
     }
 
   private:
     struct Grid {
         uint32_t blocks;
-        uint32_t threads;
+        int64_t share;  // of one block: threads on the 950, items on the 910B
     };
 
     explicit Device(int ordinal);
-    Grid grid_for(int64_t items) const;
+    Grid grid_for(Work work) const;
 
     const std::string soc_name_;
     const int64_t vector_cores_;

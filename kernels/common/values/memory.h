@@ -8,23 +8,32 @@
 
 namespace nps {
 
-#define NPS_MOVE_AS_BITS(SPACE, Value)                                                 \
-    NPS_DEVICE Value load(SPACE const Value* array, int64_t i) {                       \
-        return {load(reinterpret_cast<SPACE const decltype(Value::bits)*>(array), i)}; \
-    }                                                                                  \
-    NPS_DEVICE void store(SPACE Value* array, int64_t i, Value value) {                \
-        store(reinterpret_cast<SPACE decltype(Value::bits)*>(array), i, value.bits);   \
+// A load keeps the constness of its pointer, by which the 910B tells what it may cache.
+#define NPS_LOAD_BITS(SPACE, Value)                                              \
+    NPS_DEVICE Value load(SPACE Value* array, int64_t i) {                       \
+        return {load(reinterpret_cast<SPACE decltype(Value::bits)*>(array), i)}; \
     }
 
-#define NPS_MOVE_AS_PAIR(SPACE, Value, Part, first, second)                   \
-    NPS_DEVICE Value load(SPACE const Value* array, int64_t i) {              \
-        SPACE const Part* parts = reinterpret_cast<SPACE const Part*>(array); \
-        return {load(parts, 2 * i), load(parts, 2 * i + 1)};                  \
-    }                                                                         \
-    NPS_DEVICE void store(SPACE Value* array, int64_t i, Value value) {       \
-        SPACE Part* parts = reinterpret_cast<SPACE Part*>(array);             \
-        store(parts, 2 * i, value.first);                                     \
-        store(parts, 2 * i + 1, value.second);                                \
+#define NPS_LOAD_PAIR(SPACE, Value, Part)                         \
+    NPS_DEVICE Value load(SPACE Value* array, int64_t i) {        \
+        SPACE Part* parts = reinterpret_cast<SPACE Part*>(array); \
+        return {load(parts, 2 * i), load(parts, 2 * i + 1)};      \
+    }
+
+#define NPS_MOVE_AS_BITS(SPACE, Value)                                               \
+    NPS_LOAD_BITS(SPACE, Value)                                                      \
+    NPS_LOAD_BITS(SPACE const, Value)                                                \
+    NPS_DEVICE void store(SPACE Value* array, int64_t i, Value value) {              \
+        store(reinterpret_cast<SPACE decltype(Value::bits)*>(array), i, value.bits); \
+    }
+
+#define NPS_MOVE_AS_PAIR(SPACE, Value, Part, first, second)             \
+    NPS_LOAD_PAIR(SPACE, Value, Part)                                   \
+    NPS_LOAD_PAIR(SPACE const, Value, Part)                             \
+    NPS_DEVICE void store(SPACE Value* array, int64_t i, Value value) { \
+        SPACE Part* parts = reinterpret_cast<SPACE Part*>(array);       \
+        store(parts, 2 * i, value.first);                               \
+        store(parts, 2 * i + 1, value.second);                          \
     }
 
 // clang-format off
@@ -46,6 +55,8 @@ NPS_MOVE_VALUES(NPS_GM)
 NPS_MOVE_VALUES(__ubuf__)
 #endif
 
+#undef NPS_LOAD_BITS
+#undef NPS_LOAD_PAIR
 #undef NPS_MOVE_AS_BITS
 #undef NPS_MOVE_AS_PAIR
 #undef NPS_MOVE_VALUES
