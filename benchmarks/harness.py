@@ -9,13 +9,15 @@ import statistics
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import scipy
 
-from npsparse._bench import inputs
 from npsparse._bench.timing import Contender, Timing, measure
 from npsparse._cpu import CPU
 from npsparse._devices import set_device
+
+Input = TypeVar("Input")
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:
@@ -38,7 +40,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def select(candidates: inputs.Inputs, only: str) -> inputs.Inputs:
+def select(candidates: dict[str, Input], only: str) -> dict[str, Input]:
     chosen = {name: make for name, make in candidates.items() if re.search(only, name)}
     if not chosen:
         raise SystemExit(f"no input matches {only!r}; there are: {', '.join(candidates)}")

@@ -10,9 +10,10 @@ from npsparse._device import Array, Device
 from npsparse._devices import common_device
 from npsparse._dtypes import FLOAT32, FLOAT64, is_inexact, promote
 from npsparse._in_place import modifying
+from npsparse._linear import Linear, linear
 from npsparse._primitives import products
 
-__all__ = ["dspr", "spr", "sspr"]
+__all__ = ["Linear", "dspr", "linear", "spr", "sspr"]
 
 
 def _vector(values: Any, device: Device, name: str) -> Array:

@@ -1,4 +1,5 @@
 ascend_sources += files('allocator.cpp', 'device.cpp', 'runtime.cpp', 'stream.cpp', 'transfers.cpp')
+subdir('linear')
 subdir('products')
 subdir('operators')
 

@@ -5,6 +5,7 @@ cpu_isa_sources = []
 
 cpu_sources += files('vectors.cpp')
 
+subdir('halves')
 subdir('products')
 subdir('structure')
 
