@@ -18,6 +18,7 @@
 #endif
 
 #define NPS_DEVICE __simt_callee__ __aicore__ inline
+#define NPS_ACCESSOR __attribute__((always_inline)) NPS_DEVICE
 #define NPS_GM __gm__
 
 namespace nps {
@@ -31,24 +32,24 @@ template <class T>
 using IfScalar = std::enable_if_t<std::is_arithmetic_v<T>, int>;
 
 template <class T, IfScalar<T> = 0>
-NPS_DEVICE T load(__gm__ const T* array, int64_t i) {
+NPS_ACCESSOR T load(__gm__ const T* array, int64_t i) {
     return NPS_ELEMENT(array, i, "load");
 }
 
 template <class T, IfScalar<T> = 0>
-NPS_DEVICE void store(__gm__ T* array, int64_t i, T value) {
+NPS_ACCESSOR void store(__gm__ T* array, int64_t i, T value) {
     NPS_ELEMENT(array, i, "store") = value;
 }
 
 // The simulator has no qualifiers, so there the two above serve UB too.
 #ifndef NPS_SIMULATED
 template <class T, IfScalar<T> = 0>
-NPS_DEVICE T load(__ubuf__ const T* array, int64_t i) {
+NPS_ACCESSOR T load(__ubuf__ const T* array, int64_t i) {
     return array[i];
 }
 
 template <class T, IfScalar<T> = 0>
-NPS_DEVICE void store(__ubuf__ T* array, int64_t i, T value) {
+NPS_ACCESSOR void store(__ubuf__ T* array, int64_t i, T value) {
     array[i] = value;
 }
 #endif
