@@ -31,7 +31,7 @@ def scalar_value(operand: Any) -> Any:
     return operand[()] if is_dense(operand) else operand
 
 
-def dense_operand(operand: Any, device: Device) -> Array | None:
+def dense_operand(operand: Any, device: Device) -> Array:
     """Return an array-like as a plain array on `device`; None for an object of another kind."""
     if device_of(operand) is None:
         operand = np.asarray(operand)
@@ -65,13 +65,17 @@ def contiguous(device: Device, array: Array) -> Array:
     return array if flags.c_contiguous and flags.aligned else copy_of(device, array)
 
 
+def holds_integers(array: Array) -> bool:
+    kind = array.dtype.kind
+    return kind in "iub" or array.size == 0 or (kind == "f" and bool((array % 1 == 0).all()))
+
+
 def index_array(values: Any, device: Device, name: str) -> Array:
     """Return whole numbers as a contiguous int32 or int64 array on `device`."""
     if device_of(values) is None:
         values = np.asarray(values)
     if values.dtype.kind not in "iub":
-        whole = values.size == 0 or (values.dtype.kind == "f" and (values % 1 == 0).all())
-        if not whole:
+        if not holds_integers(values):
             raise ValueError(f"{name} must hold integers, got dtype {values.dtype}")
         values = values.astype(INT64)
     array = move(values, device)

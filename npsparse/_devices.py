@@ -30,7 +30,10 @@ def find_device(name: str | None) -> Device:
     if name is None:
         return current_device()
     if not isinstance(name, str):
-        raise TypeError(f"a device is named by a string such as 'cpu' or 'npu:0', got {name!r}")
+        raise TypeError(
+            f"device, as a keyword or positional argument, is a name such as 'cpu' or 'npu:0'; "
+            f"got {name!r}"
+        )
     if name == "npu":
         name = "npu:0"
     if name not in _opened:

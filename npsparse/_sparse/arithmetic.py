@@ -13,8 +13,6 @@ from npsparse._sparse.combining import check_same_shape, merge
 
 
 class Arithmetic(SparseBase):
-    __slots__ = ()
-
     def _sum_with(self: Sparse, other: Any, subtract: bool, reflected: bool) -> Any:
         if issparse(other):
             other = on_device(other, self._device)

@@ -33,7 +33,9 @@ def _fitted_shape(shape: Shape, target: Shape) -> Shape:
             break
     if math.prod(target) == 1:
         raise ValueError(f"Trying to assign a sequence to an item: got shape {shape}")
-    raise ValueError(f"shape mismatch in assignment: cannot broadcast {shape} to {target}")
+    raise ValueError(
+        f"shape mismatch in assignment: {shape} and {target} could not be broadcast together"
+    )
 
 
 def dense_values(matrix: Sparse, value: Any, shape: Shape) -> Array:

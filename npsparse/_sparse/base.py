@@ -2,6 +2,7 @@
 
 import copy as copying
 from typing import Any, ClassVar, Self, TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 import scipy.sparse
@@ -9,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from npsparse._arrays import cast, contiguous, copy_of
 from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device, find_device, move, usable_device
+from npsparse._devices import common_device, device_of, find_device, move, usable_device
 from npsparse._dtypes import BOOL, INT64, accumulator, check_dtype, index_dtype
 from npsparse._primitives.structure import Compressed
 from npsparse._scipy import SciPyProtocol
@@ -31,11 +32,15 @@ _FORMAT_TITLES = {
 }
 _PICKLE_VERSION = 1
 
+# The users' views that are alive, by the id of their array, so that `A.data is A.data` holds.
+_data_views: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
 
 class SparseBase(SciPyProtocol):
     """A format supplies the methods that raise NotImplementedError; the operations use those."""
 
-    __slots__ = ("_canonical_hint", "_coords", "_data", "_device", "_pattern", "_shape")
+    # `_data` lives in `__dict__`, where libraries that look for shared memory search for arrays.
+    __slots__ = ("_canonical_hint", "_coords", "_device", "_pattern", "_shape")
 
     _device: Device
     _data: Array
@@ -175,7 +180,12 @@ class SparseBase(SciPyProtocol):
     @property
     def data(self) -> Any:
         """The stored values. Writing to this array changes the matrix."""
-        return self._device.public(self._data)
+        data = self._data
+        view = _data_views.get(id(data))
+        if view is None or view.shape != data.shape or view.dtype != data.dtype:
+            view = _data_views[id(data)] = self._device.public(data)
+            view._source = data  # keeps the id from being reused
+        return view
 
     @data.setter
     def data(self, values: Any) -> None:
@@ -254,7 +264,7 @@ class SparseBase(SciPyProtocol):
 
     def _to_builder(self, format: str, source: Sparse, **options: Any) -> Sparse:
         host = getattr(source.get(), "to" + format)(**options)
-        return CLASSES[format, self._is_array](host, device=self.device)
+        return CLASSES[format, self._is_array](host, dtype=self.dtype, device=self.device)
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool = False) -> Sparse:
         """Return the same elements in another shape, as coo. One length may be -1."""
@@ -312,6 +322,10 @@ class SparseBase(SciPyProtocol):
         moved._restore(tuple(map(device.asarray, index_arrays)), device.asarray(data))
         return moved
 
+    def _attributes(self) -> dict[str, Any]:
+        """Return what a user or a subclass has stored on this object."""
+        return {name: value for name, value in self.__dict__.items() if name != "_data"}
+
     def __getstate__(self) -> dict[str, Any]:
         index_arrays, data = self._host_arrays(copy=False)
         return {
@@ -320,7 +334,7 @@ class SparseBase(SciPyProtocol):
             "shape": self._shape,
             "index_arrays": index_arrays,
             "data": data,
-            "attributes": self.__dict__,
+            "attributes": self._attributes(),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -339,19 +353,21 @@ class SparseBase(SciPyProtocol):
 
     def __copy__(self) -> Self:
         twin = self._view(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin.__dict__.update(self._attributes())
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = self.copy()
-        twin.__dict__.update(copying.deepcopy(self.__dict__, memo))
+        twin.__dict__.update(copying.deepcopy(self._attributes(), memo))
         return twin
 
     def __repr__(self) -> str:
         kind = "array" if self._is_array else "matrix"
+        # On cpu it is SciPy's to the letter, which doctests and SciPy's own tests compare with.
+        place = "" if self._device.is_host else f" on {self.device}"
         return (
             f"<{_FORMAT_TITLES[self._format]} sparse {kind} of dtype '{self.dtype}'\n"
-            f"\twith {self.nnz} stored elements and shape {self._shape} on {self.device}>"
+            f"\twith {self.nnz} stored elements and shape {self._shape}{place}>"
         )
 
     def __str__(self) -> str:
@@ -400,5 +416,7 @@ def on_device(operand: Any, device: Device) -> Sparse:
         if operand._device is not device:
             common_device(operand, beside=device)
         return operand
+    if device_of(operand) is not None:
+        return operand._operand(device)  # one of our builders
     format = operand.format if operand.format in _FORMAT_TITLES else "csr"
     return CLASSES[format, isinstance(operand, scipy.sparse.sparray)](operand, device=device.name)

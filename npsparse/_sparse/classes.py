@@ -42,8 +42,6 @@ class Operations(
     Diagonals,
     RankOne,
 ):
-    __slots__ = ()
-
     @property
     def T(self: Sparse) -> Sparse:
         """The transpose, which shares this matrix's memory."""

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._arrays import dense_operand, is_dense_matrix, is_scalar, scalar_value
+from npsparse._dtypes import BOOL
 from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import check_same_shape, combine, map_and_drop_zeros
 from npsparse._sparse.elementwise import with_scalar
@@ -23,12 +24,10 @@ _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
 def _complement(mask: Sparse) -> Sparse:
-    return type(mask)(~mask._dense(), device=mask.device)
+    return mask._sparse_form(~mask._dense())
 
 
 class Comparison(SparseBase):
-    __slots__ = ()
-
     def _against_dense(self: Sparse, ufunc: np.ufunc, other: Any) -> Any:
         dense = dense_operand(other, self._device)
         if dense is None:
@@ -59,7 +58,7 @@ class Comparison(SparseBase):
         if zero_matches:
             warn_inefficient(f"Comparing a sparse matrix with {scalar} {advice}")
         if scalar != scalar:
-            nothing = type(self)(self._shape, dtype=bool, device=self.device)
+            nothing = self._from_shape(self._shape, BOOL)
             return _complement(nothing) if zero_matches else nothing
         if zero_matches:
             return _complement(map_and_drop_zeros(lambda data: opposite(data, scalar), self))
@@ -101,7 +100,7 @@ class Comparison(SparseBase):
             return map_and_drop_zeros(lambda data: with_scalar(ufunc, data, other), self)
         sign = "positive" if ufunc is np.maximum else "negative"
         warn_inefficient(f"Taking {ufunc.__name__} with a {sign} number stores every element")
-        return type(self)(with_scalar(ufunc, self._dense(), other), device=self.device)
+        return self._sparse_form(with_scalar(ufunc, self._dense(), other))
 
     def maximum(self, other: Any) -> Any:
         """Return the larger of each element and `other`'s; dense if `other` is a dense array."""

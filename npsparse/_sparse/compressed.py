@@ -16,8 +16,6 @@ OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
 
 
 class CompressedStorage(SparseBase):
-    __slots__ = ()
-
     def _extents(self) -> Shape:
         """Return the lengths of the major and the minor axis."""
         shape = self._shape

@@ -35,8 +35,6 @@ def _is_block(key: Key) -> bool:
 
 
 class CompressedIndexing(CompressedStorage):
-    __slots__ = ()
-
     def _read_key(self, key: Any) -> Key:
         parsed = read_key(key, self._shape, self._device)
         if len(parsed.shape) > 2:
@@ -95,14 +93,14 @@ class CompressedIndexing(CompressedStorage):
             return self._new_coo(((arrays[1],), data), key.shape)
         return block.reshape(key.shape)
 
-    def _get_elements(self, key: Key) -> Any:
+    def _get_elements(self: Sparse, key: Key) -> Any:
         values = lookup.values_at(self, *self._element_indices(key))
         is_flat = len(key.array_shape) == 1
         if len(self._shape) == 2 and is_flat and len(values):
             fits = self._is_array or len(key.shape) == 2
             return self._dense_result(values.reshape(key.shape if fits else (1, -1)))
         shape = (1, 0) if len(self._shape) == 2 and is_flat else key.array_shape
-        result = type(self)(values.reshape(shape), device=self.device)
+        result = self._sparse_form(values.reshape(shape))
         return result.reshape(key.shape) if self._is_array else result
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -156,9 +154,9 @@ class CompressedIndexing(CompressedStorage):
         self._become(canonical)
         return grew
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self: Sparse) -> Iterator[Any]:
         if len(self._shape) == 1:
-            yield from self._device.to_host(self._dense())  # type: ignore[attr-defined]
+            yield from self._device.to_host(self._dense())
             return
         rows = self.tocsr()
         for i in range(self._shape[0]):
@@ -171,4 +169,5 @@ class CompressedIndexing(CompressedStorage):
         return lookup.values_at(self, *self._swap((rows, columns)))
 
     def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:
-        lookup.assign(self, *self._swap((rows, columns)), values)
+        major, minor = self._swap((rows, columns))
+        lookup.assign(self, major, minor, values)

@@ -18,8 +18,6 @@ from npsparse._sparse.shapes import check_shape
 
 
 class CooStorage(SparseBase):
-    __slots__ = ()
-
     def _stored_data(self) -> Array:
         data, coords = self._data, self._coords
         if len(coords) != len(self._shape):

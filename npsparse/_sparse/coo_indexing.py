@@ -19,8 +19,6 @@ from npsparse._sparse.keys import Key, read_key
 
 
 class CooIndexing(CooStorage):
-    __slots__ = ()
-
     def _find(self, key: Key) -> tuple[Array, Coords]:
         """Return the positions of the entries that `key` picks, and their places in the result."""
         device, coords = self._device, self._index_arrays()

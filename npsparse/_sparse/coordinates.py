@@ -97,7 +97,7 @@ def join(device: Device, keys: Array, wanted: Array) -> tuple[Array, Array]:
     """Return all pairs (i, j) with keys[i] == wanted[j], by i and then j."""
     ordered, order = sort_with_order(device, cast(device, wanted, INT64))
     keys = cast(device, keys, INT64)
-    first = np.searchsorted(ordered, keys)
+    first: Array = np.searchsorted(ordered, keys)
     owner, rank = spread(device, np.searchsorted(ordered, keys, side="right") - first)
     return owner, order[first[owner] + rank]
 

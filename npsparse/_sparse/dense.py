@@ -11,8 +11,6 @@ from npsparse._sparse.base import SparseBase
 
 
 class DenseForms(SparseBase):
-    __slots__ = ()
-
     def _dense(self: Any, order: Order | None = None, out: Any = None) -> Array:
         if order is None:
             order = "F" if self._format == "csc" else "C"

@@ -13,8 +13,6 @@ from npsparse._sparse.base import Sparse, SparseBase
 
 
 class Diagonals(SparseBase):
-    __slots__ = ()
-
     def _diagonal_length(self, k: int) -> int:
         if len(self._shape) != 2:
             raise ValueError(f"a diagonal requires two dimensions, but the shape is {self._shape}")

@@ -42,8 +42,6 @@ def _map_method(ufunc: np.ufunc) -> Callable[[Any], Any]:
 
 
 class Elementwise(SparseBase):
-    __slots__ = ()
-
     def _map(self, function: Callable[[Array], Array]) -> Self:
         """Apply a function that is not linear, and so needs duplicates summed first."""
         canonical = self._canonical()

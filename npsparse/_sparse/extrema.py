@@ -41,8 +41,6 @@ def _row_argextrema(rows: Sparse, operation: _Extreme, explicit: bool) -> Array:
 
 
 class Extrema(Reductions):
-    __slots__ = ()
-
     def _axes_to_search(self, name: str, axis: Any, out: Any) -> tuple[int, ...] | None:
         if out is not None:
             raise ValueError(f"Sparse {name} does not support an 'out' parameter.")

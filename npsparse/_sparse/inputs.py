@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import issparse
+from scipy.sparse import issparse, sparray
 
 from npsparse._arrays import cast, contiguous, copy_of, index_array, may_alias
 from npsparse._device import Array, Device, Shape
@@ -13,7 +13,7 @@ from npsparse._devices import common_device, device_of, find_device, move
 from npsparse._dtypes import FLOAT64, INT64, check_dtype, index_dtype
 from npsparse._primitives import structure
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse, SparseBase
+from npsparse._sparse.base import CLASSES, Sparse, SparseBase
 from npsparse._sparse.pattern import Ordering, copy_arrays
 from npsparse._sparse.shapes import check_shape, is_integer
 
@@ -37,8 +37,6 @@ def _values(values: Any, device: Device, dtype: np.dtype[Any] | None, copy: bool
 
 class Constructors(SparseBase):
     """Each `_from_*` method returns a new matrix on `self._device`, of any of the three formats."""
-
-    __slots__ = ()
 
     def __init__(
         self,
@@ -185,9 +183,11 @@ class Constructors(SparseBase):
     def _from_host(self, source: Any) -> Sparse:
         """Upload a SciPy matrix, or one of our builders."""
         if source.format not in ("csr", "csc", "coo"):
-            host = source.get(copy=False) if hasattr(source, "_device") else source
-            # SciPy reaches csr from dok through coo, and coo from the others through csr.
-            source = host.tocoo() if host.format == "dok" else host.tocsr(copy=True)
+            if device_of(source) is None:
+                builder = CLASSES[source.format, isinstance(source, sparray)]
+                source = builder(source, device=self._device.name)
+            converted = source._convert(self._format, self._device)
+            return converted._view(type(self))
         shape = check_shape(source.shape, self._allowed_ndim)
         if source.format != "coo":
             arrays = source.data, source.indices, source.indptr
@@ -196,10 +196,16 @@ class Constructors(SparseBase):
         matrix._canonical_hint = source.has_canonical_format
         return matrix
 
+    def _sparse_form(self, dense: Array) -> Sparse:
+        """Return the non-zeros of a dense array in this matrix's class."""
+        return self._from_dense(dense, None).asformat(self._format)
+
     def _from_dense(self, values: Any, dtype: np.dtype[Any] | None) -> Sparse:
         device = self._device
         if self._is_array and np.isscalar(values):
-            raise ValueError("sparse array classes do not support instantiation from a scalar")
+            raise ValueError(
+                "scipy sparse array classes do not support instantiation from a scalar, nor do ours"
+            )
         if device_of(values) is None:
             values = np.asarray(values)
             if values.dtype.kind in "OSU" and dtype is not None:
@@ -208,10 +214,10 @@ class Constructors(SparseBase):
         dense = move(values, device)
         shape = dense.shape if self._is_array else (1,) * (2 - dense.ndim) + dense.shape
         if len(shape) not in self._allowed_ndim:
-            error = TypeError if self._format == "coo" and not self._is_array else ValueError
-            name = self._format.upper()
-            raise error(
-                f"{name} arrays don't support {len(shape)}D input: "
+            if self._format == "coo" and not self._is_array:
+                raise TypeError(f"expected 2D array or matrix, got shape {shape}; use coo_array")
+            raise ValueError(
+                f"{self._format.upper()} arrays don't support {len(shape)}D input: "
                 f"{type(self).__name__}'s shape must have length in {self._allowed_ndim}"
             )
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, is_dense
+from npsparse._arrays import cast, holds_integers, is_dense
 from npsparse._device import Array, Device, Shape
 from npsparse._devices import move
 from npsparse._dtypes import index_dtype
@@ -53,23 +53,25 @@ def _read_item(item: Any) -> Any:
         array = item if is_dense(item) else np.asarray(item)
     except (ValueError, TypeError) as error:
         raise IndexError(f"invalid index: {error}") from error
-    if array.ndim == 0:
-        raise IndexError(f"Index dimension must be 1 or 2, or the index an integer; got {item!r}")
-    if array.dtype.kind not in "biu":
-        if array.size and not (array.dtype.kind == "f" and (array % 1 == 0).all()):
-            raise IndexError(f"an index array must hold integers or booleans, got {array.dtype}")
-        return array.astype(np.int64)
     return array
+
+
+def _is_mask(item: Any) -> bool:
+    return getattr(item, "ndim", 0) > 0 and item.dtype == bool
 
 
 def _width(item: Any) -> int:
     """Return how many axes an item picks from."""
     if item is None or item is Ellipsis:
         return 0
-    return item.ndim if getattr(item, "dtype", None) == np.bool_ else 1
+    return item.ndim if _is_mask(item) else 1
 
 
 def _positions(array: Any, length: int, device: Device) -> Array:
+    if array.ndim == 0:
+        raise IndexError(f"Index dimension must be 1 or 2, or the index an integer; got {array!r}")
+    if not holds_integers(array):
+        raise IndexError(f"an index array must hold integers or booleans, got {array.dtype}")
     positions = move(array, device)
     dtype = index_dtype(length)
     if positions.size == 0:
@@ -82,14 +84,10 @@ def _positions(array: Any, length: int, device: Device) -> Array:
     return np.where(positions < 0, positions + length, positions) if lowest < 0 else positions
 
 
-def _mask_positions(mask: Any, lengths: Shape, device: Device) -> list[Array]:
+def _mask_positions(mask: Any, number: int, lengths: Shape, device: Device) -> list[Array]:
     if mask.shape != lengths:
-        raise IndexError(f"bool index has shape {mask.shape} instead of {lengths}")
-    if issparse(mask) or not isinstance(mask, np.ndarray):
-        found = mask.nonzero()
-    else:
-        found = np.asarray(mask).nonzero()
-    return [cast(device, move(p, device), index_dtype(max(lengths))) for p in found]
+        raise IndexError(f"bool index {number} has shape {mask.shape} instead of {lengths}")
+    return [cast(device, move(p, device), index_dtype(max(lengths))) for p in mask.nonzero()]
 
 
 def _slice_range(item: slice, length: int) -> range:
@@ -118,7 +116,7 @@ def read_key(key: Any, shape: Shape, device: Device) -> Key:
     sources: list[int | None] = []
     array_shapes = []
     anchors = set()  # where each integer or array falls among the result's other axes
-    for item in items:
+    for number, item in enumerate(items):
         axis = len(picks)
         if item is None:
             sources.append(None)
@@ -130,8 +128,8 @@ def read_key(key: Any, shape: Shape, device: Device) -> Key:
             if isinstance(item, int):
                 picks.append(check_position(item, shape[axis]))
                 continue
-            if item.dtype == bool:
-                picks += _mask_positions(item, shape[axis : axis + item.ndim], device)
+            if _is_mask(item):
+                picks += _mask_positions(item, number, shape[axis : axis + item.ndim], device)
             else:
                 picks.append(_positions(item, shape[axis], device))
             array_shapes.append(picks[-1].shape)  # type: ignore[union-attr]

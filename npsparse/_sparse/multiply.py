@@ -37,8 +37,6 @@ def _scaled_by_line(matrix: Sparse, line: Sparse) -> Sparse:
 
 
 class Multiply(SparseBase):
-    __slots__ = ()
-
     def multiply(self: Sparse, other: Any) -> Any:
         """Return the elementwise product with a scalar, a dense array or a sparse one.
 

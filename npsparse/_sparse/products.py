@@ -91,8 +91,6 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
 
 
 class Products(SparseBase):
-    __slots__ = ()
-
     def __matmul__(self, other: Any) -> Any:
         if type(other) is np.ndarray and other.shape == self._shape[1:] != ():
             # The commonest call, matrix by vector, is short enough for dispatch to show.

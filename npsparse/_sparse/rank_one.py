@@ -18,8 +18,6 @@ from npsparse._sparse.pattern import Ordering
 
 
 class RankOne(SparseBase):
-    __slots__ = ()
-
     def _vector_entries(self, x: Any, incx: int) -> tuple[Array, Array]:
         """Return the increasing positions and the values of the non-zeros that BLAS would read."""
         n = self._shape[0]

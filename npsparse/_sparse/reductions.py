@@ -59,8 +59,6 @@ def _sum_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 class Reductions(SparseBase):
-    __slots__ = ()
-
     def _reduced_shape(self, axes: tuple[int, ...]) -> Shape:
         if self._is_array:
             return tuple(self._shape[axis] for axis in other_axes(axes, self.ndim))
@@ -83,8 +81,8 @@ class Reductions(SparseBase):
         shapes = [result.shape] if self._is_array or result.ndim else [(), (1, 1)]
         if not is_dense(out) or out.shape not in shapes:
             raise ValueError(
-                f"out dimensions do not match shape: the output needs dimensions {shapes[-1]}, "
-                f"got {np.shape(out)}"
+                f"out dimensions do not match shape: the output parameter has the wrong "
+                f"dimensions, {np.shape(out)} instead of {shapes[-1]}"
             )
         is_remote = result.ndim and device_of(out) is not self._device
         out[...] = self._device.to_host(result) if is_remote else result
@@ -100,9 +98,7 @@ class Reductions(SparseBase):
         result = natural if dtype is None else check_dtype(dtype)
         casts_terms = axes is None or SUM_CASTS_TERMS or np.can_cast(natural, result)
         terms = result if casts_terms else natural
-        # Duplicates can wrap or saturate in an integer dtype, so their order of summing shows.
-        is_linear = is_inexact(self.dtype) and is_inexact(terms)
-        exact = not is_linear and (axes is None or (dtype is not None and SUM_CASTS_TERMS))
+        exact = axes is None or (dtype is not None and SUM_CASTS_TERMS)
         return self._deliver(self._total(axes, terms, exact), result, out)
 
     def mean(self, axis: Any = None, dtype: DTypeLike | None = None, out: Any = None) -> Any:

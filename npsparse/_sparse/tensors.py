@@ -88,21 +88,19 @@ def _contracted_axes(axes: Any, left_ndim: int, right_ndim: int) -> tuple[list[i
 
 
 class TensorProducts(SparseBase):
-    __slots__ = ()
-
-    def _tensor_operand(self, other: Any, method: str) -> Any:
+    def _tensor_operand(self, other: Any, role: str) -> Any:
         if issparse(other):
             return on_device(other, self._device)
         dense = dense_operand(other, self._device)
         if dense is None:
-            raise TypeError(f"{method} argument not supported type: {type(other).__name__}")
+            raise TypeError(f"{role} not supported type: {type(other).__name__}")
         return dense
 
     def dot(self: Sparse, other: Any) -> Any:
         """Return the product as `np.dot` defines it: sparse if `other` is, else dense."""
         if is_scalar(other):
             return self * other
-        operand = self._tensor_operand(other, "dot")
+        operand = self._tensor_operand(other, "dot argument")
         axis = max(operand.ndim - 2, 0)
         if self.shape[-1] != operand.shape[axis]:
             raise ValueError(f"shapes {self.shape} and {operand.shape} are not aligned for n-D dot")
@@ -112,7 +110,7 @@ class TensorProducts(SparseBase):
 
     def tensordot(self, other: Any, axes: Any = 2) -> Any:
         """Return the sum of products over `axes`, as `np.tensordot` defines it."""
-        other = self._tensor_operand(other, "tensordot")
+        other = self._tensor_operand(other, "tensordot arg")
         ours, theirs = _contracted_axes(axes, self.ndim, other.ndim)
         if [self._shape[k] for k in ours] != [other.shape[k] for k in theirs]:
             raise ValueError(
