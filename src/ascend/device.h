@@ -35,6 +35,7 @@ class Device {
 
     int64_t vector_cores() const { return vector_cores_; }
     int64_t cube_cores() const { return cube_cores_; }
+    int64_t memory_bytes() const { return memory_bytes_; }
     int64_t parallelism() const { return vector_cores_ * driver::kThreads; }
     std::string description() const;
 

@@ -11,7 +11,15 @@ namespace nps::sparse_product {
 template <class Index>
 NPS_THREADS void count_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> sources,
                             In<Index> b_indices, int64_t rows, int64_t a_entries, int64_t columns,
-                            Out<uint32_t> fault, Out<Index> counts, Shared<uint8_t> memory) {
+                            Out<uint32_t> fault, int64_t most_products, Out<Index> counts,
+                            Shared<uint8_t> memory) {
+    if (load(offsets, a_entries) > most_products) {
+        const int64_t stride = block_count() * block_size();
+        for (int64_t row = block_rank() * block_size() + thread_rank(); row < rows; row += stride) {
+            store(counts, row, Index{0});
+        }
+        return;
+    }
     const Plan<Index> plan = {a_indptr, offsets,   sources, b_indices,
                               rows,     a_entries, columns, fault};
     Arena arena = {memory};
@@ -32,11 +40,11 @@ NPS_THREADS void count_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> s
 template <class Index>
 NPS_ENTRY void count(uint32_t threads, In<Index> a_indptr, In<int64_t> offsets, In<Index> sources,
                      In<Index> b_indices, int64_t rows, int64_t a_entries, int64_t columns,
-                     Out<uint32_t> fault, Out<Index> counts) {
+                     Out<uint32_t> fault, int64_t most_products, Out<Index> counts) {
     SharedMemory shared;
     asc_vf_call<count_rows<Index>>(
         dim3(threads), a_indptr, offsets, sources, b_indices, rows, a_entries, columns, fault,
-        counts, shared.take<uint8_t>(Workspace<Index>::kBytesPerThread * threads));
+        most_products, counts, shared.take<uint8_t>(Workspace<Index>::kBytesPerThread * threads));
 }
 
 template <class Index>

@@ -30,4 +30,25 @@ struct LocateFactors {
     }
 };
 
+// A row of A @ B has at least as many entries as the fullest row of B that it takes in.
+template <class Index>
+struct LeastEntries {
+    static constexpr const char* name = "spgemm_bound";
+
+    NPS_DEVICE static Fault body(int64_t row, In<Index> a_indptr, In<Index> a_indices,
+                                 int64_t a_entries, In<Index> b_distinct, int64_t b_rows,
+                                 Out<Index> least) {
+        const Segment segment = load_segment<Index>(a_indptr, row);
+        if (!within(segment, a_entries)) return Fault::bad_indptr;
+        Index fullest = 0;
+        for (int64_t entry = segment.begin; entry < segment.end; ++entry) {
+            const int64_t b_row = load(a_indices, entry);
+            if (!within(b_row, b_rows)) return Fault::bad_index;
+            fullest = larger(fullest, load(b_distinct, b_row));
+        }
+        store(least, row, fullest);
+        return Fault::none;
+    }
+};
+
 }  // namespace nps

@@ -23,8 +23,9 @@ struct ProductPlan {
     int64_t rows() const { return a_indptr.size - 1; }
 };
 
-// Returns the number of entries in each row of the result.
-Array launch_count(Device& device, const ProductPlan& plan);
+// Returns the number of entries in each row of the result or, if there are more than
+// `most_products`, zeros without counting.
+Array launch_count(Device& device, const ProductPlan& plan, int64_t most_products);
 
 void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr, Array& indices);
 

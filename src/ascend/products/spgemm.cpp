@@ -1,4 +1,5 @@
 // The sparse product: number the products, count each row's entries, wait for the total, and fill.
+#include "kernels/common/dense/copy.h"
 #include "kernels/common/products/plan.h"
 #include "src/ascend/products/launchers.h"
 #include "src/backend/registry.h"
@@ -33,12 +34,50 @@ void widen_plan(Device& device, ProductPlan& plan, DType dtype) {
     }
 }
 
-// Waits, and leaves the plan as wide as the result's indices.
-Offsets size_rows(Device& device, ProductPlan& plan) {
-    const DType dtype = index_dtype_for(plan.a_indptr.dtype, plan.columns);
-    const Offsets rows = size_output(device, launch_count(device, plan), dtype);
+// A lower bound on the result's entries, which takes time linear in the operands. Waits.
+int64_t least_entries(Device& device, const ProductPlan& plan, const Array& a_indices,
+                      const Array& b_indptr) {
+    const int64_t b_rows = b_indptr.size - 1;
+    Array identity = device.allocate(b_rows + 1, b_indptr.dtype);
+    Array least = device.allocate(plan.rows(), b_indptr.dtype);
+    with_index(b_indptr.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<dense::Iota<Index>>(identity.size, 0, 1, identity.out<Index>());
+        const ProductPlan b_alone = plan_products(device, identity, identity.slice(0, b_rows),
+                                                  b_indptr, plan.b_indices, plan.columns);
+        const Array distinct = launch_count(device, b_alone, INT64_MAX);
+        device.launch<LeastEntries<Index>>(plan.rows(), plan.a_indptr.in<Index>(),
+                                           a_indices.in<Index>(), a_indices.size,
+                                           distinct.in<Index>(), b_rows, least.out<Index>());
+    });
+    return size_output(device, least, DType::int64).total;
+}
+
+struct SizedProduct {
+    ProductPlan plan;  // as wide as indptr
+    Array indptr;
+    int64_t entries;
+};
+
+// Waits once, or twice if the result is empty. Only a product with more terms than the device could
+// store waits more: counting them is slow, so it first checks that the result has a chance to fit.
+SizedProduct size_product(Device& device, const Array& a_indptr, const Array& a_indices,
+                          const Array& b_indptr, const Array& b_indices, int64_t columns,
+                          int64_t value_bytes) {
+    ProductPlan plan = plan_products(device, a_indptr, a_indices, b_indptr, b_indices, columns);
+    const DType dtype = index_dtype_for(a_indptr.dtype, columns);
+    const int64_t entry_bytes = width_of(dtype) + value_bytes;
+    const int64_t most = device.memory_bytes() / entry_bytes;
+    Offsets rows = size_output(device, launch_count(device, plan, most), dtype);
+    if (rows.total == 0 && device.read(plan.offsets, a_indices.size) > 0) {
+        const int64_t least = least_entries(device, plan, a_indices, b_indptr);
+        if (least > most) {
+            throw out_of_memory(checked_product(least, entry_bytes), device.description());
+        }
+        rows = size_output(device, launch_count(device, plan, INT64_MAX), dtype);
+    }
     widen_plan(device, plan, rows.indptr.dtype);
-    return rows;
+    return {plan, rows.indptr, rows.total};
 }
 
 void check_values(const Array& a_indptr, const Array& a_indices, const Array& a_data,
@@ -52,8 +91,8 @@ CompressedArrays spgemm(Device& device, const Array& a_indptr, const Array& a_in
                         const Array& a_data, const Array& b_indptr, const Array& b_indices,
                         const Array& b_data, int64_t columns, bool keep_zeros) {
     check_values(a_indptr, a_indices, a_data, b_indptr, b_indices, b_data);
-    ProductPlan plan = plan_products(device, a_indptr, a_indices, b_indptr, b_indices, columns);
-    const auto [indptr, entries] = size_rows(device, plan);
+    const auto [plan, indptr, entries] = size_product(device, a_indptr, a_indices, b_indptr,
+                                                      b_indices, columns, width_of(a_data.dtype));
     Array indices = device.allocate(entries, indptr.dtype);
     Array data = device.allocate(entries, a_data.dtype);
     if (entries == 0) return {indptr, indices, data};
@@ -67,9 +106,10 @@ CompressedArrays spgemm(Device& device, const Array& a_indptr, const Array& a_in
 std::tuple<Array, Array, int64_t> spgemm_pattern(Device& device, const Array& a_indptr,
                                                  const Array& a_indices, const Array& b_indptr,
                                                  const Array& b_indices, int64_t columns) {
-    ProductPlan plan = plan_products(device, a_indptr, a_indices, b_indptr, b_indices, columns);
-    const auto [indptr, entries] = size_rows(device, plan);
+    const auto [plan, indptr, entries] =
+        size_product(device, a_indptr, a_indices, b_indptr, b_indices, columns, 0);
     Array indices = device.allocate(entries, indptr.dtype);
+    if (entries == 0) return {indptr, indices, 0};
     launch_pattern(device, plan, indptr, indices);
     return {indptr, indices, device.read(plan.offsets, a_indices.size)};
 }

@@ -20,7 +20,7 @@ BlockGrid grid_for(const Device& device, const ProductPlan& plan) {
 
 }  // namespace
 
-Array launch_count(Device& device, const ProductPlan& plan) {
+Array launch_count(Device& device, const ProductPlan& plan, int64_t most_products) {
     const BlockGrid grid = grid_for(device, plan);
     Array counts = device.allocate(plan.rows(), plan.a_indptr.dtype);
     with_index(counts.dtype, [&](auto index) {
@@ -29,7 +29,7 @@ Array launch_count(Device& device, const ProductPlan& plan) {
                    Workspace<Index>::kBytesPerThread * grid.threads, grid.threads,
                    plan.a_indptr.in<Index>(), plan.offsets.in<int64_t>(), plan.sources.in<Index>(),
                    plan.b_indices.in<Index>(), plan.rows(), plan.sources.size, plan.columns,
-                   device.fault_word(), counts.out<Index>());
+                   device.fault_word(), most_products, counts.out<Index>());
     });
     return counts;
 }

@@ -1,5 +1,9 @@
 """The sparse product, on both sides of each size at which its kernels change path."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -118,6 +122,32 @@ def test_values_refuse_another_pattern(chip, rng, count):
     products.spgemm_values(chip, upload(chip, a), upload(chip, b), pattern, 6)
     with pytest.raises(RuntimeError, match="changed"):
         chip.synchronize()
+
+
+def test_a_hopeless_product_fails_without_counting_its_terms(chip):
+    n = 100_000
+    ones = np.ones(n, np.float32)
+    column = upload(chip, (np.arange(n + 1), np.zeros(n, int), ones))
+    row = upload(chip, (np.array([0, n]), np.arange(n), ones))
+    with pytest.raises(MemoryError, match=f"{12 * n * n} bytes"):
+        products.spgemm(chip, column, row, n, False)
+
+
+def test_more_terms_than_memory_holds_are_fine_if_the_result_fits(simulator):
+    script = f"""
+import numpy as np
+import npsparse as sp
+from npsparse._devices import find_device
+from npsparse._selftest._matrices import random_rows
+from npsparse._selftest.products import compare_sparse_product
+rng = np.random.default_rng(0)
+a, b = random_rows(rng, [20] * 40, 2), random_rows(rng, [500] * 2, 9)
+with sp.profile() as record:
+    compare_sparse_product(find_device({simulator!r}), a, b, 9)
+assert "spgemm_bound" in [kernel.name for kernel in record.kernels]
+"""
+    settings = {"NPSPARSE_SIM_MEMORY": str(1 << 20)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | settings, check=True)
 
 
 def test_reference_case_p01(chip):
