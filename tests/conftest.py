@@ -1,3 +1,4 @@
+import functools
 import os
 
 import numpy as np
@@ -20,8 +21,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+built_devices = functools.cache(sp.devices)
+
+
 def need(name):
-    if name not in sp.devices():
+    if name not in built_devices():
         # In CI a missing simulator must not turn into a green run of half the tests.
         missing = pytest.fail if os.environ.get("CI") else pytest.skip
         missing(f"{name} is not built; scripts/test builds it")
