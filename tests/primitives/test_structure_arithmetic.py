@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from primitives import random_matrices as make
 from primitives.random_matrices import any_bits, assert_equal, cases, rows_of, run
 
 import npsparse as sp
 from npsparse._dtypes import accumulator, is_inexact
 from npsparse._primitives import products, structure
+from primitives import random_matrices as make
 
 REDUCTIONS = ["add", "maximum", "minimum", "fmax", "fmin"]
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from primitives import random_matrices as make
 from primitives.random_matrices import any_bits, assert_equal, cases, rows_of, run
 
 from npsparse._primitives import structure
+from primitives import random_matrices as make
 
 
 def test_inspect_reports_order_and_bounds(device, rng):

@@ -9,11 +9,11 @@ import threading
 
 import numpy as np
 import pytest
-from primitives import random_matrices as make
 
 from npsparse._cpu import CPU
 from npsparse._devices import find_device
 from npsparse._primitives import structure
+from primitives import random_matrices as make
 
 CASES = int(os.environ.get("NPSPARSE_CORRUPTION_CASES", "40"))
 COLUMNS = 50

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from primitives import random_matrices as make
 from primitives.random_matrices import any_bits, assert_equal, cases, run
 
 from npsparse._cpu import CPU
 from npsparse._primitives import structure
+from primitives import random_matrices as make
 
 
 def check_sort(device, matrix, base=0):
@@ -21,7 +21,7 @@ def test_sort_is_stable(device, rng):
 @pytest.mark.parametrize("index", make.INDEX_DTYPES)
 def test_every_length_and_range_of_keys(instruction_set, rng, index):
     limits = np.iinfo(index)
-    indptr = np.cumsum([0, *range(70), *range(70, 1200, 31), 5000, 3, 9]).astype(index)
+    indptr = np.cumsum([0, *range(70), *range(70, 1200, 31), 1024, 1025, 5000, 3, 9]).astype(index)
     size = indptr[-1]
     ends = np.array([limits.min, limits.min + 1, limits.max - 1, limits.max], index)
     for keys in (

@@ -84,8 +84,9 @@ NPS_DEVICE T or_zero(bool present, T value) {
     }
 }
 
-// Calls sink.put(index, a's value, b's value) for each index in the tile's part of the union, and
-// sink.close_row(row) at each row's end. Products need the union too: inf times zero is NaN.
+// Calls sink.put(index, a's value, b's value, in both) for each index in the tile's part of the
+// union, and sink.close_row(row) at each row's end. Products need the union too: inf times zero is
+// NaN.
 template <class Index, class T, class Sink>
 NPS_DEVICE Fault walk_union(MergeTile tile, Pattern<Index> a, In<T> a_data, Pattern<Index> b,
                             In<T> b_data, int64_t rows, Sink& sink) {
@@ -105,18 +106,18 @@ NPS_DEVICE Fault walk_union(MergeTile tile, Pattern<Index> a, In<T> a_data, Patt
         for (const int64_t end = smaller(a_end, p + b_end - q); p < end; ++p, ++q) {
             const Index index = load(a.indices, p);
             if (index != load(b.indices, q)) break;
-            sink.put(index, load(a_data, p), load(b_data, q));
+            sink.put(index, load(a_data, p), load(b_data, q), true);
         }
         while (p < a_end && q < b_end) {
             const Index in_a = load(a.indices, p), in_b = load(b.indices, q);
             const bool from_a = in_a <= in_b, from_b = in_b <= in_a;
             sink.put(smaller(in_a, in_b), or_zero(from_a, load(a_data, p)),
-                     or_zero(from_b, load(b_data, q)));
+                     or_zero(from_b, load(b_data, q)), from_a & from_b);
             p += from_a;
             q += from_b;
         }
-        for (; p < a_end; ++p) sink.put(load(a.indices, p), load(a_data, p), zero<T>());
-        for (; q < b_end; ++q) sink.put(load(b.indices, q), zero<T>(), load(b_data, q));
+        for (; p < a_end; ++p) sink.put(load(a.indices, p), load(a_data, p), zero<T>(), false);
+        for (; q < b_end; ++q) sink.put(load(b.indices, q), zero<T>(), load(b_data, q), false);
         if (closes) sink.close_row(row);
     }
     return p == tile.to.a && q == tile.to.b ? Fault::none : Fault::bad_indptr;
@@ -130,9 +131,16 @@ NPS_DEVICE T combine(Combine operation, T a, T b) {
 
 template <class Index, class T>
 struct CombiningSink {
-    NPS_DEVICE void put(Index index, T a, T b) {
+    // The patterns nearly always tell whether an entry stays. Going by them, with a branch for the
+    // exceptions, keeps the arithmetic out of the chain that leads to the next store's address.
+    NPS_DEVICE void put(Index index, T a, T b, bool in_both) {
         const T value = combine(operation, a, b);
-        out.put_if(!is_zero(value), index, value, true);
+        const bool should_stay = in_both | (operation != Combine::multiply);
+        if (__builtin_expect(is_zero(value) != should_stay, 1)) {
+            out.put_if(should_stay, index, value, true);
+        } else if (!should_stay) {
+            out.put(index, value);
+        }
     }
 
     NPS_DEVICE void close_row(int64_t row) { out.close_row(row); }
@@ -169,7 +177,7 @@ struct CountUnion {
     static constexpr const char* name = "align_count";
 
     struct Sink {
-        NPS_DEVICE void put(Index, Index, Index) { ++count; }
+        NPS_DEVICE void put(Index, Index, Index, bool) { ++count; }
         NPS_DEVICE void close_row(int64_t) {}
         int64_t count;
     };
@@ -191,7 +199,7 @@ struct AlignValues {
     static constexpr const char* name = "align_fill";
 
     struct Sink {
-        NPS_DEVICE void put(Index index, Word a, Word b) {
+        NPS_DEVICE void put(Index index, Word a, Word b, bool) {
             if (out.room.begin < out.room.end) store(second, out.room.begin, b);
             out.put(index, a);
         }

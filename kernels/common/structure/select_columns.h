@@ -48,16 +48,25 @@ struct KeepChosen {
                                  Out<Index> out_indices, Out<Word> out_data) {
         Tile<Index> tile(i, tiles, indptr, rows, entries);
         Writer<Index, Word> out{load_room(offsets, i, total), out_indptr, out_indices, out_data};
-        const bool many = stores_are_cheap && chosen > 0 && out.keeps_many_of(tile.span());
+        const bool many = stores_are_cheap && out.keeps_many_of(tile.span());
+        // Writing a fixed run, which later entries overwrite, spares a CPU a branch on each count.
+        constexpr int64_t run = 4, entries_ahead = 24;
+        const bool looks_ahead =
+            stores_are_cheap && tile.span().end + entries_ahead <= entries && !searched;
         while (tile.next()) {
             for (int64_t p = tile.begin; p < tile.end; ++p) {
                 const int64_t column = load(indices, p);
                 if (!within(column, columns)) return Fault::bad_index;
-                Segment places = places_of<Index>(column, lookup, chosen, searched);
+                if (looks_ahead) expect_to_read<Index>(lookup, load(indices, p + entries_ahead));
+                const Segment places = places_of<Index>(column, lookup, chosen, searched);
                 if (!within(places, chosen)) return Fault::changed;
-                if (many) {
-                    const Index place = load(order, smaller(places.begin, chosen - 1));
-                    out.put_if(places.begin++ < places.end, place, load(data, p), true);
+                if (many && places.begin + run <= chosen && out.room.begin + run <= out.room.end &&
+                    places.end - places.begin <= run) {
+                    const Word value = load(data, p);
+                    copy_run<run, Index>(order + places.begin, out_indices + out.room.begin);
+                    for (int64_t k = 0; k < run; ++k) store(out_data, out.room.begin + k, value);
+                    out.room.begin += places.end - places.begin;
+                    continue;
                 }
                 for (int64_t k = places.begin; k < places.end; ++k) {
                     out.put(load(order, k), load(data, p));

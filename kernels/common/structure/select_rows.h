@@ -10,13 +10,6 @@ namespace nps {
 // Picked rows lie anywhere, so a CPU asks for their memory this many rows early.
 inline constexpr int64_t rows_ahead = 12;
 
-template <class T>
-NPS_DEVICE void expect_to_read([[maybe_unused]] In<T> array, [[maybe_unused]] int64_t i) {
-#ifndef NPS_ASCEND_VALUES
-    __builtin_prefetch(array + i);
-#endif
-}
-
 // A faulty row counts as empty, so that later launches stay within the entries.
 template <class Index>
 NPS_DEVICE Fault locate_row(int64_t k, int64_t row, In<Index> indptr, int64_t rows, int64_t entries,
@@ -74,10 +67,13 @@ struct CopyRows {
         while (tile.next()) {
             if (stores_are_cheap && tile.row + rows_ahead < count) {
                 const int64_t later = load(starts, tile.row + rows_ahead);
-                for (int64_t k = 0; k <= 2 * run; k += run) {
-                    expect_to_read<Index>(indices, smaller(later + k, entries));
-                    expect_to_read<Word>(data, smaller(later + k, entries));
-                }
+                const int64_t length = subtract(load(picked, tile.row + rows_ahead + 1),
+                                                load(picked, tile.row + rows_ahead));
+                const int64_t last = smaller(later + smaller(length, 4 * run), entries);
+                expect_to_read<Index>(indices, later);
+                expect_to_read<Index>(indices, last);
+                for (int64_t p = later; p < last; p += run) expect_to_read<Word>(data, p);
+                expect_to_read<Word>(data, last);
             }
             const Segment source = source_of<Index>(tile, picked, starts);
             if (!within(source, entries)) return Fault::changed;
@@ -95,11 +91,6 @@ struct CopyRows {
             }
         }
         return tile.fault();
-    }
-
-    template <int64_t Length, class T>
-    NPS_DEVICE static void copy_run(In<T> __restrict from, Out<T> __restrict to) {
-        for (int64_t k = 0; k < Length; ++k) store(to, k, load(from, k));
     }
 };
 

@@ -10,6 +10,22 @@ inline constexpr bool stores_are_cheap = false;
 inline constexpr bool stores_are_cheap = true;
 #endif
 
+template <class T>
+NPS_DEVICE void expect_to_read([[maybe_unused]] In<T> array, [[maybe_unused]] int64_t i) {
+#ifndef NPS_ASCEND_VALUES
+    __builtin_prefetch(array + i);
+#endif
+}
+
+template <int64_t Length, class T>
+NPS_DEVICE void copy_run(In<T> from, Out<T> to) {
+#ifdef NPS_ASCEND_VALUES
+    for (int64_t k = 0; k < Length; ++k) store(to, k, load(from, k));
+#else
+    __builtin_memcpy(to, from, Length * sizeof(T));
+#endif
+}
+
 // The output positions that a counting launch set aside for item i. If they make no sense, a room
 // in which nothing fits and which no count matches.
 NPS_DEVICE Segment load_room(In<int64_t> offsets, int64_t i, int64_t total) {

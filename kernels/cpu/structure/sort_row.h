@@ -1,4 +1,4 @@
-// Stable sorts of one row. Both work from private copies or positions, so an edit by another
+// Stable sorts of one row. Each works from private copies or positions, so an edit by another
 // thread can spoil the order but never an address.
 #pragma once
 
@@ -8,29 +8,74 @@
 #include <type_traits>
 #include <utility>
 
-#include "src/cpu/isa.h"
+#include "kernels/common/values/values.h"
+#include "kernels/cpu/sort_network.h"
 
 namespace nps::NPS_ISA {
 
-constexpr int key_lanes = this_isa == Isa::avx2 ? 8 : 4;
-using KeyVector = int32_t __attribute__((vector_size(key_lanes * sizeof(int32_t))));
+constexpr int key_lanes = lanes_of<int32_t>;
 
-// Ranking compares every pair, which up to here still costs less than the passes of a radix sort.
-constexpr int64_t longest_ranked = 32 * key_lanes;
+// The longest row for which each method is the fastest.
+constexpr int64_t longest_in_registers = 7;
+constexpr int64_t longest_ranked = 8 * key_lanes;
+constexpr int64_t longest_for_network = 1024;
+
+// Compares every pair, without a loop or a branch. Returns whether anything moved.
+template <int N, class Index, class Word>
+NPS_DEVICE bool sort_exactly(Index* indices, Word* data) {
+    Index keys[N];
+    Word values[N];
+    uint32_t ranks[N];
+#pragma GCC unroll 8
+    for (int i = 0; i < N; ++i) {
+        keys[i] = indices[i];
+        values[i] = data[i];
+        ranks[i] = i;
+    }
+    uint32_t moved = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < N; ++i) {
+#pragma GCC unroll 8
+        for (int j = i + 1; j < N; ++j) {
+            const bool inverted = keys[i] > keys[j];
+            ranks[i] += inverted;
+            ranks[j] -= inverted;
+        }
+        indices[ranks[i]] = keys[i];
+        data[ranks[i]] = values[i];
+        moved |= ranks[i] ^ i;
+    }
+    return moved != 0;
+}
+
+template <class Index, class Word>
+NPS_DEVICE bool sort_in_registers(Index* indices, Word* data, int64_t n) {
+    static_assert(longest_in_registers == 7);
+    switch (n) {
+        case 2:
+            return sort_exactly<2>(indices, data);
+        case 3:
+            return sort_exactly<3>(indices, data);
+        case 4:
+            return sort_exactly<4>(indices, data);
+        case 5:
+            return sort_exactly<5>(indices, data);
+        case 6:
+            return sort_exactly<6>(indices, data);
+        default:
+            return sort_exactly<7>(indices, data);
+    }
+}
 
 // For Vectors * key_lanes keys from `first` on, counts the smaller ones among all n.
 template <int Vectors>
 inline void count_smaller(const int32_t* keys, int64_t n, int64_t first, int32_t* ranks) {
-    KeyVector mine[Vectors], smaller[Vectors] = {};
-    for (int v = 0; v < Vectors; ++v) {
-        std::memcpy(&mine[v], keys + first + v * key_lanes, sizeof(KeyVector));
-    }
+    Vector<int32_t> mine[Vectors], smaller[Vectors] = {};
+    for (int v = 0; v < Vectors; ++v) mine[v] = load_vector(keys + first + v * key_lanes);
     for (int64_t j = 0; j < n; ++j) {
         for (int v = 0; v < Vectors; ++v) smaller[v] -= mine[v] > keys[j];
     }
-    for (int v = 0; v < Vectors; ++v) {
-        std::memcpy(ranks + first + v * key_lanes, &smaller[v], sizeof(KeyVector));
-    }
+    for (int v = 0; v < Vectors; ++v) store_vector(ranks + first + v * key_lanes, smaller[v]);
 }
 
 template <class Index, class Word>
@@ -103,13 +148,37 @@ class RankSorter {
         for (int64_t i = 0; i < n; ++i) put(i, ranks_[i] + taken[ranks_[i]]++, indices, data);
     }
 
-    alignas(KeyVector) int32_t keys_[longest_ranked] = {};
-    alignas(KeyVector) int32_t ranks_[longest_ranked];
-    alignas(KeyVector) Word values_[longest_ranked];
+    alignas(vector_bytes) int32_t keys_[longest_ranked] = {};
+    alignas(vector_bytes) int32_t ranks_[longest_ranked];
+    alignas(vector_bytes) Word values_[longest_ranked];
     std::make_unsigned_t<Index> origin_;
 };
 
 inline int bits_to_hold(uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
+
+// Sorts words that hold an index's distance from the first, and below that its position. False,
+// with nothing changed, if the distances do not fit.
+template <class Index, class Word>
+bool sort_by_network(Index* indices, Word* data, int n) {
+    alignas(vector_bytes) int32_t keys[longest_for_network];
+    Word values[longest_for_network];
+    const Index origin = indices[0];
+    const int bits = bits_to_hold(n - 1);
+    Index lost = 0;
+    for (int i = 0; i < n; ++i) {
+        const Index index = indices[i], distance = subtract(index, origin);
+        keys[i] = static_cast<int32_t>(static_cast<uint32_t>(distance) << bits | i);
+        lost |= ((keys[i] >> bits) ^ distance) | ((index < origin) != (distance < 0));
+    }
+    if (lost) return false;
+    std::copy_n(data, n, values);
+    sort_keys(keys, n);
+    for (int i = 0; i < n; ++i) {
+        indices[i] = origin + (keys[i] >> bits);
+        data[i] = values[keys[i] & ((1 << bits) - 1)];
+    }
+    return true;
+}
 
 // Sorts by bits [shift, shift + bits), lowest digit first; the two buffers may change places.
 template <class Count>

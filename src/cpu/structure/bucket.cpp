@@ -3,6 +3,7 @@
 // cache.
 
 #include <algorithm>
+#include <atomic>
 #include <bitset>
 
 #include "src/backend/registry.h"
@@ -48,6 +49,20 @@ struct Staged {
     uint16_t low_key;
 };
 
+template <class Index, class Word>
+void stage(const Index* keys, const Index* indices, const Word* values, int64_t n, int64_t low_bits,
+           const Index* to, Staged<Index, Word>* staged) {
+    for (int64_t k = 0; k < n; ++k) {
+        staged[to[k]] = {values[k], indices[k], static_cast<uint16_t>(keys[k] & low_bits)};
+    }
+}
+
+template <class Index, class T>
+void scatter(const T* from, int64_t n, const Index* to, T* out) {
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < n; ++k) out[to[k]] = from[k];
+}
+
 // `next` has a slot for each of the bin's `keys`; `indptr` starts at the first of them.
 template <class Index, class Word>
 void sort_bin(const Staged<Index, Word>* staged, Segment span, int64_t keys, Index* next,
@@ -82,10 +97,11 @@ void sort_in_two_steps(Device& device, const KeyedEntries<Index>& entries, const
     Record* const staged = storage.out<Record>();
     std::vector<Index> starts(bins + 1);
     CountingSort<Index>(device, entries, bins, shift, workers, starts.data())
-        .place([=](int64_t to, int64_t key, int64_t p, Index index) {
-            staged[to] = {values[p], index, static_cast<uint16_t>(key & (width - 1))};
-            __builtin_prefetch(staged + to + 8, 1);
-        });
+        .place([=](int64_t to) { __builtin_prefetch(staged + to, 1); },
+               [&](Segment span, const Index* indices, const Index* to) {
+                   stage(entries.keys + span.begin, indices, values + span.begin,
+                         span.end - span.begin, width - 1, to, staged);
+               });
 
     Array counters = device.allocate(workers * width, out.indptr.dtype);
     Index* const indptr = out.indptr.out<Index>();
@@ -107,10 +123,51 @@ void sort_in_one_step(Device& device, const KeyedEntries<Index>& entries, const 
     Index* const indices = out.indices.out<Index>();
     Word* const data = out.data.out<Word>();
     CountingSort<Index>(device, entries, entries.key_limit, 0, parts, out.indptr.out<Index>())
-        .place([=](int64_t to, int64_t, int64_t p, Index index) {
-            indices[to] = index;
-            data[to] = values[p];
-        });
+        .place(
+            [=](int64_t to) {
+                __builtin_prefetch(indices + to, 1);
+                __builtin_prefetch(data + to, 1);
+            },
+            [=](Segment span, const Index* carried, const Index* to) {
+                scatter(carried, span.end - span.begin, to, indices);
+                scatter(values + span.begin, span.end - span.begin, to, data);
+            });
+}
+
+template <class Index>
+bool keys_rise(const Index* keys, int64_t count) {
+    constexpr int64_t block = 1024;
+    std::atomic<bool> rises{true};
+    parallel_ranges(count - 1, [&](int64_t begin, int64_t end) {
+        for (int64_t first = begin; first < end && rises; first += block) {
+            const int64_t last = std::min(first + block, end);
+            Index falls = 0;
+            for (int64_t p = first; p < last; ++p) falls |= keys[p] > keys[p + 1];
+            if (falls) rises = false;
+        }
+    });
+    return rises;
+}
+
+template <class Index, class Word>
+void copy_in_order(Device&, const KeyedEntries<Index>& entries, const Word* values, int,
+                   Result& out) {
+    const Index* const keys = entries.keys;
+    const int64_t count = entries.count;
+    if (count > 0 && (keys[0] < 0 || keys[count - 1] >= entries.key_limit))
+        raise_if(Fault::bad_index);
+    Index* const indptr = out.indptr.out<Index>();
+    parallel_ranges({entries.key_limit + 1, count}, [=](int64_t begin, int64_t end) {
+        int64_t p = first_at_least(keys, {0, count}, begin);
+        for (int64_t key = begin; key < end; ++key) {
+            while (p < count && keys[p] < key) ++p;
+            indptr[key] = static_cast<Index>(p);
+        }
+    });
+    parallel_ranges(count, [&](int64_t begin, int64_t end) {
+        std::copy(entries.indices + begin, entries.indices + end, out.indices.out<Index>() + begin);
+        std::copy(values + begin, values + end, out.data.out<Word>() + begin);
+    });
 }
 
 // `carried` holds each entry's index or, when `by_row`, an indptr.
@@ -134,8 +191,9 @@ CompressedArrays group(Device& device, const Array& given_keys, const Array& giv
                                           by_row ? nullptr : carried.in<Index>(),
                                           by_row ? carried.in<Index>() : nullptr,
                                           rows};
-        const auto sort =
+        auto sort =
             is_scattered(entries) ? sort_in_two_steps<Index, Word> : sort_in_one_step<Index, Word>;
+        if (!by_row && keys_rise(entries.keys, entries.count)) sort = copy_in_order<Index, Word>;
         sort(device, entries, data.in<Word>(), workers, out);
     });
     return std::move(out).arrays();

@@ -12,6 +12,10 @@
 
 namespace nps {
 
+// Entries are placed this many at a time: first their destinations are found and fetched, and then
+// each array is written in a loop of its own, which keeps the stores from queueing behind misses.
+constexpr int64_t stretch = 128;
+
 // Entries to group by key. Each carries an index: its own, or, in a transpose, its row.
 template <class Index>
 struct KeyedEntries {
@@ -22,19 +26,34 @@ struct KeyedEntries {
         return tile.span();
     }
 
-    // Calls visit(position, index) for each entry of the part.
+    // Calls visit(positions, their indices) for the stretches that make up the part.
     template <class Visit>
-    NPS_DEVICE void visit_part(int64_t part, int64_t parts, const Visit& visit) const {
+    void visit_part(int64_t part, int64_t parts, const Visit& visit) const {
         if (!indptr) {
             const Segment mine = share(part, parts, count);
-            for (int64_t p = mine.begin; p < mine.end; ++p) visit(p, indices[p]);
+            for (int64_t p = mine.begin; p < mine.end; p += stretch) {
+                visit(Segment{p, std::min(p + stretch, mine.end)}, indices + p);
+            }
             return;
         }
+        // Rows are written in fixed runs, so that a short one needs no loop.
+        constexpr int64_t run = 16;
+        Index row_of[stretch + run];
         Tile<Index> tile(part, parts, indptr, rows, count);
+        int64_t first = tile.span().begin;
         while (tile.next()) {
-            for (int64_t p = tile.begin; p < tile.end; ++p) visit(p, static_cast<Index>(tile.row));
+            for (int64_t p = tile.begin;; p = first) {
+                const int64_t stop = std::min(tile.end, first + stretch);
+                do {
+                    std::fill_n(row_of + (p - first), run, static_cast<Index>(tile.row));
+                } while ((p += run) < stop);
+                if (stop < first + stretch) break;
+                visit(Segment{first, stop}, row_of);
+                first = stop;
+            }
         }
         raise_if(tile.fault());
+        visit(Segment{first, tile.span().end}, row_of);
     }
 
     const Index* keys;
@@ -64,13 +83,19 @@ class CountingSort {
         turn_counts_into_cursors(bins, starts);
     }
 
-    // Calls put(destination, key, position, index) for each entry. It gets its own copy of `put`,
-    // and so need not reload what that holds after each store.
-    template <class Put>
-    void place(const Put& put) {
+    // Calls expect(destination) for each entry, and then put(positions, their indices,
+    // their destinations) for its stretch.
+    template <class Expect, class Put>
+    void place(const Expect& expect, const Put& put) {
         const int parts = static_cast<int>(parts_.size());
         parallel_chunks(parts, parts, [&](int64_t part, int) {
-            place_part(entries_, part, parts, shift_, parts_[part], put);
+            uint64_t key_sum = 0;
+            entries_.visit_part(part, parts, [&](Segment span, const Index* indices) {
+                Index to[stretch];
+                key_sum += find_destinations(span, parts_[part].cursors, to, expect);
+                put(span, indices, to);
+            });
+            if (key_sum != parts_[part].key_sum) raise_if(Fault::changed);
         });
     }
 
@@ -134,20 +159,25 @@ class CountingSort {
         }
     }
 
-    template <class Put>
-    static void place_part(const KeyedEntries<Index> entries, int64_t part, int parts, int shift,
-                           const Part counted, const Put put) {
+    // Everything is a local copy, so that nothing need be reloaded after a store.
+    template <class Expect>
+    __attribute__((noinline)) uint64_t find_destinations(Segment span, const Window<Index> cursors,
+                                                         Index* to, const Expect expect) const {
+        const Index* const keys = entries_.keys + span.begin;
+        const int64_t total = entries_.count;
+        const int shift = shift_;
         uint64_t key_sum = 0;
-        entries.visit_part(part, parts, [&](int64_t p, Index index) {
-            const int64_t key = entries.keys[p], bin = key >> shift;
-            if (!counted.cursors.holds(bin)) raise_if(Fault::changed);
-            const int64_t to = counted.cursors.slots[bin];
-            if (!within(to, entries.count)) raise_if(Fault::changed);
-            counted.cursors.slots[bin] = static_cast<Index>(to + 1);
-            put(to, key, p, index);
+        for (int64_t k = 0; k < span.end - span.begin; ++k) {
+            const int64_t key = keys[k], bin = key >> shift;
+            if (!cursors.holds(bin)) raise_if(Fault::changed);
+            const Index destination = cursors.slots[bin];
+            if (!within(destination, total)) raise_if(Fault::changed);
+            cursors.slots[bin] = destination + 1;
+            to[k] = destination;
+            expect(destination);
             key_sum += key;
-        });
-        if (key_sum != counted.key_sum) raise_if(Fault::changed);
+        }
+        return key_sum;
     }
 
     const KeyedEntries<Index> entries_;

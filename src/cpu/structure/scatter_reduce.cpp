@@ -11,9 +11,13 @@
 namespace nps {
 namespace {
 
-// A rule says what a key's slot is, which must be empty as Slot{}, and how slots combine.
+constexpr int64_t entries_ahead = 24;
+
+// A rule says what a key's slot is, which must be empty as Slot{}, and how slots combine. One
+// that branches on a slot would stall at each cache miss, so its slots are fetched ahead.
 template <class Count>
 struct Counting {
+    static constexpr bool branches = false;
     using Slot = Count;
     Slot slot_of(int64_t) const { return 1; }
     Slot join(Slot a, Slot b) const { return a + b; }
@@ -22,6 +26,7 @@ struct Counting {
 
 template <class T>
 struct Summing {
+    static constexpr bool branches = false;
     using Slot = Accumulator<T>;
     Slot slot_of(int64_t p) const { return widen(data[p]); }
     Slot join(Slot a, Slot b) const { return add(a, b); }
@@ -32,6 +37,7 @@ struct Summing {
 
 template <Fold How, class T>
 struct Comparing {
+    static constexpr bool branches = true;
     struct Slot {
         T value;
         bool present;
@@ -50,6 +56,9 @@ struct Comparing {
 template <class Index, class Rule, class Slot>
 Window<Slot> reduce_part(const Index* keys, Segment span, Rule rule, Window<Slot> window) {
     for (int64_t p = span.begin; p < span.end; ++p) {
+        if constexpr (Rule::branches) {
+            __builtin_prefetch(window.slots + keys[std::min(p + entries_ahead, span.end - 1)], 1);
+        }
         Slot& slot = window.reach(keys[p]);
         slot = rule.join(slot, rule.slot_of(p));
     }

@@ -7,10 +7,12 @@
 namespace nps {
 namespace {
 
+using namespace NPS_ISA;
+
 template <class Index, class Word>
 Fault sort_each_row(const Index* indptr, Index* all_indices, Word* all_data, int64_t base,
                     SortChunk chunk) {
-    NPS_ISA::RankSorter<Index, Word> ranker;
+    RankSorter<Index, Word> ranker;
     // Looking whether a short row is sorted already pays only among other sorted rows.
     bool expects_order = true;
     for (int64_t row = chunk.rows.begin; row < chunk.rows.end; ++row) {
@@ -22,14 +24,15 @@ Fault sort_each_row(const Index* indptr, Index* all_indices, Word* all_data, int
         if (n < 2) continue;
         Index* const indices = all_indices + segment.begin;
         Word* const data = all_data + segment.begin;
-        const bool is_short = n <= NPS_ISA::longest_ranked;
-        if ((expects_order || !is_short) && std::is_sorted(indices, indices + n)) continue;
-        if (is_short && ranker.take(indices, data, n, chunk.entries.end - segment.begin)) {
-            expects_order = !ranker.put_sorted(indices, data, n) && n > 4;
-        } else if (n <= chunk.longest) {
-            NPS_ISA::radix_sort(indices, data, n, chunk.records, chunk.spare);
-        } else {
-            return Fault::changed;
+        if ((expects_order || n > longest_ranked) && std::is_sorted(indices, indices + n)) continue;
+        if (n <= longest_in_registers) {
+            expects_order = !sort_in_registers(indices, data, n) && n > 4;
+        } else if (n <= longest_ranked &&
+                   ranker.take(indices, data, n, chunk.entries.end - segment.begin)) {
+            expects_order = !ranker.put_sorted(indices, data, n);
+        } else if (n > longest_for_network || !sort_by_network(indices, data, n)) {
+            if (n > chunk.longest) return Fault::changed;
+            radix_sort(indices, data, n, chunk.records, chunk.spare);
         }
     }
     return Fault::none;
