@@ -16,7 +16,7 @@ Routine = Callable[..., Any]
 
 def to_scipy(value: Any) -> Any:
     """Return a host copy of one of our matrices or arrays; any other object as it is."""
-    if device_of(value) is None or not hasattr(value, "get"):
+    if device_of(value) is None:
         return value
     host = value.get()
     return host.astype(accumulator(host.dtype), copy=False)

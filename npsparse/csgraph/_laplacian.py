@@ -30,8 +30,8 @@ def laplacian(
     `normed` divides each row and column by the root of its degree. Degrees are sums of columns, or
     of rows with `use_out_degree`. `symmetrized` first adds G's conjugate transpose to it. `form` is
     "array" for a matrix, "lo" for a `LinearOperator` or "function" for a callable that multiplies.
-    `return_diag` also returns the degrees, or with `normed` their roots. The graph is never
-    modified, whatever `copy` says.
+    `return_diag` also returns the degrees, or with `normed` their roots. With `copy=False`, a
+    dense graph or one of our coo matrices is overwritten by the result, if the dtypes agree.
     """
     if csgraph.ndim != 2 or csgraph.shape[0] != csgraph.shape[1]:
         raise ValueError(f"csgraph must be a square matrix or array, got shape {csgraph.shape}")
@@ -60,7 +60,7 @@ def laplacian(
         result = _product(device, graph, sums, roots)
         if form == "lo":
             result = LinearOperator(graph.shape, result, matmat=result, dtype=wanted)
-            result._device = device
+            result.args = (graph if issparse(graph) else device.public(graph),)
     elif issparse(graph):
         result = _sparse(device, graph, diagonal, roots).astype(wanted, copy=False)
         if csgraph.format == "dia" and not normed:
@@ -68,7 +68,16 @@ def laplacian(
     else:
         negated = graph * -1 if roots is None else graph / roots / roots[:, None] * -1
         result = device.public(cast(device, _with_diagonal(device, negated, diagonal), wanted))
+    if form == "array" and not copy and result.dtype == csgraph.dtype:
+        _overwrite(csgraph, result)
     return (result, device.public(cast(device, degrees, wanted))) if return_diag else result
+
+
+def _overwrite(graph: Any, result: Any) -> None:
+    if not issparse(graph):
+        graph[...] = result
+    elif type(graph) is type(result) and graph.format == "coo":
+        graph._become(result._view(type(result)))
 
 
 def _with_diagonal(device: Device, dense: Array, values: Any) -> Array:

@@ -178,7 +178,11 @@ def mmwrite(
     so below 100 rows.
     """
     digits = 0 if precision is None or precision < 0 else max(operator.index(precision), 1)
-    a, field = _on_host(a, field)
+    given, (a, field) = a, _on_host(a, field)
+    # As in SciPy, a pattern is found symmetric only if the values that it leaves out are, too.
+    searches_pattern = field == "pattern" and symmetry in ("AUTO", None)
+    if searches_pattern and _choose_symmetry(_on_host(given, None)[0], symmetry) == "general":
+        symmetry = "general"
     symmetry = _choose_symmetry(a, symmetry)
     if symmetry != "general":
         coords, values = _lower_triangle(a, symmetry)

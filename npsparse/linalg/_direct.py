@@ -14,11 +14,11 @@ class SuperLU:
 
     def __init__(self, factors: Any, device: Device) -> None:
         self._factors = factors
-        self._device = device
+        self._home = device
 
     def solve(self, rhs: Any, trans: str = "N") -> Any:
         """Solve A x = rhs; with `trans` "T" or "H", the transposed or the adjoint system."""
-        return _solver(self._factors.solve, self._device)(rhs, trans)
+        return _solver(self._factors.solve, self._home)(rhs, trans)
 
     @property
     def shape(self) -> Shape:
@@ -33,22 +33,22 @@ class SuperLU:
     @property
     def L(self) -> Any:
         """The lower factor, with its unit diagonal, as csc."""
-        return from_scipy(self._factors.L, self._device)
+        return from_scipy(self._factors.L, self._home)
 
     @property
     def U(self) -> Any:
         """The upper factor, as csc."""
-        return from_scipy(self._factors.U, self._device)
+        return from_scipy(self._factors.U, self._home)
 
     @property
     def perm_r(self) -> Any:
         """The row of L @ U to which each row of the matrix moved."""
-        return from_scipy(self._factors.perm_r, self._device)
+        return from_scipy(self._factors.perm_r, self._home)
 
     @property
     def perm_c(self) -> Any:
         """The column of L @ U to which each column of the matrix moved."""
-        return from_scipy(self._factors.perm_c, self._device)
+        return from_scipy(self._factors.perm_c, self._home)
 
 
 def _solver(solve_on_host: Routine, device: Device) -> Routine:

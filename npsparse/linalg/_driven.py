@@ -9,20 +9,20 @@ from scipy.sparse import issparse, linalg
 
 from npsparse._arrays import is_dense
 from npsparse._device import Device
-from npsparse._devices import common_device, device_of
-from npsparse._dtypes import accumulator
+from npsparse._devices import device_of
+from npsparse._dtypes import FLOAT64, INT64, accumulator
 from npsparse._sparse.base import on_device
 from npsparse._via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
-from npsparse.linalg._operators import LinearOperator, Product, SciPyOperator, as_operator
+from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
 
 Arguments = dict[str, Any]
 
 _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
 
 
-def _with_host_result(product: Product) -> Product:
-    def multiply(x: Any) -> Any:
-        y = product(x)
+def _with_host_result(product: Routine) -> Routine:
+    def multiply(x: Any, *options: Any) -> Any:
+        y = product(x, *options)
         device = device_of(y)
         return y if device is None else y.get() if issparse(y) else device.to_host(y)
 
@@ -37,7 +37,9 @@ def _for_scipy(value: Any, device: Device) -> Any:
     ours = as_operator(value, device)._for_solver()
     names = "matvec", "rmatvec", "matmat", "rmatmat"
     products = {name: _with_host_result(getattr(ours, name)) for name in names}
-    theirs = SciPyOperator(ours.shape, dtype=accumulator(np.dtype(ours.dtype)), **products)
+    # SciPy's tfqmr calls `astype`, which no operator has, on one that says it is int64.
+    dtype = FLOAT64 if ours.dtype == INT64 else accumulator(np.dtype(ours.dtype))
+    theirs = SciPyOperator(ours.shape, dtype=dtype, **products)
     for name in ("psolve", "rpsolve"):
         if hasattr(value, name):
             setattr(theirs, name, _with_host_result(getattr(value, name)))
@@ -72,17 +74,16 @@ def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> Any:
 
 
 def _exponentiate(routine: Routine, given: Arguments, device: Device) -> Any:
-    """Hand SciPy our matrix, whose exact trace and norm spare it an operator's estimates."""
-    A, B = given["A"], given["B"]
+    """Spare SciPy the estimates that it makes of an operator's trace and, on cpu, of its norm."""
+    A, B = given["A"], to_scipy(given["B"])
     if issparse(A):
         A = on_device(A, device).tocsr()
         A = A._cast(accumulator(A.dtype))
-        B = on_device(B, device) if issparse(B) else to_scipy(B)
-    else:
-        if is_dense(A) and A.ndim == 2 and given.get("traceA") is None:
-            given = given | {"traceA": np.trace(A)}
-        A, B = _for_scipy(A, device), to_scipy(B)
-    return routine(**(given | {"A": A, "B": B}))
+        if device.is_host:
+            return routine(**(given | {"A": A, "B": B}))
+    if (issparse(A) or is_dense(A)) and A.ndim == 2 and given.get("traceA") is None:
+        given = given | {"traceA": (A if issparse(A) else device.asarray(A)).trace()}
+    return routine(**(given | {"A": _for_scipy(A, device), "B": B}))
 
 
 def _driven(
@@ -90,7 +91,7 @@ def _driven(
 ) -> Routine:
     def wrapper(*arguments: Any, **keywords: Any) -> Any:
         given = dict(inspect.signature(routine).bind(*arguments, **keywords).arguments)
-        device = common_device(*given.values())
+        device = operands_device(*given.values())
         return from_scipy(run(routine, given, device), device)
 
     where = "SciPy runs the iteration on the host, and the products run on the matrix's device."

@@ -20,7 +20,7 @@ class _Cycle:
         vectors = system.vectors
         start = system.precondition(residual)
         length = vectors.norm(start)
-        self._basis = [vectors.scaled(1 / length, start)]
+        self._basis = [vectors.scaled(1 / length if length else 0, start)]
         self._columns: list[np.ndarray] = []
         self._rotations: list[tuple[Any, Any]] = []
         self._rhs = [vectors.dtype.type(length)]
@@ -76,8 +76,8 @@ def _callback_kind(callback: Callback, callback_type: str | None) -> str | None:
         return None
     if callback_type is None:
         message = (
-            "gmres was given a callback without a `callback_type`; SciPy will change the default, "
-            "so pass 'x', 'pr_norm' or, for today's behaviour, 'legacy'"
+            "gmres was called without specifying `callback_type`, whose default SciPy will change; "
+            "pass 'x', 'pr_norm' or, for today's behaviour, 'legacy'"
         )
         warnings.warn(message, DeprecationWarning, stacklevel=3)
     return callback_type or "legacy"

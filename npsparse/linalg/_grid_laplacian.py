@@ -1,6 +1,5 @@
 """The Laplacian of a regular grid."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,14 @@ from scipy.sparse import linalg
 
 from npsparse._devices import common_device, current_device
 from npsparse._via_scipy import from_scipy
-from npsparse.linalg._operators import LinearOperator, aslinearoperator
+from npsparse.linalg._operators import LinearOperator, as_operator
 
 
 class LaplacianNd(LinearOperator):
-    """Second differences summed over the axes of a grid, as an operator on the current device.
+    """Second differences summed over the axes of a grid, as an operator.
 
-    `boundary_conditions` is "neumann", "dirichlet" or "periodic". The first product builds the
-    sparse matrix, which later ones reuse.
+    `boundary_conditions` is "neumann", "dirichlet" or "periodic". The first product on a device
+    builds the sparse matrix there, which later ones reuse.
     """
 
     def __init__(
@@ -26,32 +25,31 @@ class LaplacianNd(LinearOperator):
             grid_shape, boundary_conditions=boundary_conditions, dtype=dtype
         )
         super().__init__(dtype, self._host.shape)
-        self._device = current_device()
+        self._matrices: dict[str, LinearOperator] = {}
         self.grid_shape = grid_shape
         self.boundary_conditions = boundary_conditions
 
     def eigenvalues(self, m: int | None = None) -> Any:
         """Return the `m` largest eigenvalues, or all of them, in ascending order."""
-        return from_scipy(self._host.eigenvalues(m), common_device(self))
+        return from_scipy(self._host.eigenvalues(m), current_device())
 
     def eigenvectors(self, m: int | None = None) -> Any:
         """Return the eigenvectors of `eigenvalues(m)`, as columns."""
-        return from_scipy(self._host.eigenvectors(m), common_device(self))
+        return from_scipy(self._host.eigenvectors(m), current_device())
 
     def toarray(self) -> Any:
         """Return the operator as a dense array."""
-        return from_scipy(self._host.toarray(), common_device(self))
+        return from_scipy(self._host.toarray(), current_device())
 
     def tosparse(self) -> Any:
         """Return the operator as a sparse array."""
-        return from_scipy(self._host.tosparse(), common_device(self))
-
-    @cached_property
-    def _matrix(self) -> LinearOperator:
-        return aslinearoperator(self.tosparse())._for_solver()
+        return from_scipy(self._host.tosparse(), current_device())
 
     def _matmat(self, X: Any) -> Any:
-        return self._matrix.matmat(X)
+        device = common_device(X)
+        if device.name not in self._matrices:
+            self._matrices[device.name] = as_operator(self._host.tosparse(), device)._for_solver()
+        return self._matrices[device.name].matmat(X)
 
     def _adjoint(self) -> LinearOperator:
         return self

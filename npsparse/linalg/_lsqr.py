@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from npsparse._arrays import copy_of
-from npsparse._devices import common_device, device_of
+from npsparse._devices import device_of
 from npsparse._dtypes import FLOAT64
 from npsparse.linalg._bidiagonal import Bidiagonalisation
-from npsparse.linalg._operators import as_operator
+from npsparse.linalg._operators import as_operator, operands_device
 from npsparse.linalg._system import checked_vector
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
@@ -119,7 +119,7 @@ def lsqr(
     for too large a condition number, and 7 if the iterations ran out. With `calc_var`, var
     estimates the diagonal of the inverse of A.H @ A + damp^2 I.
     """
-    device = common_device(A, b, x0)
+    device = operands_device(A, b, x0)
     operator = as_operator(A, device)._for_solver()
     shape = operator.shape
     b = (b if device_of(b) else np.asarray(b)).squeeze()

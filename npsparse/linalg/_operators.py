@@ -33,8 +33,6 @@ class LinearOperator(SciPyOperator):
     """
 
     ndim = 2
-    #: Where its matrices live; None if it has none, and runs wherever its vectors are.
-    _device: Device | None = None
     dtype: Any
     shape: Shape
 
@@ -116,7 +114,7 @@ class LinearOperator(SciPyOperator):
         if x.shape != (columns,) and x.shape != (columns, 1):
             raise ValueError(f"dimension mismatch: expected {columns} values, got shape {x.shape}")
         y = product(x)
-        device = device_of(y) or device_of(x) or common_device(self)
+        device = device_of(y) or device_of(x) or operands_device(self)
         return device.public(device.asarray(y).reshape(rows, *x.shape[1:]), is_dense_matrix(x))
 
     def _times_block(self, product: Product, X: Any, columns: int) -> Any:
@@ -131,9 +129,10 @@ class LinearOperator(SciPyOperator):
             if not issparse(X):
                 raise
             raise TypeError(
-                f"{self!r} cannot multiply a sparse matrix; pass it through aslinearoperator"
+                "Unable to multiply a LinearOperator with a sparse matrix: its products take "
+                "dense arrays, so pass the matrix through aslinearoperator"
             ) from error
-        device = device_of(Y) or device_of(X) or common_device(self)
+        device = device_of(Y) or device_of(X) or operands_device(self)
         if issparse(Y):
             return on_device(Y, device)
         return device.public(device.asarray(Y), is_dense_matrix(Y))
@@ -186,6 +185,17 @@ class LinearOperator(SciPyOperator):
         forward = partial(_in_turn, [np.copy] + [self._forward] * count)
         backward = partial(_in_turn, [np.copy] + [self._backward] * count)
         return _Composite(self.shape, self.dtype, (self, count), forward, backward)
+
+
+def _parts(operand: Any) -> list[Any]:
+    if not isinstance(operand, LinearOperator):
+        return [operand]
+    return [part for argument in getattr(operand, "args", ()) for part in _parts(argument)]
+
+
+def operands_device(*operands: Any) -> Device:
+    """As `common_device`, where an operator stands for the matrices in its `args`."""
+    return common_device(*(part for operand in operands for part in _parts(operand)))
 
 
 def _overrides(cls: type, method: str) -> bool:
@@ -300,19 +310,16 @@ class _Composite(_FunctionOperator):
     ) -> None:
         super().__init__(shape, forward, backward, forward, dtype, backward)
         self.args = args
-        if any(map(device_of, args)):
-            self._device = common_device(*args)
 
 
-class MatrixOperator(LinearOperator):
+class _MatrixOperator(LinearOperator):
     """The operator of a sparse or dense matrix `A` on a device."""
 
-    def __init__(self, matrix: Any, device: Device) -> None:
+    def __init__(self, matrix: Any) -> None:
         super().__init__(matrix.dtype, matrix.shape)
-        self._device = device
         self.A = matrix
         self.args = (matrix,)
-        self._known_adjoint: MatrixOperator | None = None
+        self._known_adjoint: _MatrixOperator | None = None
 
     def _matvec(self, x: Any) -> Any:
         return self._matmat(x)
@@ -323,24 +330,18 @@ class MatrixOperator(LinearOperator):
     def _adjoint(self) -> LinearOperator:
         if self._known_adjoint is None:
             flipped = self.A.T.conj() if self.dtype.kind == "c" else self.A.T
-            self._known_adjoint = type(self)(flipped, common_device(self))
+            self._known_adjoint = type(self)(flipped)
         return self._known_adjoint
 
     def _for_solver(self) -> LinearOperator:
-        return _RowOperator(self.A, common_device(self)) if issparse(self.A) else self
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"matrix": self.A}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(aslinearoperator(state["matrix"]).__dict__)
+        return _RowOperator(self.A) if issparse(self.A) else self
 
 
-class _RowOperator(MatrixOperator):
+class _RowOperator(_MatrixOperator):
     """Converts its matrix once, to csr and to the products' dtype, where `@` would every time."""
 
-    def __init__(self, matrix: Any, device: Device) -> None:
-        super().__init__(matrix.tocsr(), device)
+    def __init__(self, matrix: Any) -> None:
+        super().__init__(matrix.tocsr())
         self._by_dtype: dict[np.dtype[Any], Any] = {}
 
     def _matmat(self, X: Any) -> Any:
@@ -362,9 +363,9 @@ def as_operator(A: Any, device: Device | None) -> LinearOperator:
             raise ValueError(f"an operator has at most two axes, got shape {A.shape}")
         device = common_device(A, beside=device)
         if issparse(A):
-            return MatrixOperator(on_device(A, device), device)
+            return _MatrixOperator(on_device(A, device))
         dense: Array = np.atleast_2d(move(A, device))
-        return MatrixOperator(device.public(dense), device)
+        return _MatrixOperator(device.public(dense))
     if hasattr(A, "shape") and hasattr(A, "matvec"):
         optional = {name: getattr(A, name, None) for name in ("rmatvec", "rmatmat", "dtype")}
         return _FunctionOperator(A.shape, A.matvec, **optional)

@@ -7,8 +7,8 @@ import numpy as np
 
 from npsparse._arrays import copy_of
 from npsparse._device import Array
-from npsparse._devices import common_device, device_of
-from npsparse.linalg._operators import Product, as_operator
+from npsparse._devices import device_of
+from npsparse.linalg._operators import Product, as_operator, operands_device
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
 Callback = Callable[[Any], object] | None
@@ -28,7 +28,7 @@ class System:
     def __init__(
         self, A: Any, b: Any, x0: Any, M: Any, rtol: float, atol: Any, maxiter: int | None
     ) -> None:
-        device = common_device(A, b, x0, M)
+        device = operands_device(A, b, x0, M)
         operator = as_operator(A, device)._for_solver()
         shape = operator.shape
         if shape[0] != shape[1]:
