@@ -18,6 +18,7 @@ _SMALLEST_POOLED = 1 << 14
 class CpuDevice(Device):
     name = "cpu"
     is_host = True
+    array_types = (np.ndarray, HostArray)
 
     def __init__(self) -> None:
         primitives = load_backend("cpu", 0, self.name)

@@ -34,6 +34,8 @@ class Device(ABC):
     name: str
     #: Whether its arrays are NumPy's own, and so can share memory with a caller's.
     is_host = False
+    #: The dense types that may meet this device's arrays without a look at where they live.
+    array_types: tuple[type, ...] = (np.ndarray,)
 
     #: By name. Each takes this device's arrays, of any layout, as flat arrays in C order, and
     #: returns flat ones. An array that it writes must be C-contiguous.

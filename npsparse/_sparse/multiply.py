@@ -92,9 +92,9 @@ class Multiply(SparseBase):
             self._refuse_broadcasting(dense.shape)
             coords, data = self._entries()
             return self._with_data(data * dense[coords])
+        shape = _broadcast_shape(self._shape, dense.shape)
         if dense.ndim > 2:
             return device.public(self._dense() * dense)
-        shape = _broadcast_shape(self._shape, dense.shape)
         ours = self._compressed()
         if dense.size == 1:
             return ours._scaled(dense.reshape(())[()]).reshape(shape)

@@ -92,12 +92,13 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
 
 class Products(SparseBase):
     def __matmul__(self, other: Any) -> Any:
-        if type(other) is np.ndarray and other.shape == self._shape[1:] != ():
+        device = self._device
+        if type(other) in device.array_types:
             # The commonest call, matrix by vector, is short enough for dispatch to show.
-            if other.ndim == 1:
-                return self._device.public(dense_product(self, self._device.asarray(other)))
+            if other.ndim == 1 and other.shape == self._shape[1:]:
+                return device.public(dense_product(self, device.asarray(other)))
         elif isinstance(other, SparseBase):
-            return self._times_sparse(on_device(other, self._device))
+            return self._times_sparse(on_device(other, device))
         return self._matmul(other, reflected=False)
 
     def __rmatmul__(self, other: Any) -> Any:

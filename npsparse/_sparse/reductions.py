@@ -78,11 +78,11 @@ class Reductions(SparseBase):
             if result.ndim == 0:
                 return result.astype(dtype)
             return self._dense_result(cast(self._device, result, dtype))
-        shapes = [result.shape] if self._is_array or result.ndim else [(), (1, 1)]
-        if not is_dense(out) or out.shape not in shapes:
+        shape = result.shape if self._is_array or result.ndim else (1, 1)
+        if not is_dense(out) or out.shape != shape:
             raise ValueError(
                 f"out dimensions do not match shape: the output parameter has the wrong "
-                f"dimensions, {np.shape(out)} instead of {shapes[-1]}"
+                f"dimensions, {np.shape(out)} instead of {shape}"
             )
         is_remote = result.ndim and device_of(out) is not self._device
         out[...] = self._device.to_host(result) if is_remote else result
