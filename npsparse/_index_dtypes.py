@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from npsparse._arrays import is_dense
 from npsparse._dtypes import INT32, INT32_MAX
@@ -33,13 +32,13 @@ def _fits_int32(array: Any) -> bool:
     )
 
 
-def safely_cast_index_arrays(A: Any, idx_dtype: DTypeLike = np.int32, msg: str = "") -> Any:
+def safely_cast_index_arrays(A: Any, idx_dtype: Any = np.int32, msg: str = "") -> Any:
     """Return A's index arrays as `idx_dtype`, or raise ValueError if a value would not fit.
 
     They are (indices, indptr) for csr, csc and bsr, the coordinates for coo, and the offsets for
     dia. Those that already have the dtype are not copied. `msg` ends the error's text.
     """
-    limit = np.iinfo(np.dtype(idx_dtype)).max
+    limit = np.iinfo(idx_dtype).max
 
     def cast(name: str, array: Any, bound: int, step: int = 1) -> Any:
         if bound > limit and array.size and int(abs(array).max()) * step > limit:

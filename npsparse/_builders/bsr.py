@@ -16,7 +16,7 @@ from npsparse._making import compressed_matrix, coo_of, outer
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._sparse.base import Sparse
-from npsparse._sparse.pattern import Pattern, examine
+from npsparse._sparse.pattern import Ordering, Pattern, examine
 
 
 class Bsr(Packed):
@@ -55,7 +55,7 @@ class Bsr(Packed):
 
     @property
     def has_sorted_indices(self) -> bool:
-        """Whether no block row's indices ever decrease."""
+        """Whether no block row's indices ever decrease, whatever was assigned."""
         return self._checked_host().has_sorted_indices
 
     @has_sorted_indices.setter
@@ -64,7 +64,7 @@ class Bsr(Packed):
 
     @property
     def has_canonical_format(self) -> bool:
-        """Whether every block row's indices increase."""
+        """Whether every block row's indices increase, whatever was assigned."""
         return self._checked_host().has_canonical_format
 
     @has_canonical_format.setter
@@ -80,7 +80,11 @@ class Bsr(Packed):
             raise ValueError(f"data must hold blocks that tile {host.shape}, got blocks of {sides}")
         rows, columns = host.shape[0] // sides[0], host.shape[1] // sides[1]
         pattern = Pattern(*(index_array(getattr(host, n), CPU, n) for n in ("indptr", "indices")))
-        examine(CPU, pattern.with_data(CPU, np.asarray(host.data)[:, 0, 0], rows, columns), columns)
+        arrays = pattern.with_data(CPU, np.asarray(host.data)[:, 0, 0], rows, columns)
+        ordering = examine(CPU, arrays, columns)
+        # SciPy remembers these, and would go on believing them after an edit.
+        host.has_sorted_indices = ordering >= Ordering.SORTED
+        host.has_canonical_format = ordering is Ordering.CANONICAL
 
     def _convert(self, format: str, device: Device) -> Sparse:
         data, indices, indptr = self._arrays(device, "indices", "indptr")
@@ -88,7 +92,7 @@ class Bsr(Packed):
         count = self.nnz // (height * width)
         index = index_dtype(max(*shape, self.nnz), indptr.dtype, indices.dtype)
         block_rows = structure.expand_indptr(device, cast(device, indptr, index), count)
-        within = device.arange(0, height * width, dtype=index)
+        within = device.arange(0, height * width if count else 0, dtype=index)
         coords = (
             outer(device, np.add, block_rows * height, within // width),
             outer(device, np.add, cast(device, indices[:count], index) * width, within % width),

@@ -24,7 +24,8 @@ _ON_DEVICE = {
 _SHARED_DOC = """
 
     It takes SciPy's arguments and `device`. It is edited on the host, and goes to the device when
-    it is converted to csr, csc or coo, or meets a dense or sparse operand.
+    it is converted to csr, csc or coo, or meets a dense or sparse operand. The host keeps 16-bit
+    floats as float32, and they are rounded on the way to the device.
     """
 
 
@@ -50,7 +51,7 @@ class lil_array(_ArrayKind, Lil, sparray):
     """A builder of sparse arrays that keeps a list of columns and of values for each row."""
 
 
-class dok_array(_ArrayKind, Dok, sparray):  # type: ignore[misc]
+class dok_array(_ArrayKind, Dok, sparray):
     """A builder of sparse arrays that keeps a dictionary from positions to values."""
 
 
@@ -66,7 +67,7 @@ class lil_matrix(_MatrixKind, Lil, spmatrix):
     """A builder of sparse matrices that keeps a list of columns and of values for each row."""
 
 
-class dok_matrix(_MatrixKind, Dok, spmatrix):  # type: ignore[misc]
+class dok_matrix(_MatrixKind, Dok, spmatrix):
     """A builder of sparse matrices that keeps a dictionary from positions to values."""
 
 

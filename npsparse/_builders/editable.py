@@ -75,7 +75,7 @@ class Lil(Editable):
 
 
 # A dict, as SciPy's is, so that NumPy does not take it for a sequence.
-class Dok(Editable, dict):  # type: ignore[misc]
+class Dok(Editable, dict):
     _format = "dok"
     _closed_under = ("__add__",)
 
@@ -90,14 +90,14 @@ class Dok(Editable, dict):  # type: ignore[misc]
         """SciPy's dok constructor reads this."""
         return self._scipy._dict
 
-    def get(self, key: Any = _NO_KEY, default: Any = 0.0, *, copy: bool = True) -> Any:
+    def get(self, key: Any = _NO_KEY, default: Any = 0.0, *, copy: bool = True) -> Any:  # type: ignore[override]
         """Return the element at `key`, or `default`; without a key, the SciPy matrix."""
         if key is _NO_KEY or isinstance(key, bool):
             return super().get(copy if key is _NO_KEY else key)
         return self._scipy.get(key, default)
 
     @classmethod
-    def fromkeys(cls, iterable: Any, value: Any = 1, /) -> Self:  # type: ignore[override]
+    def fromkeys(cls, iterable: Any, value: Any = 1, /) -> Self:
         """Return a builder just large enough to hold `value` at each of the given positions."""
         host = cls._scipy_class.fromkeys(iterable, value)
         return cls._adopt(host, find_device(None), host.dtype)

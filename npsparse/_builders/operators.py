@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 from npsparse._arrays import is_scalar, scalar_value
 from npsparse._builders.base import Builder, as_builder
 from npsparse._devices import device_of
+from npsparse._dtypes import FLOAT32, promote
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.kinds import matrix_power
 
@@ -33,7 +34,16 @@ class Operators(Builder):
     _closed_under: tuple[str, ...] = ()
 
     def _with_scalar(self, name: str, scalar: Any) -> Any:
-        return self._on_host(name, scalar)
+        return self._beside(scalar)._on_host(name, scalar)
+
+    def _beside(self, other: Any) -> Builder:
+        """Return this builder, as float32 if `other` takes its 16-bit floats to a wider dtype."""
+        if (
+            self._half is None
+            or promote(self.dtype, getattr(other, "dtype", self.dtype)) == self.dtype
+        ):
+            return self
+        return self._adopt(self._host, self._device, FLOAT32)
 
     def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
         """Return a sparse result from the device in the format that SciPy gives it."""
@@ -46,18 +56,12 @@ class Operators(Builder):
         if issparse(other) and other.format not in ("csr", "csc", "coo"):
             device, builder = self._device, as_builder(other, self._device)
             if other.format == self._format and name in self._closed_under:
-                return self._with_like(name, builder)
+                return self._beside(builder)._on_host(name, builder)
             operand = builder._operand(device)
         else:
             device = device_of(other) or self._device
         result = getattr(self._operand(device), name)(operand)
         return self._reformat(name, other, result) if issparse(result) else result
-
-    def _with_like(self, name: str, other: Builder) -> Any:
-        result = self._on_host(name, other)
-        if self.dtype != other.dtype:
-            result._half = None
-        return result
 
     __add__ = _binary("__add__")
     __radd__ = _binary("__radd__")

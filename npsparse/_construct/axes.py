@@ -43,6 +43,8 @@ def permute_dims(A: Any, axes: Any = None, copy: bool = False) -> Sparse:
     given = list(range(ndim))[::-1] if axes is None else list(axes)
     if len(given) != ndim:
         raise ValueError(f"Incorrect number of axes: {len(given)} for {ndim} dimensions")
+    if not (axes is None or isinstance(axes, (tuple, list))):
+        raise TypeError(f"axis must be an integer/tuple or list of them, got {type(axes).__name__}")
     for axis in given:
         if not is_integer(axis):
             raise TypeError(f"axis must be an integer, got {axis!r}")

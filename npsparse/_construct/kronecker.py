@@ -75,6 +75,7 @@ def kronsum(A: Any, B: Any, format: str | None = None) -> Sparse:
     for name, matrix in (("A", a), ("B", b)):
         if matrix.ndim != 2:
             raise ValueError(f"kronsum requires 2D inputs, but `{name}` is {matrix.ndim}D")
+    for name, matrix in (("A", a), ("B", b)):
         if matrix.shape[0] != matrix.shape[1]:
             raise ValueError(f"{name} is not square: its shape is {matrix.shape}")
     dtype = promote(a.dtype, b.dtype)

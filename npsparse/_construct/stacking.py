@@ -196,7 +196,7 @@ def vstack(blocks: Any, format: str | None = None, dtype: DTypeLike | None = Non
 
 def _diagonal_block(operand: Any, device: Device) -> Sparse:
     if isinstance(operand, (list, numbers.Number)):
-        return _block(np.atleast_2d(operand), device)
+        return _block(np.array(operand, ndmin=2), device)
     if not is_dense(operand):
         return _block(operand, device)
     # As in SciPy, every element of a dense array is stored, its zeros too.
