@@ -37,7 +37,15 @@ _INDEX_MEMBERS = {
 _EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 _LONGEST_HEADER = 16_384
 _LONGEST_DESCRIPTION = 1024
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, struct.error, tokenize.TokenError, SyntaxError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    struct.error,
+    tokenize.TokenError,
+    SyntaxError,
+    RecursionError,
+)
 
 
 def _members_of(matrix: Any) -> dict[str, Any]:
@@ -91,7 +99,10 @@ class _Archive:
     """The arrays of an npz file, whose sizes can be checked before they are read."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._zip = zipfile.ZipFile(file)
+        try:
+            self._zip = zipfile.ZipFile(file)
+        except NotImplementedError as error:
+            raise zipfile.BadZipFile(error) from None
         self._length = file.seek(0, os.SEEK_END) or file.tell()
 
     def __contains__(self, name: str) -> bool:

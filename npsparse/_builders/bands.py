@@ -34,14 +34,14 @@ def _by_rows(device: Device, bands: list[Band], shape: Shape, dtype: Any) -> Com
     """Lay the bands side by side as the columns of a table, and squeeze its zeros out."""
     span, width = row_span(bands), max(len(bands), 1)
     index = index_dtype(max(*shape, len(span) * width))
-    make = device.empty if all(len(band.values) == len(span) for band in bands) else device.zeros
-    table, columns = make((len(span), width), dtype), make((len(span), width), index)
+    table, columns = (device.empty((len(span), width), each) for each in (dtype, index))
+    rows = device.arange(span.start, span.stop, dtype=index)
     for place, (offset, first, values) in enumerate(sorted(bands, key=lambda band: band.offset)):
-        part = slice(first - span.start, first - span.start + len(values))
-        table[part, place] = values
-        columns[part, place] = device.arange(
-            first + offset, first + offset + len(values), dtype=index
-        )
+        start, stop = first - span.start, first - span.start + len(values)
+        table[start:stop, place] = values
+        if len(values) < len(span):
+            table[:start, place] = table[stop:, place] = 0
+        np.add(rows, offset, out=columns[:, place])
     starts = device.arange(0, len(span) * width + 1, width, dtype=index)
     kept, indices, data = structure.keep_entries(
         device, (starts, columns.reshape(-1), table.reshape(-1)), None

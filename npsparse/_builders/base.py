@@ -141,6 +141,8 @@ class Builder(SciPyProtocol):
         device = self._device
         if result is self._scipy:
             return self
+        if type(result) is tuple:
+            return tuple(map(self._from_scipy, result))
         if isinstance(result, np.ndarray):
             values = device.asarray(result, self._narrowed(result.dtype))
             return device.public(values, isinstance(result, np.matrix))

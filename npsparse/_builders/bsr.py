@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 
 from npsparse._arrays import cast, copy_of, index_array
-from npsparse._builders.base import host_attribute
+from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.packed import Packed
 from npsparse._cpu import CPU
 from npsparse._device import Device, Shape
@@ -114,6 +114,13 @@ class Bsr(Packed):
         if name in ("__add__", "__sub__", "multiply"):
             return result.tobsr(self.blocksize if result.shape == self._shape else None)
         return result
+
+    def setdiag(self, values: Any, k: int = 0) -> None:
+        """Set the elements (i, i + k) to a scalar, or as many of them as `values` has."""
+        edited = self.tocoo()
+        edited.setdiag(for_scipy(values), k)
+        self._scipy = edited.tobsr(self.blocksize)._host
+        self._resident, self._landed = {}, None
 
     def __getitem__(self, key: Any) -> NoReturn:
         raise NotImplementedError("bsr cannot be indexed; use tocsr()")

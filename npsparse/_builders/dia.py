@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._arrays import copy_of
-from npsparse._builders.bands import Band, from_bands, row_span
+from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import as_builder, for_scipy, host_attribute
 from npsparse._builders.packed import Packed
 from npsparse._device import Array, Device
@@ -29,16 +29,27 @@ class Dia(Packed):
         return cls._on_device(outline, device, data=data)
 
     def _build(self, arg1: Any, dtype: Any, device: str | None, **options: Any) -> None:
-        home = device_of(arg1[0]) if isinstance(arg1, tuple) and len(arg1) == 2 else None
+        has_parts = isinstance(arg1, tuple) and len(arg1) == 2 and options["shape"] is not None
+        home = device_of(arg1[0]) if has_parts else None
         if home is None or home.is_host:
             super()._build(arg1, dtype, device, **options)
-            return
-        target = home if device is None else find_device(device)
-        data = copy_of(target, move(arg1[0], target), None if dtype is None else check_dtype(dtype))
-        data = data.reshape((1,) * (2 - data.ndim) + data.shape)
-        vars(self).update(vars(self._of_diagonals(target, data, arg1[1], options["shape"])))
-        if options["maxprint"] is not None:
-            self.maxprint = options["maxprint"]
+        else:
+            target = home if device is None else find_device(device)
+            data = copy_of(
+                target, move(arg1[0], target), None if dtype is None else check_dtype(dtype)
+            )
+            data = data.reshape((1,) * (2 - data.ndim) + data.shape)
+            vars(self).update(vars(self._of_diagonals(target, data, arg1[1], options["shape"])))
+            self.maxprint = self.maxprint if options["maxprint"] is None else options["maxprint"]
+        # SciPy narrows the offsets without looking at them.
+        if (
+            has_parts
+            and not np.isscalar(arg1[0])
+            and (self._scipy.offsets != for_scipy(arg1[1])).any()
+        ):
+            raise ValueError(
+                f"offsets must be integers that suit shape {self._shape}, got {arg1[1]}"
+            )
 
     def _check(self) -> None:
         data, offsets = np.asarray(self._scipy.data), np.asarray(self._scipy.offsets)
@@ -86,12 +97,14 @@ class Dia(Packed):
 
     def transpose(self, axes: Any = None, copy: bool = False) -> Self:
         """Return the transpose, which shares no memory with this builder."""
-        if not self._resident or axes is not None:
-            return self._on_host("transpose", axes, copy)
-        device, offsets = self._device, self._scipy.offsets
+        if axes is not None and axes != (1, 0):
+            raise ValueError(
+                f"Sparse arrays/matrices do not support an 'axes' parameter but (1, 0), got {axes}"
+            )
+        device, offsets = self._device, np.asarray(self._scipy.offsets)
         places = {offset: place for place, offset in enumerate(offsets.tolist())}
         bands = self._bands(device)
-        data = device.zeros((len(offsets), row_span(bands).stop), self.dtype)
+        data = device.zeros((len(offsets), self._shape[0]), self.dtype)
         for offset, first, values in bands:
             data[places[offset], first : first + len(values)] = values
         return self._of_diagonals(device, data, -offsets, self._shape[::-1])

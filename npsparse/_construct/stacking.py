@@ -101,7 +101,8 @@ def _place_entries(
     dtype = _common_dtype(block for block, _, _ in placed) if dtype is None else check_dtype(dtype)
     entries = [block._entries() for block, _, _ in placed]
     count = sum(len(values) for _, values in entries)
-    index = result_index(is_array, max(shape), *{coords[0].dtype for coords, _ in entries})
+    kept = {e[0][0].dtype for e, (b, _, _) in zip(entries, placed, strict=True) if b._is_array}
+    index = result_index(is_array, max(shape), *kept)
     rows, columns, data = (device.empty(count, each) for each in (index, index, dtype))
     start = 0
     for (_, row, column), (coords, values) in zip(placed, entries, strict=True):

@@ -24,7 +24,6 @@ def host_sample(rng, name, shape=(6, 6), dtype=float):
 
 def edited(a):
     a = a.copy()
-    a.setdiag([7, 8], 1)
     a *= 2
     a /= 4
     a.resize(4, 6)
@@ -33,9 +32,10 @@ def edited(a):
 
 UNARY = [
     *map(operator.methodcaller, ["tocsr", "tocsc", "tocoo", "tolil", "todok", "todia", "tobsr"]),
-    *map(operator.methodcaller, ["toarray", "todense", "diagonal", "trace", "sum", "conj", "copy"]),
+    *map(operator.methodcaller, ["toarray", "todense", "diagonal", "trace", "conj", "copy"]),
     *map(operator.attrgetter, ["T", "real", "imag", "nnz"]),
     lambda a: a.sum(axis=0),
+    lambda a: a.sum(axis=1).sum(),
     lambda a: a.mean(axis=1),
     lambda a: a.astype(np.int16),
     lambda a: a.reshape(4, 9),
@@ -63,12 +63,10 @@ def test_methods_give_scipys_results_as_our_types(device, rng, name):
     for operation in UNARY:
         got = operation(ours(want))
         assert_same(got, operation(want), rtol=1e-14)
-        assert (
-            np.isscalar(got) or sp.asarray(getattr(got, "toarray", lambda: got)()).device == device
-        )  # noqa: B023
+        assert np.isscalar(got) or got.device == device
 
 
-@pytest.mark.parametrize("name", NAMES[::2] + ["dia_matrix"])
+@pytest.mark.parametrize("name", [*NAMES[::2], "dia_matrix"])
 @pytest.mark.parametrize("other", ["csr", "csc", *BUILDERS])
 def test_two_sparse_operands(device, rng, name, other):
     a, b = host_sample(rng, name), host_sample(rng, other + name[3:], dtype=np.int32)
@@ -78,6 +76,15 @@ def test_two_sparse_operands(device, rng, name, other):
     if other in ("csr", "csc"):
         assert_same(ours(b) @ ours(a), b @ a)
         assert_same(ours(b) - ours(a), b - a)
+
+
+@pytest.mark.parametrize("format", BUILDERS)
+def test_setdiag(device, rng, format):
+    a = ours(host_sample(rng, f"{format}_array"))
+    want = a.get().toarray()
+    want[[0, 1], [1, 2]] = 7, 8
+    a.setdiag(sp.asarray([7, 8]), 1)
+    assert_same(a.toarray(), want)
 
 
 @pytest.mark.parametrize("name", NAMES)

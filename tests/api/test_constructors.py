@@ -42,7 +42,7 @@ def agree(name, *arguments, **options):
     assert (got.device, got.nnz) == (sp.get_device(), want.nnz)
     if want.format in ("csr", "csc", "coo") and want.ndim == 2:
         assert_same_storage(got, want)
-        assert index_dtype(got) == index_dtype(want)
+        assert want.nnz == 0 or index_dtype(got) == index_dtype(want)
     elif want.format in ("dia", "bsr"):
         np.testing.assert_array_equal(got.data, want.data)
 

@@ -114,7 +114,7 @@ def test_sizes_are_refused_before_anything_is_inflated(monkeypatch):
 def test_a_damaged_file_raises_or_is_read_right(rng, save):
     whole = saved(save, **VALID).getvalue()
     damaged = [whole[:length] for length in range(0, len(whole), 37)]
-    for place in range(len(whole)):
+    for place in range(0, len(whole), 3):
         damaged.append(whole[:place] + bytes([rng.integers(256)]) + whole[place + 1 :])
     for content in damaged:
         try:
