@@ -139,7 +139,9 @@ def function_call(module: Any, name: str, operands: Operands) -> Callable[[], An
 
 def method_call(cls: Any, name: str, operands: Operands) -> Callable[[], Any] | None:
     """As `function_call`, for a method, property or operator; None for anything else."""
-    matrix = cls(operands.host)
+    # With its columns reversed, the matrix gives the sorting methods something to do.
+    unsorted = operands.host[:, ::-1]
+    matrix = cls(unsorted.T if cls.__name__.startswith("csc") else unsorted)
     if name in OPERATORS:
         if "[" in name and (matrix.format in ("dia", "bsr") or cls is sp.coo_matrix):
             return None

@@ -43,7 +43,7 @@ back.
 | builder | It makes or works on lil, dok, dia or bsr on the host. `strict()` allows it. |
 | fallback | The work, or part of it, is done on a host copy. It is counted; `strict()` raises. |
 | transfer | Values are copied to or from the device: files, random draws, `.get()`. |
-| no kernel | It needs no kernel: it reads a property, or makes a view, a copy or a lazy object. |
+| no kernel | It only reads a property, checks indices, or makes a view or a lazy object. |
 
 A dia or bsr result that is marked Ascend stays on the device until its arrays are read or edited.
 `linear` and `Linear` take only float16, and are called with that.
@@ -55,9 +55,11 @@ def observe(call: Callable[[], Any], on_builder: bool = False) -> str:
         result = call()
     if record.fallbacks:
         return "fallback"
+    # Checking the indices of an operand or an upload is not the work itself.
+    computed = any(run.device == DEVICE and "inspect" not in run.name for run in record.kernels)
     if isinstance(result, Builder) and not result._resident:
-        return "builder"
-    if record.kernels:
+        return "Ascend, then builder" if computed else "builder"
+    if computed:
         return "Ascend"
     if on_builder:
         return "builder"
@@ -110,8 +112,8 @@ def method_table(formats: tuple[str, ...]) -> str:
 def numpy_section() -> str:
     names = textwrap.fill(", ".join(f"`{name}`" for name in names_with_kernels()), 100)
     return (
-        "## NumPy on Ascend arrays\n\nThese names have kernels, for the dtypes that "
-        f"[dense arrays](dense-arrays.md) lists. Every other one is a fallback.\n\n{names}\n"
+        "## NumPy on Ascend arrays\n\nThese names have kernels; any other is a fallback.\n"
+        f"[Dense arrays](dense-arrays.md) says for which dtypes.\n\n{names}\n"
     )
 
 
