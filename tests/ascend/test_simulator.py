@@ -1,22 +1,16 @@
 """Each check of the simulator fires on a wrong kernel, and lets its right twin pass."""
 
-import ctypes
-import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
 import pytest
-from ascend.device_rules import ROOT
+from ascend.cases import POISON, library_for_950, run_apart, runner
 from numpy.testing import assert_array_equal
 
 pytestmark = pytest.mark.slow
 
-HOST_CODE = ["allocator", "device", "runtime", "stream"]
-POISON = np.frombuffer(b"\xfb" * 4, np.int32)[0]
 THREAD = np.arange(80)
 WARP = THREAD // 32
 
@@ -72,35 +66,12 @@ COLLECTIVES = {
 
 @pytest.fixture(scope="module")
 def library(stand_in):
-    sources = [
-        *(ROOT / "tests/ascend/kernels").glob("*cases.cpp"),
-        *(ROOT / f"src/ascend/{name}.cpp" for name in HOST_CODE),
-        ROOT / "src/backend/block_cache.cpp",
-    ]
-    return stand_in.library("cases", sources)
+    return library_for_950(stand_in)
 
 
 @pytest.fixture(scope="module")
 def run(library):
-    run_case = ctypes.CDLL(library).run_case
-    run_case.restype = ctypes.c_char_p
-
-    def run(name, wrong=False):
-        text = run_case(name.encode(), wrong).decode()
-        if text.startswith("!"):
-            raise RuntimeError(text[1:])
-        return np.array(text.split(), np.int32)
-
-    return run
-
-
-def run_apart(library, name, wrong=False, **environment):
-    script = (
-        "import ctypes, sys; run = ctypes.CDLL(sys.argv[1]).run_case;"
-        f"run.restype = ctypes.c_char_p; print(run(b'{name}', {wrong}).decode())"
-    )
-    command = [sys.executable, "-c", script, library]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    return runner(library)
 
 
 @pytest.mark.parametrize("name", [*MEMORY_FAILURES, *THREAD_FAILURES])
