@@ -22,6 +22,7 @@ add_project_arguments('-ffp-contract=off', '-fno-strict-aliasing', language: 'cp
 cpu_sources = []
 ascend_sources = []
 ascend950_sources = []
+ascend910b_sources = []
 ascend_cube_sources = []
 
 subdir('src/backend')

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import npsparse as sp
 from npsparse._cpu import CPU
 
-DEVICES = ["cpu", "sim:950"]
+DEVICES = ["cpu", "sim:950", "sim:910b"]
 
 settings.register_profile(
     "seeded",

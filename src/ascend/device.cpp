@@ -25,8 +25,6 @@ std::string supported_soc_name() {
                                         " family, but the card is an " + name);
 }
 
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 }  // namespace
 
 // Devices are never destroyed: arrays may be freed, and work may be in flight, until the very end.

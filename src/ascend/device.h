@@ -19,6 +19,8 @@
 
 namespace nps {
 
+constexpr int64_t divide_up(int64_t size, int64_t part) { return (size + part - 1) / part; }
+
 // One Ascend card. Its members only queue work, except where they say that they wait.
 class Device {
   public:

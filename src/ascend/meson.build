@@ -3,13 +3,23 @@ subdir('linear')
 subdir('products')
 subdir('operators')
 
-ascend_chips = {
+known_chips = {
   '950': {
     'arch': '3510',
     'macro': '-DNPS_ASCEND950',
     'sources': backend_sources + ascend_sources + ascend950_sources + ascend_cube_sources,
   },
+  '910b': {
+    'arch': '2201',
+    'macro': '-DNPS_ASCEND910B',
+    'sources': backend_sources + ascend_sources + ascend910b_sources + ascend_cube_sources,
+  },
 }
+
+ascend_chips = {}
+foreach name : get_option('chips')
+  ascend_chips += {name: known_chips[name]}
+endforeach
 
 if get_option('sim')
   foreach name, chip : ascend_chips

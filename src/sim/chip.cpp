@@ -30,7 +30,8 @@ Chip describe_chip() {
     constexpr size_t kib = 1024;
     constexpr bool is_950 = __NPU_ARCH__ == 3510;
     Chip described{};
-    described.soc_name = is_950 ? "Ascend950PR" : "Ascend910B1";
+    const char* const soc_name = std::getenv("NPSPARSE_SIM_SOC");
+    described.soc_name = soc_name ? strdup(soc_name) : is_950 ? "Ascend950PR" : "Ascend910B1";
     described.architecture = __NPU_ARCH__;
     described.vector_cores = setting("NPSPARSE_SIM_CORES", is_950 ? 56 : 48, 2, 1024);
     described.cube_cores = described.vector_cores / 2;

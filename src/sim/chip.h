@@ -6,7 +6,7 @@
 namespace nps::sim {
 
 // The chip that this copy of the model imitates. __NPU_ARCH__ picks the family; the variables
-// NPSPARSE_SIM_CORES, NPSPARSE_SIM_MEMORY and NPSPARSE_SIM_SEED adjust it.
+// NPSPARSE_SIM_CORES, NPSPARSE_SIM_MEMORY, NPSPARSE_SIM_SEED and NPSPARSE_SIM_SOC adjust it.
 struct Chip {
     const char* soc_name;
     int64_t architecture;

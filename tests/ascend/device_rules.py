@@ -4,7 +4,7 @@ Clang compiles a source as CUDA device code, with Ascend C's keywords mapped to 
 src/sim/markers.h. It enforces address spaces and the line between host and device itself; the
 other rules are read from its unoptimised output, where each instantiated function is still whole.
 
-Usage: device_rules.py SOURCE... (as code for the 950)
+Usage: device_rules.py [--910b] SOURCE... (as code for the 950 unless told otherwise)
 """
 
 import functools
@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CLANG = shutil.which("clang++")
 FOR_950 = ("-D__NPU_ARCH__=3510", "-DNPS_ASCEND950")
+FOR_910B = ("-D__NPU_ARCH__=2201", "-DNPS_ASCEND910B")
 
 SIMT = {"simt_vf", "simt_callee"}
 ENTRIES = {"vector", "cube"}
@@ -194,7 +195,8 @@ def check(source, flags=FOR_950):
 
 
 if __name__ == "__main__":
-    results = {source: check(source) for source in sys.argv[1:]}
+    chip = FOR_910B if "--910b" in sys.argv else FOR_950
+    results = {source: check(source, chip) for source in sys.argv[1:] if source != "--910b"}
     for source, (report, kernels) in results.items():
         print(f"{source}: {kernels} kernels\n{report}", end="")
     sys.exit(any(report for report, _ in results.values()))

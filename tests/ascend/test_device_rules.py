@@ -52,7 +52,7 @@ COMPILE_ERRORS = {
 }
 
 
-@pytest.mark.parametrize("backend", ["sim950"])
+@pytest.mark.parametrize("backend", ["sim950", "sim910b"])
 def test_every_ascend_source_keeps_the_rules(stand_in, backend):
     sources, macros = stand_in.sources(backend)
     ours = [source for source in sources if not source.startswith(str(ROOT / "src/sim"))]

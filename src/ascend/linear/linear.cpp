@@ -16,7 +16,7 @@ using cube::Tile;
 using cube::whole_fractals;
 
 int64_t count_tiles(int64_t m, int64_t n, Tile tile) {
-    return cube::parts_of(m, tile.rows) * cube::parts_of(n, tile.columns);
+    return divide_up(m, tile.rows) * divide_up(n, tile.columns);
 }
 
 int64_t side_for(int64_t size, int64_t longest) {

@@ -3,11 +3,10 @@
 #include <cstdint>
 
 #include "kernels/cube/layout.h"
+#include "src/ascend/device.h"
 
 namespace nps::cube {
 
-constexpr int64_t parts_of(int64_t size, int64_t part) { return size / part + (size % part != 0); }
-
-constexpr int64_t whole_fractals(int64_t size) { return parts_of(size, kSide) * kSide; }
+constexpr int64_t whole_fractals(int64_t size) { return divide_up(size, kSide) * kSide; }
 
 }  // namespace nps::cube

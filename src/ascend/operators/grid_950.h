@@ -8,8 +8,6 @@
 
 namespace nps {
 
-constexpr int64_t divide_up(int64_t size, int64_t part) { return (size + part - 1) / part; }
-
 // A core holds one block at a time, so more blocks than cores would only queue.
 struct BlockGrid {
     // As few warps and cores as give each thread about `per_thread` of the items.

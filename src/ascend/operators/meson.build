@@ -1,2 +1,3 @@
 ascend_sources += files('scan.cpp', 'sort.cpp', 'spr.cpp', 'to_dense.cpp')
 ascend950_sources += files('scan_950.cpp', 'sort_950.cpp', 'spr_950.cpp')
+ascend910b_sources += files('scan_910b.cpp', 'sort_910b.cpp', 'spr_910b.cpp')

@@ -1,0 +1,28 @@
+#include "kernels/ascend910b/scalar/scan.h"
+#include "src/ascend/operators/launchers.h"
+#include "src/ascend/operators/spans_910b.h"
+#include "src/backend/dispatch.h"
+
+namespace nps {
+
+Array launch_scan(Device& device, const Array& counts, Array& offsets) {
+    const Spans spans(device, counts.size);
+    Array sums = device.allocate(spans.count, DType::int64);
+    Array total = device.allocate(1, DType::int64);
+    with_index(counts.dtype, [&](auto count) {
+        using Count = NPS_TYPE(count);
+        if (spans.count > 1) {
+            device.launch<scalar::SumSpans<Count>>(spans.work(), counts.in<Count>(), counts.size,
+                                                   spans.length, sums.out<uint64_t>());
+        }
+        with_index(offsets.dtype, [&](auto offset) {
+            using Offset = NPS_TYPE(offset);
+            device.launch<scalar::ScanSpans<Count, Offset>>(
+                spans.work(), counts.in<Count>(), counts.size, spans.length, sums.in<uint64_t>(),
+                offsets.out<Offset>(), total.out<uint64_t>());
+        });
+    });
+    return total;
+}
+
+}  // namespace nps
