@@ -31,6 +31,7 @@ from npsparse._construct.kronecker import kron, kronsum
 from npsparse._construct.sampling import rand, random, random_array
 from npsparse._construct.stacking import block_array, block_diag, bmat, hstack, vstack
 from npsparse._cpu import get_num_threads, set_num_threads
+from npsparse._dask_protocol import follow_dask_imports as _follow_dask_imports
 from npsparse._deprecated import register_namespaces as _register_namespaces
 from npsparse._devices import (
     asarray,
@@ -140,6 +141,7 @@ __all__ = [
 _LAZY_MODULES = ("csgraph", "dask", "io", "linalg", "torch")
 
 globals().update(_register_namespaces())
+_follow_dask_imports()
 
 
 def __getattr__(name: str) -> _Any:

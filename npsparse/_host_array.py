@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from npsparse._dlpack import host_capsule
+
 
 class HostArray(np.ndarray):
     """An `np.ndarray` that also has `.get()`."""
@@ -16,6 +18,9 @@ class HostArray(np.ndarray):
         if return_scalar:
             return array[()]
         return super().__array_wrap__(array, context, return_scalar)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return host_capsule(np.asarray(self), **options)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return self.get(copy=False).__reduce_ex__(protocol)
@@ -46,6 +51,9 @@ class HostMatrix(np.matrix):
     def A1(self) -> HostArray:
         """The same values as a flat array."""
         return np.asarray(self).ravel().view(HostArray)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return host_capsule(np.asarray(self), **options)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return self.get(copy=False).__reduce_ex__(protocol)

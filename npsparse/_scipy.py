@@ -1,5 +1,6 @@
 """Everything that rests on SciPy's internals or on its version."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy._lib._sparse import SparseABC
 # SciPy 1.17 casts a sum along an axis to `dtype`; later ones cast the terms, as NumPy does.
 SUM_CASTS_TERMS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
 
+# Their compiled code trusts the indices of whatever `issparse` accepts.
+_TRUSTING_LIBRARIES = frozenset({"scipy", "sklearn", "pyamg"})
+
 
 @SparseABC.register
 class SciPyProtocol:
@@ -16,6 +20,23 @@ class SciPyProtocol:
 
     __slots__ = ()
     _shape: tuple[int, ...]
+    _vetted: bool
+
+    def _vet_for_libraries(self: Any) -> None:
+        """Raise if the calling method's caller is a library that invalid structure would crash.
+
+        Users must be able to reach the arrays of an invalid matrix, to mend it. A library is
+        checked only at its first touch since a user's: it may loop over rows, or be between
+        two edits of its own.
+        """
+        caller = sys._getframe(1).f_back
+        library = caller and str(caller.f_globals.get("__name__")).partition(".")[0]
+        if library not in _TRUSTING_LIBRARIES:
+            if library != "npsparse":
+                self._vetted = False
+        elif not getattr(self, "_vetted", False):
+            self._index_arrays()
+            self._vetted = True
 
     @property
     def _shape_as_2d(self) -> tuple[int, ...]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from npsparse import _dlpack
 from npsparse._device_array import indexing
-from npsparse._device_array.copying import download, operand
+from npsparse._device_array.copying import copy_of, download, operand
 from npsparse._device_array.dispatch import call_function, call_ufunc
 from npsparse._device_array.fallback import on_host
 from npsparse._device_array.operators import Operators
@@ -64,6 +65,38 @@ class Protocols(Operators):
         if error := vars(_failed_export).pop("error", None):
             raise error
         return np.array(self._export(), dtype, copy=copy)
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+        return self._layout.__array_namespace__(api_version=api_version)  # type: ignore[arg-type]
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        family, _, which = self._device.name.partition(":")
+        return _dlpack.ASCEND, int(which) if family == "npu" else 0
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Lend the device memory once the queued work is done, or give the host a copy."""
+        own = self.__dlpack_device__()
+        if dl_device == _dlpack.HOST and copy is not False:
+            return _dlpack.host_capsule(download(self), max_version=max_version)
+        if dl_device not in (None, own):
+            raise BufferError(
+                f"memory on {self._device.name} cannot be shared with DLPack device {dl_device}; "
+                "call .get() for a copy on the host"
+            )
+        if not (self._writeable or copy):
+            raise BufferError("a read-only device array cannot be shared; pass copy=True")
+        source = copy_of(self) if copy else self
+        source._storage.send_host_edits()
+        self._device.synchronize()
+        address = source._storage.span.address + source._offset
+        return _dlpack.device_capsule(source._layout, address, own[1], source, max_version)
 
     def __getitem__(self, key: Any) -> Any:
         try:

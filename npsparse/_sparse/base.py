@@ -40,7 +40,7 @@ class SparseBase(SciPyProtocol):
     """A format supplies the methods that raise NotImplementedError; the operations use those."""
 
     # `_data` lives in `__dict__`, where libraries that look for shared memory search for arrays.
-    __slots__ = ("_canonical_hint", "_coords", "_device", "_pattern", "_shape")
+    __slots__ = ("_canonical_hint", "_coords", "_device", "_pattern", "_shape", "_vetted")
 
     _device: Device
     _data: Array
@@ -180,6 +180,7 @@ class SparseBase(SciPyProtocol):
     @property
     def data(self) -> Any:
         """The stored values. Writing to this array changes the matrix."""
+        self._vet_for_libraries()
         data = self._data
         view = _data_views.get(id(data))
         if view is None or view.shape != data.shape or view.dtype != data.dtype:
@@ -189,6 +190,7 @@ class SparseBase(SciPyProtocol):
 
     @data.setter
     def data(self, values: Any) -> None:
+        self._vet_for_libraries()
         data = move(values, self._device)
         check_dtype(data.dtype)
         self._replace_data(contiguous(self._device, data))
@@ -221,12 +223,14 @@ class SparseBase(SciPyProtocol):
 
     def tocsr(self, copy: bool = False) -> Sparse:
         """Return the matrix in compressed sparse row format. From coo, duplicates are summed."""
+        self._vet_for_libraries()
         if len(self._shape) > 2:
             raise ValueError(f"Cannot convert. CSR must be 1D or 2D. Got {self.ndim}D")
         return self._compress("csr", copy)
 
     def tocsc(self, copy: bool = False) -> Sparse:
         """Return the matrix in compressed sparse column format. From coo, duplicates are summed."""
+        self._vet_for_libraries()
         self._require_2d("csc")
         return self._compress("csc", copy)
 

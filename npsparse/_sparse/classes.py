@@ -16,6 +16,7 @@ from npsparse._sparse.extrema import Extrema
 from npsparse._sparse.inputs import Constructors
 from npsparse._sparse.kinds import ArrayKind, MatrixKind
 from npsparse._sparse.multiply import Multiply
+from npsparse._sparse.notebook import NotebookView
 from npsparse._sparse.products import Products
 from npsparse._sparse.rank_one import RankOne
 from npsparse._sparse.shapes import ANY_NDIM
@@ -41,6 +42,7 @@ class Operations(
     Extrema,
     Diagonals,
     RankOne,
+    NotebookView,
 ):
     @property
     def T(self: Sparse) -> Sparse:

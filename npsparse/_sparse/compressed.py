@@ -154,21 +154,25 @@ class CompressedStorage(SparseBase):
     @property
     def indptr(self) -> Any:
         """Where each row (for csc, column) starts in `indices`. Writing to it takes effect."""
+        self._vet_for_libraries()
         self._pattern.exposed = True
         return self._device.public(self._pattern.indptr)
 
     @indptr.setter
     def indptr(self, values: Any) -> None:
+        self._vet_for_libraries()
         self._replace_pattern(index_array(values, self._device, "indptr"), self._pattern.indices)
 
     @property
     def indices(self) -> Any:
         """The column (for csc, row) of each stored entry. Writing to it takes effect."""
+        self._vet_for_libraries()
         self._pattern.exposed = True
         return self._device.public(self._pattern.indices)
 
     @indices.setter
     def indices(self, values: Any) -> None:
+        self._vet_for_libraries()
         self._replace_pattern(self._pattern.indptr, index_array(values, self._device, "indices"))
 
     def _replace_pattern(self, indptr: Array, indices: Array) -> None:

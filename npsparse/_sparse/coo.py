@@ -158,15 +158,18 @@ class CooStorage(SparseBase):
     @property
     def coords(self) -> tuple[Any, ...]:
         """For each axis, the coordinate of each stored entry. Writing to them takes effect."""
+        self._vet_for_libraries()
         return tuple(self._device.public(coord) for coord in self._coords)
 
     @coords.setter
     def coords(self, arrays: Any) -> None:
+        self._vet_for_libraries()
         self._coords = tuple(index_array(array, self._device, "coords") for array in arrays)
 
     @property
     def row(self) -> Any:
         """The coordinates along the last axis but one; read-only zeros for a 1-D array."""
+        self._vet_for_libraries()
         if len(self._shape) > 1:
             return self._device.public(self._coords[-2])
         zero = self._device.zeros(1, self._coords[0].dtype)
@@ -174,6 +177,7 @@ class CooStorage(SparseBase):
 
     @row.setter
     def row(self, values: Any) -> None:
+        self._vet_for_libraries()
         if len(self._shape) == 1:
             raise ValueError("cannot set row attribute of a 1-dimensional sparse array")
         self._replace_coord(len(self._shape) - 2, values)
@@ -181,10 +185,12 @@ class CooStorage(SparseBase):
     @property
     def col(self) -> Any:
         """The coordinates along the last axis."""
+        self._vet_for_libraries()
         return self._device.public(self._coords[-1])
 
     @col.setter
     def col(self, values: Any) -> None:
+        self._vet_for_libraries()
         self._replace_coord(len(self._shape) - 1, values)
 
     def _replace_coord(self, axis: int, values: Any) -> None:

@@ -88,12 +88,25 @@ class Reductions(SparseBase):
         out[...] = self._device.to_host(result) if is_remote else result
         return out
 
-    def sum(self, axis: Any = None, dtype: DTypeLike | None = None, out: Any = None) -> Any:
+    def sum(
+        self,
+        axis: Any = None,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        *,
+        keepdims: bool = False,
+    ) -> Any:
         """Return the sum of all elements, or the dense sums along `axis`.
 
-        Integers and booleans are added as 64-bit integers unless `dtype` says otherwise.
+        Integers and booleans are added as 64-bit integers unless `dtype` says otherwise. With
+        `keepdims`, which Dask passes, the result is an array that keeps the summed axes.
         """
         axes = reduced_axes(axis, self.ndim)
+        if keepdims:
+            if out is not None:
+                raise ValueError("keepdims and out cannot be given together")
+            shape = [1 if axes is None or k in axes else n for k, n in enumerate(self._shape)]
+            return self._device.public(self._device.asarray(self.sum(axis, dtype)).reshape(shape))
         natural = _sum_dtype(self.dtype)
         result = natural if dtype is None else check_dtype(dtype)
         casts_terms = axes is None or SUM_CASTS_TERMS or np.can_cast(natural, result)

@@ -1,0 +1,151 @@
+"""Our product of two sparse matrices, installed in PyTorch's dispatcher."""
+
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from npsparse._arrays import cast
+from npsparse._dtypes import INT32_MAX, INT64, accumulator
+from npsparse._sparse.base import Sparse
+from npsparse.ops import spgemm
+from npsparse.torch._conversion import compressed_tensor, coo_tensor, is_plain_sparse, matrix_of
+from npsparse.torch._memory import NUMPY_DTYPES, device_for
+
+_DTYPES = (
+    torch.float16,
+    torch.bfloat16,
+    torch.float32,
+    torch.float64,
+    torch.complex64,
+    torch.complex128,
+)
+_NPU = "PrivateUse1"
+
+_libraries: dict[str, torch.library.Library] = {}
+_changing = threading.Lock()
+
+
+class _NotOurs(Exception):
+    """The call is for the kernel that was there before, to compute or to refuse."""
+
+
+def _check(layout: torch.layout, a: torch.Tensor, b: torch.Tensor, *addend: torch.Tensor) -> None:
+    tensors = a, b, *addend
+    if any(t.layout != layout or t.dim() != 2 or not is_plain_sparse(t) for t in tensors):
+        found = ", ".join(f"{t.layout} of shape {tuple(t.shape)}" for t in tensors)
+        raise _NotOurs(f"expected matrices of layout {layout}, got {found}")
+    if any(t.device != a.device for t in tensors):
+        raise _NotOurs(f"expected tensors on one device, got {[str(t.device) for t in tensors]}")
+    if a.dtype not in _DTYPES or any(t.dtype != a.dtype for t in tensors):
+        raise _NotOurs(f"expected one dtype among {_DTYPES}, got {[t.dtype for t in tensors]}")
+    if a.shape[1] != b.shape[0]:
+        raise _NotOurs(
+            "mat1 and mat2 shapes cannot be multiplied "
+            f"({a.shape[0]}x{a.shape[1]} and {b.shape[0]}x{b.shape[1]})"
+        )
+    if any(t.shape != (a.shape[0], b.shape[1]) for t in addend):
+        raise _NotOurs(f"input of shape {tuple(addend[0].shape)} does not match the product")
+
+
+def _operands(*tensors: torch.Tensor) -> list[Sparse]:
+    device = device_for(tensors[0])
+    try:
+        # The `_matrix` classes narrow PyTorch's 64-bit indices, which speeds the product up.
+        return [matrix_of(tensor, device, as_array=False) for tensor in tensors]
+    except ValueError as error:
+        raise RuntimeError(f"invalid sparse tensor: {error}") from error
+
+
+def _csr_result(result: Sparse, like: torch.Tensor) -> torch.Tensor:
+    index = INT64 if result.nnz > INT32_MAX else NUMPY_DTYPES[like.crow_indices().dtype]
+    return compressed_tensor(result, like.device, INT64 if result.shape[1] > INT32_MAX else index)
+
+
+def _coo_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    _check(torch.sparse_coo, a, b)
+    return coo_tensor(spgemm(*_operands(a, b)), a.device, coalesced=True)
+
+
+def _mm(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+    _check(torch.sparse_csr, a, b)
+    return _csr_result(spgemm(*_operands(a, b)), a)
+
+
+def _scaled(matrix: Sparse, factor: complex) -> Sparse:
+    """Return `factor * matrix`, in the dtype in which its values are summed."""
+    values = cast(matrix._device, matrix._stored_data(), accumulator(matrix.dtype))
+    return matrix._view(type(matrix), values if factor == 1 else values * factor)
+
+
+def _union_sum(first: Sparse, second: Sparse) -> Sparse:
+    """Return the sum with every entry of either, also those that cancel."""
+    (coords, data), (more_coords, more_data) = first._entries(), second._entries()
+    joined = tuple(np.concatenate(pair) for pair in zip(coords, more_coords, strict=True))
+    return first._new_coo((joined, np.concatenate([data, more_data])), first.shape).tocsr()
+
+
+def _addmm(
+    addend: torch.Tensor, a: torch.Tensor, b: torch.Tensor, *, beta: complex = 1, alpha: complex = 1
+) -> torch.Tensor:
+    _check(torch.sparse_csr, a, b, addend)
+    if not a.is_complex() and (isinstance(alpha, complex) or isinstance(beta, complex)):
+        raise _NotOurs(f"alpha and beta must be real for {a.dtype}, got {alpha} and {beta}")
+    if alpha == 1 and addend._nnz() == 0:
+        return _mm(a, b)
+    base, left, right = _operands(addend, a, b)
+    if beta == 0:  # its values are then ignored, NaN and infinity too
+        base = base._view(type(base), np.zeros_like(base._stored_data()))
+    total = _union_sum(_scaled(base, beta), _scaled(spgemm(left, right), alpha))
+    return _csr_result(total._cast(base.dtype), a)
+
+
+def _kernel(ours: Callable[..., torch.Tensor], operator: str, key: str) -> Callable[..., Any]:
+    try:
+        original = torch.library.get_kernel(f"aten::{operator}", key)
+    except RuntimeError:
+        original = None
+
+    def kernel(keys: Any, *tensors: torch.Tensor, **scalars: complex) -> Any:
+        try:
+            return ours(*tensors, **scalars)
+        except _NotOurs as reason:
+            if original is None:
+                raise RuntimeError(f"{operator}: {reason}") from None
+        return original.call_boxed(keys, *tensors, **scalars)
+
+    return kernel
+
+
+def _install(backend: str) -> torch.library.Library:
+    library = torch.library.Library("aten", "IMPL")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        for ours, operator, key in (
+            (_coo_product, "_sparse_sparse_matmul", f"Sparse{backend}"),
+            (_mm, "mm", f"SparseCsr{backend}"),
+            (_addmm, "addmm", f"SparseCsr{backend}"),
+        ):
+            library.impl(operator, _kernel(ours, operator, key), key, with_keyset=True)
+    return library
+
+
+def register(cpu: bool = False) -> None:
+    """Make PyTorch's products of two COO or two CSR tensors on an NPU run our kernels.
+
+    With `cpu`, those of CPU tensors do too, on the current device. Calling it again is harmless.
+    """
+    with _changing:
+        for backend in (_NPU, "CPU") if cpu else (_NPU,):
+            if backend not in _libraries:
+                _libraries[backend] = _install(backend)
+
+
+def unregister() -> None:
+    """Give PyTorch back the kernels that it had before `register`."""
+    with _changing:
+        while _libraries:
+            _libraries.popitem()[1]._destroy()

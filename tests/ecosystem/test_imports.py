@@ -1,0 +1,35 @@
+import subprocess
+import sys
+
+import pytest
+
+
+def run(program):
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_extras_load_only_when_used_and_say_how_to_get_them():
+    output = run("""
+import sys
+import npsparse
+assert not {"torch", "dask", "distributed", "sklearn", "networkx", "pyamg"} & set(sys.modules)
+for extra in ("torch", "dask"):
+    sys.modules[extra] = None
+    try:
+        getattr(npsparse, extra)
+    except ImportError as error:
+        print(error)
+""")
+    assert "npsparse[torch]" in output
+    assert "npsparse[dask]" in output
+
+
+@pytest.mark.parametrize("imports", ["npsparse, dask.array", "dask.array, npsparse"])
+def test_dask_knows_our_blocks_whichever_is_imported_first(imports):
+    run(f"""
+import {imports}
+blocks = dask.array.from_array(npsparse.csr_array([[1.0, 0], [0, 2]]), 1, asarray=False)
+assert type(blocks.compute(scheduler="synchronous")) is npsparse.csr_array
+""")

@@ -1,0 +1,96 @@
+"""Our matrices as arguments of SciPy, scikit-learn, NetworkX and PyAMG."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse
+from conftest import need
+
+import npsparse as sp
+
+RUNNER = Path(__file__).parents[1] / "library_runner.py"
+
+# Their compiled code takes only a real NumPy array.
+MAY_REFUSE_ASCEND = (
+    *("spsolve", "splu", "spilu", "factorized", "inv", "eigsh shifted", "expm", "pyamg"),
+    *("connected_components", "strong components", "breadth_first", "depth_first"),
+    *("reverse_cuthill_mckee", "SpectralClustering"),
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [("cpu", ["csr_array", "csc_matrix", "coo_array"]), ("sim:950", ["csr_matrix"])],
+)
+def test_every_call_agrees_with_scipy_input_or_refuses_ascend(name, classes):
+    need(name)
+    run = subprocess.run(
+        [sys.executable, "-X", "faulthandler", RUNNER, name, *classes],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
+    assert run.returncode == 0, run.stdout[-300:] + run.stderr
+    outcomes = [json.loads(line) for line in run.stdout.splitlines()]
+    faults = [
+        f"{call} of {class_name}: {verdict}\n{details}"
+        for class_name, call, verdict, details in outcomes
+        if not (
+            verdict == "same"
+            or (verdict == "not for SciPy either" and not class_name.startswith("csr"))
+            or (verdict == "refused" and name != "cpu" and call.startswith(MAY_REFUSE_ASCEND))
+        )
+    ]
+    assert not faults, "\n".join(faults)
+    assert sum(verdict == "same" for _, _, verdict, _ in outcomes) > 120 * len(classes)
+
+
+@pytest.mark.parametrize("format", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])
+def test_scipy_takes_ours_for_sparse(device, format):
+    assert scipy.sparse.issparse(sp.eye_array(2, format=format))
+
+
+def spoil_index(matrix):
+    (matrix.col if matrix.format == "coo" else matrix.indices)[0] = 10**9
+
+
+def spoil_length(matrix):
+    matrix.data = matrix.data[:1]
+
+
+@pytest.mark.parametrize("make", [sp.csr_array, sp.csc_matrix, sp.coo_array])
+@pytest.mark.parametrize("spoil", [spoil_index, spoil_length])
+def test_invalid_structure_is_our_error_before_it_is_their_crash(device, make, spoil):
+    from scipy.sparse import csgraph, linalg
+    from sklearn import linear_model, preprocessing
+
+    theirs = scipy.sparse.csr_array(np.eye(3))
+    for call in (
+        lambda A: scipy.sparse.csr_array(A) @ np.ones(3),
+        lambda A: scipy.sparse.coo_array(A).toarray(),
+        lambda A: theirs @ A,
+        lambda A: scipy.sparse.hstack([A, A]),
+        lambda A: linalg.spsolve(A, np.ones(3)),
+        csgraph.connected_components,
+        csgraph.dijkstra,
+        lambda A: preprocessing.StandardScaler(with_mean=False).fit(A),
+        lambda A: linear_model.SGDRegressor().fit(A, np.ones(3)),
+    ):
+        matrix = make(np.ones((3, 3)))
+        scipy.sparse.csr_array(matrix)
+        spoil(matrix)
+        with pytest.raises(ValueError, match=r"out of range|same size|same length"):
+            call(matrix)
+
+
+def test_an_invalid_matrix_can_still_be_mended(device):
+    matrix = sp.csr_array(np.eye(2))
+    matrix.indices[0] = 9
+    matrix.indices[0] = 1
+    assert scipy.sparse.csr_array(matrix).toarray().tolist() == [[0, 1], [0, 1]]
