@@ -285,6 +285,9 @@ class Builder(SciPyProtocol):
         described = repr(self._scipy).replace(f"'{self._scipy.dtype}'", f"'{self.dtype}'")
         return f"{described[:-1]} on {self.device}>"
 
+    def _repr_html_(self) -> str:
+        return self._operand(self._device)._html(type(self).__name__)
+
     def __str__(self) -> str:
         entries = self.tocoo()
         entries.maxprint = self.maxprint

@@ -85,9 +85,10 @@ class Protocols(Operators):
         own = self.__dlpack_device__()
         if dl_device == _dlpack.HOST and copy is not False:
             return _dlpack.host_capsule(download(self), max_version=max_version)
-        if dl_device not in (None, own):
+        # No other library can address a simulator's memory, so only one that insists gets it.
+        if dl_device != own and (dl_device or self._device.name.startswith("sim")):
             raise BufferError(
-                f"memory on {self._device.name} cannot be shared with DLPack device {dl_device}; "
+                f"memory on device {self._device.name} cannot be shared with this consumer; "
                 "call .get() for a copy on the host"
             )
         if not (self._writeable or copy):

@@ -64,6 +64,9 @@ class NotebookView(SparseBase):
         return self._device.to_host(counts).reshape(height, width)
 
     def _repr_html_(self) -> str:
+        return self._html(type(self).__name__)
+
+    def _html(self, title: str) -> str:
         facts = {
             "shape": " &times; ".join(f"{length:,}" for length in self._shape),
             "dtype": self.dtype,
@@ -75,6 +78,6 @@ class NotebookView(SparseBase):
         rows = "".join(f"<tr><th>{name}</th><td>{fact}</td></tr>" for name, fact in facts.items())
         return (
             '<div style="display:flex;gap:1em;align-items:flex-start"><table>'
-            f"<caption>{html.escape(type(self).__name__)}</caption>{rows}</table>"
+            f"<caption>{html.escape(title)}</caption>{rows}</table>"
             f"{_picture(self._cell_counts())}</div>"
         )

@@ -11,8 +11,8 @@ _NAMES = (
     "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
     "float16 bfloat16 float32 float64 complex64 complex128"
 )
-NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _NAMES.split()}
-_TORCH_DTYPES = {ours: theirs for theirs, ours in NUMPY_DTYPES.items()}
+_NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _NAMES.split()}
+_TORCH_DTYPES = {ours: theirs for theirs, ours in _NUMPY_DTYPES.items()}
 
 
 def device_for(tensor: torch.Tensor) -> Device:
@@ -33,11 +33,11 @@ def _finish_queued_work(tensor: torch.Tensor) -> None:
 
 def array_of(tensor: torch.Tensor, device: Device) -> Array:
     """Return a strided tensor's values on `device`, sharing memory if both are on the host."""
-    if tensor.dtype not in NUMPY_DTYPES:
+    if tensor.dtype not in _NUMPY_DTYPES:
         raise TypeError(f"npsparse cannot hold {tensor.dtype}; it has {_NAMES.replace(' ', ', ')}")
     tensor = tensor.detach().resolve_conj().resolve_neg()
     if tensor.device.type == "npu" and tensor.numel():
-        array = device_for(tensor).empty(tuple(tensor.shape), NUMPY_DTYPES[tensor.dtype])
+        array = device_for(tensor).empty(tuple(tensor.shape), _NUMPY_DTYPES[tensor.dtype])
         torch.utils.dlpack.from_dlpack(array).copy_(tensor)
         _finish_queued_work(tensor)
         return move(array, device)

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from npsparse._arrays import cast
-from npsparse._dtypes import INT32_MAX, INT64, accumulator
+from npsparse._dtypes import INT64, accumulator
 from npsparse._sparse.base import Sparse
 from npsparse.ops import spgemm
 from npsparse.torch._conversion import compressed_tensor, coo_tensor, is_plain_sparse, matrix_of
-from npsparse.torch._memory import NUMPY_DTYPES, device_for
+from npsparse.torch._memory import device_for
 
 _DTYPES = (
     torch.float16,
@@ -60,11 +60,6 @@ def _operands(*tensors: torch.Tensor) -> list[Sparse]:
         raise RuntimeError(f"invalid sparse tensor: {error}") from error
 
 
-def _csr_result(result: Sparse, like: torch.Tensor) -> torch.Tensor:
-    index = INT64 if result.nnz > INT32_MAX else NUMPY_DTYPES[like.crow_indices().dtype]
-    return compressed_tensor(result, like.device, INT64 if result.shape[1] > INT32_MAX else index)
-
-
 def _coo_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     _check(torch.sparse_coo, a, b)
     return coo_tensor(spgemm(*_operands(a, b)), a.device, coalesced=True)
@@ -72,7 +67,7 @@ def _coo_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
 def _mm(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     _check(torch.sparse_csr, a, b)
-    return _csr_result(spgemm(*_operands(a, b)), a)
+    return compressed_tensor(spgemm(*_operands(a, b)), a.device, INT64)
 
 
 def _scaled(matrix: Sparse, factor: complex) -> Sparse:
@@ -100,7 +95,7 @@ def _addmm(
     if beta == 0:  # its values are then ignored, NaN and infinity too
         base = base._view(type(base), np.zeros_like(base._stored_data()))
     total = _union_sum(_scaled(base, beta), _scaled(spgemm(left, right), alpha))
-    return _csr_result(total._cast(base.dtype), a)
+    return compressed_tensor(total._cast(base.dtype), a.device, INT64)
 
 
 def _kernel(ours: Callable[..., torch.Tensor], operator: str, key: str) -> Callable[..., Any]:

@@ -11,7 +11,8 @@ import psutil
 import pytest
 import scipy.sparse
 from conftest import need
-from distributed import Client, LocalCluster, wait
+from dask.sizeof import sizeof
+from distributed import Client, LocalCluster
 
 import npsparse as sp
 from npsparse.dask import from_matrix, matmul
@@ -63,13 +64,13 @@ def test_workers_join_blocks_they_loaded_without_importing_our_dask_module(clien
     assert_close(result.get(), scipy.sparse.vstack([A] * 4))
 
 
-def test_no_worker_holds_the_whole_product(client):
+def test_the_product_stays_in_small_blocks(client):
     a = from_matrix(sp.csr_array(A), 60)
     product = client.persist(matmul(a, a))
-    wait(product)
-    held = [sum(key[0] == product.name for key in keys) for keys in client.has_what().values()]
-    assert sum(held) == 16 > max(held)
     assert_close(gathered(client, product), A @ A)
+    whole = sizeof(sp.csr_array(A @ A))
+    sizes = client.nbytes([future.key for future in client.futures_of(product)], summary=False)
+    assert sum(sizes.values()) >= whole > 8 * max(sizes.values())
 
 
 def test_each_worker_multiplies_on_its_own_device(client):

@@ -13,7 +13,7 @@ def shaded_cells(matrix):
     return {(int(y), int(x)) for x, y in re.findall(r"M(\d+) (\d+)", drawn)}
 
 
-@pytest.mark.parametrize("make", [sp.csr_matrix, sp.csc_array, sp.coo_array])
+@pytest.mark.parametrize("make", [sp.csr_matrix, sp.csc_array, sp.coo_array, sp.lil_matrix])
 def test_a_small_pattern_is_drawn_exactly(device, rng, make):
     dense = rng.random((7, 11)) < 0.3
     matrix = make(dense)

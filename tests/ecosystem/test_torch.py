@@ -142,6 +142,11 @@ def test_bfloat16_crosses_dlpack_without_a_copy():
     assert (tensor.dtype, array[0]) == (torch.bfloat16, 5)
 
 
+def test_pytorch_is_told_to_get_a_simulators_array(simulator):
+    with pytest.raises(BufferError, match=r"\.get\(\)"):
+        torch.from_dlpack(sp.asarray([1.0]))
+
+
 @pytest.mark.parametrize("format", ["coo", "csr"])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 @pytest.mark.parametrize("multiply", [torch.sparse.mm, torch.mm], ids=["sparse.mm", "mm"])
@@ -150,7 +155,7 @@ def test_the_product_is_ours_and_right(device, multiply, format, dtype):
     result = ours(multiply, a, b)
     assert_valid(result)
     assert (result.layout, result.dtype) == (a.layout, dtype)
-    assert format == "csr" or result.is_coalesced()
+    assert result.is_coalesced() if format == "coo" else result.col_indices().dtype == torch.int64
     assert torch.equal(values_of(result), values_of(a) @ values_of(b))
 
 
