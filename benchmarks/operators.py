@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from operator import add, getitem
+from operator import add, getitem, matmul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +74,7 @@ OPERATIONS = {
     "tocsc": Operation(itself, lambda a: a.tocsc()),
     "ordered coo to csr": Operation(as_triplets, lambda a: a.tocsr()),
     "shuffled coo to csr": Operation(as_shuffled_triplets, lambda a: a.tocsr()),
+    "coo @ x": Operation(lambda a: (*as_triplets(a), np.ones(a.shape[1])), matmul, 1.3),
     "A + B": Operation(with_shifted_copy, add),
     "A + B, one pattern": Operation(lambda a: (a, a), add),
     "A.multiply(B)": Operation(with_shifted_copy, lambda a, b: a.multiply(b)),

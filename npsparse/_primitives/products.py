@@ -1,7 +1,7 @@
 """Primitives that multiply. Operands may be unsorted and hold duplicates."""
 
 from npsparse._device import Array, Device
-from npsparse._primitives.structure import Compressed
+from npsparse._primitives.structure import Compressed, bucket
 
 
 def spgemm(
@@ -23,6 +23,15 @@ def spmm(device: Device, a: Compressed, columns: int, x: Array, width: int) -> A
 def spmm_transposed(device: Device, a: Compressed, columns: int, x: Array, width: int) -> Array:
     """Return a.T @ x, where x has a's rows and `width` columns; both are row-major."""
     return device.primitives["spmm_transposed"](*a, columns, x, width)
+
+
+def coo_spmv(
+    device: Device, rows: Array, columns: Array, data: Array, height: int, x: Array
+) -> Array:
+    """Return the product of the triplets and the vector x, as `height` elements."""
+    if "coo_spmv" in device.primitives:
+        return device.primitives["coo_spmv"](rows, columns, data, height, x)
+    return spmm(device, bucket(device, rows, columns, data, height), x.size, x, 1)
 
 
 def spgemm_pattern(

@@ -43,7 +43,8 @@ def transpose(device: Device, matrix: Compressed, columns: int) -> Compressed:
 def sort_segments(device: Device, matrix: Compressed, base: int = 0) -> None:
     """Sort each row stably by index, in place, moving the data too.
 
-    `base` is indptr's first value. Any index is a valid key, a negative one too.
+    `base` is what indptr counts from, and entries outside it stay as they are. Any index is a
+    valid key, a negative one too.
     """
     device.primitives["sort_segments"](*matrix, base)
 
@@ -63,10 +64,12 @@ def select_rows(device: Device, matrix: Compressed, rows: Array) -> Compressed:
     return device.primitives["select_rows"](*matrix, rows)
 
 
-def slice_block(device: Device, matrix: Compressed, rows: range, columns: range) -> Compressed:
-    """Return a block, entries in stored order; either step may be negative. Waits."""
+def slice_block(
+    device: Device, matrix: Compressed, width: int, rows: range, columns: range
+) -> Compressed:
+    """Return a block of a matrix `width` wide, in stored order; steps may be negative. Waits."""
     spans = [n for part in (rows, columns) for n in (part.start, part.step, len(part))]
-    return device.primitives["slice_block"](*matrix, *spans)
+    return device.primitives["slice_block"](*matrix, width, *spans)
 
 
 def select_columns(device: Device, matrix: Compressed, columns: int, chosen: Array) -> Compressed:

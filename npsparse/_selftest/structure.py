@@ -86,7 +86,7 @@ def check_selections(device: Device, rng: np.random.Generator) -> None:
             (structure.select_columns(device, source, COLUMNS, on_columns), dense[:, columns]),
             (structure.select_columns(device, source, 10**9, on_columns), dense[:, columns]),
             (
-                structure.slice_block(device, source, range(7, 0, -2), range(3, 30, 2)),
+                structure.slice_block(device, source, COLUMNS, range(7, 0, -2), range(3, 30, 2)),
                 dense[7:0:-2, 3:30:2],
             ),
         ):

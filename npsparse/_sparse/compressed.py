@@ -252,7 +252,7 @@ class CompressedStorage(SparseBase):
         arrays = self._arrays_as(self._index_dtype(largest=max(target)), self.dtype)
         rows, columns = range(min(major, old_major)), range(min(minor, old_minor))
         self._ordering()
-        kept, indices, data = structure.slice_block(device, arrays, rows, columns)
+        kept, indices, data = structure.slice_block(device, arrays, old_minor, rows, columns)
         indptr = device.full(major + 1, len(data), kept.dtype)
         indptr[: len(kept)] = kept
         ordering = self._ordering_of_subset()

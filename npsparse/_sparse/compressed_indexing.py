@@ -57,7 +57,7 @@ class CompressedIndexing(CompressedStorage):
             rows = all_major = range(len(major))
         is_unselected = isinstance(major, range) and isinstance(minor, range)
         if is_unselected or rows != all_major or columns != all_minor:
-            arrays = structure.slice_block(device, arrays, rows, columns)
+            arrays = structure.slice_block(device, arrays, len(all_minor), rows, columns)
         if not isinstance(minor, range):
             chosen = cast(device, minor, arrays[0].dtype)
             arrays = structure.select_columns(device, arrays, len(all_minor), chosen)

@@ -68,21 +68,33 @@ def _without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse]:
     )
 
 
+def _in_common_dtype(device: Device, data: Array, x: Array) -> tuple[Array, Array]:
+    common = promote(data.dtype, x.dtype)
+    # SciPy has no 16-bit floats, and answers in float32 when only x has them.
+    dtype = common if is_half(data.dtype) else accumulator(common)
+    return cast(device, data, dtype), cast(device, x, dtype)
+
+
+def _coo_vector_product(a: Sparse, x: Array, transposed: bool) -> Array:
+    (rows, columns), data = a._uniform_coords()[:: -1 if transposed else 1], a._data
+    if x.dtype != data.dtype:
+        data, x = _in_common_dtype(a._device, data, x)
+    return products.coo_spmv(a._device, rows, columns, data, a._shape[int(transposed)], x)
+
+
 def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
     """Return a @ x or a.T @ x as a flat row-major array; x has one or two axes."""
     device, format = a._device, a._format
     if format == "coo":
+        if len(a._shape) == 2 and x.shape[1:] in ((), (1,)):
+            return _coo_vector_product(a, x, transposed)
         format = "csc" if transposed and len(a._shape) == 2 else "csr"
         arrays = a._grouped(format)
     else:
         arrays = a._arrays()
-    dtype = arrays[2].dtype
-    if x.dtype != dtype:
-        common = promote(dtype, x.dtype)
-        # SciPy has no 16-bit floats, and answers in float32 when only x has them.
-        dtype = common if is_half(dtype) else accumulator(common)
-        arrays = arrays[0], arrays[1], cast(device, arrays[2], dtype)
-        x = cast(device, x, dtype)
+    if x.dtype != arrays[2].dtype:
+        data, x = _in_common_dtype(device, arrays[2], x)
+        arrays = arrays[0], arrays[1], data
     is_csr = format == "csr"
     multiply = products.spmm if is_csr != transposed else products.spmm_transposed
     return multiply(

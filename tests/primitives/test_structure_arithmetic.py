@@ -34,6 +34,21 @@ def test_merge(device, rng, operation):
         assert_equal(run(device, structure.merge, operation, *operands), want)
 
 
+def test_merge_of_stencils(device, rng):
+    rows = make.large(device) // 4
+    indptr, starts = 3 * np.arange(rows + 1), np.arange(rows)[:, None]
+    x, y = make.values(rng, 6 * rows, float).reshape(2, rows, 3)
+    a, b = (
+        (indptr, np.add(starts, [0, 2, 3]).ravel(), x.ravel()),
+        (indptr, np.add(starts, [1, 2, 5]).ravel(), y.ravel()),
+    )
+    sums = np.column_stack([x[:, 0], y[:, 0], x[:, 1] + y[:, 1], x[:, 2], y[:, 2]]).ravel()
+    union = 5 * np.arange(rows + 1), np.add(starts, [0, 1, 2, 3, 5]).ravel(), sums
+    assert_equal(
+        run(device, structure.merge, "add", a, b), make.take_entries(union, np.flatnonzero(sums))
+    )
+
+
 def test_infinity_times_an_absent_entry_is_nan(device):
     a = np.array([0, 2], np.int32), np.array([0, 1], np.int32), np.array([np.inf, 2])
     b = np.array([0, 1]), np.array([2]), np.array([np.nan])
@@ -82,6 +97,30 @@ def test_reductions_by_row_and_by_key(device, rng, operation):
         grouped = make.indptr_of(keys, columns, int), data[np.argsort(keys, kind="stable")]
         got = run(device, structure.scatter_reduce, operation, keys, data, columns)
         assert_equal(got, reduced(operation, *grouped))
+
+
+def test_coo_spmv(device, rng):
+    for (indptr, indices, data), columns in cases(rng, device, widest=500):
+        order = rng.permutation(len(data))
+        rows, indices, data = (
+            rows_of(indptr).astype(indices.dtype)[order],
+            indices[order],
+            data[order],
+        )
+        x, height = make.values(rng, columns, data.dtype), len(indptr) - 1
+        got = run(device, products.coo_spmv, rows, indices, data, height, x)
+        assert_equal(got, make.add_at(height, rows, data * x[indices]))
+    for row, column in ((2, 0), (0, -1), (0, 3)):
+        with pytest.raises(ValueError, match="out of range"):
+            run(
+                device,
+                products.coo_spmv,
+                np.array([row]),
+                np.array([column]),
+                np.ones(1),
+                2,
+                np.ones(3),
+            )
 
 
 def test_counting_keys(device, rng):

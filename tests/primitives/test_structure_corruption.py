@@ -29,7 +29,7 @@ CALLS = {
     "keep_entries": lambda d, a, b, at: structure.keep_entries(d, a, None),
     "select_rows": lambda d, a, b, at: structure.select_rows(d, a, at),
     "slice_block": lambda d, a, b, at: structure.slice_block(
-        d, a, range(len(a[0]) - 1)[::-2], range(3, COLUMNS)
+        d, a, COLUMNS, range(len(a[0]) - 1)[::-2], range(3, COLUMNS)
     ),
     "select_columns": lambda d, a, b, at: structure.select_columns(d, a, COLUMNS, at),
     "search_columns": lambda d, a, b, at: structure.select_columns(d, a, 10**9, at),
@@ -99,7 +99,9 @@ def test_every_broken_indptr_is_refused(device, rng, name):
         a, b, at = operands(rng, make.large(device) if case % 20 == 0 else rng.integers(60, 300))
         indptr = a[0]
         corrupt(rng, indptr)
-        if indptr[0] != 0 or indptr[-1] != len(a[1]) or (indptr[1:] < indptr[:-1]).any():
+        ends = indptr[0], len(a[1]) - int(indptr[-1])
+        misses = min(ends) < 0 if name == "sort_segments" else any(ends)
+        if misses or (indptr[1:] < indptr[:-1]).any():
             with pytest.raises(ValueError, match="indptr"):
                 make.run(device, CALLS[name], a, b, at)
 

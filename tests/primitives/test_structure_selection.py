@@ -71,15 +71,26 @@ def test_slice_block(device, rng):
         for rows in (range(height), random_range(rng, height)):
             columns = random_range(rng, width)
             want = picked_columns(picked_rows(matrix, np.array(rows, int)), np.array(columns, int))
-            assert_equal(run(device, structure.slice_block, matrix, rows, columns), want, bits=True)
+            assert_equal(
+                run(device, structure.slice_block, matrix, width, rows, columns), want, bits=True
+            )
 
 
 def test_slices_of_a_very_wide_matrix(device):
     matrix = np.array([0, 1, 2], np.int32), np.array([5, WIDE - 1], np.int32), np.ones(2)
-    got = run(device, structure.slice_block, matrix, range(2), range(WIDE)[1:])
+    got = run(device, structure.slice_block, matrix, WIDE, range(2), range(WIDE)[1:])
     assert got[1].tolist() == [4, WIDE - 2]
-    got = run(device, structure.slice_block, matrix, range(2), range(2**40)[::-1])
+    got = run(device, structure.slice_block, matrix, 2**40, range(2), range(2**40)[::-1])
     assert got[1].tolist() == [2**40 - 6, 2**40 - WIDE]
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+def test_a_stored_index_outside_the_shape_is_not_dropped_silently(device, index):
+    matrix = np.array([0, 2]), np.array([1, index]), np.ones(2)
+    with pytest.raises(ValueError, match="stored index"):
+        run(device, structure.slice_block, matrix, 3, range(1), range(1, 2))
+    with pytest.raises(ValueError, match="stored index"):
+        run(device, structure.select_columns, matrix, 3, np.array([1]))
 
 
 def test_find_entries(device, rng):
@@ -100,7 +111,7 @@ def test_a_position_outside_the_shape_is_an_index_error(device, position):
     for primitive, *arguments in (
         (structure.select_rows, matrix, listed),
         (structure.select_columns, matrix, 2, listed),
-        (structure.slice_block, matrix, range(position, position + 1), range(2)),
+        (structure.slice_block, matrix, 2, range(position, position + 1), range(2)),
         (structure.find_entries, *matrix[:2], listed, listed),
     ):
         with pytest.raises(IndexError):

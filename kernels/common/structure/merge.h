@@ -94,7 +94,7 @@ NPS_DEVICE Fault walk_union(MergeTile tile, Pattern<Index> a, In<T> a_data, Patt
         load(b.indptr, 0) != 0) {
         return Fault::bad_indptr;
     }
-    int64_t p = tile.from.a, q = tile.from.b;
+    int64_t p = tile.from.a, q = tile.from.b, last_lengths = -1, last_lead = 0;
     for (int64_t row = tile.from.row; row <= tile.to.row && row < rows; ++row) {
         const bool closes = row < tile.to.row;
         const int64_t a_end = closes ? load(a.indptr, row + 1) : tile.to.a;
@@ -107,6 +107,25 @@ NPS_DEVICE Fault walk_union(MergeTile tile, Pattern<Index> a, In<T> a_data, Patt
             const Index index = load(a.indices, p);
             if (index != load(b.indices, q)) break;
             sink.put(index, load(a_data, p), load(b_data, q), true);
+        }
+        // A row that starts out like the one before it, as in a stencil, will interleave like it
+        // too, and then a CPU's predicted branches beat the arithmetic below.
+        if (stores_are_cheap && p < a_end && q < b_end) {
+            const int64_t lengths = 64 * (a_end - p) + (b_end - q);
+            const int64_t lead = subtract(load(a.indices, p), load(b.indices, q));
+            const bool repeats = ((lengths ^ last_lengths) | (lead ^ last_lead)) == 0;
+            last_lengths = lengths;
+            last_lead = lead;
+            while (repeats && p < a_end && q < b_end) {
+                const Index in_a = load(a.indices, p), in_b = load(b.indices, q);
+                if (in_a == in_b) {
+                    sink.put(in_a, load(a_data, p++), load(b_data, q++), true);
+                } else if (in_a < in_b) {
+                    sink.put(in_a, load(a_data, p++), zero<T>(), false);
+                } else {
+                    sink.put(in_b, zero<T>(), load(b_data, q++), false);
+                }
+            }
         }
         while (p < a_end && q < b_end) {
             const Index in_a = load(a.indices, p), in_b = load(b.indices, q);
@@ -129,7 +148,7 @@ NPS_DEVICE T combine(Combine operation, T a, T b) {
     return operation == Combine::subtract ? subtract(a, b) : multiply(a, b);
 }
 
-template <class Index, class T>
+template <class Index, class T, class Operation = Combine>
 struct CombiningSink {
     // The patterns nearly always tell whether an entry stays. Going by them, with a branch for the
     // exceptions, keeps the arithmetic out of the chain that leads to the next store's address.
@@ -145,7 +164,7 @@ struct CombiningSink {
 
     NPS_DEVICE void close_row(int64_t row) { out.close_row(row); }
 
-    Combine operation;
+    Operation operation;
     Writer<Index, T> out;
 };
 

@@ -123,21 +123,29 @@ struct CountSliced {
     static constexpr const char* name = "slice_block_count";
 
     NPS_DEVICE static Fault body(int64_t i, int64_t tiles, In<Index> picked, In<Index> starts,
-                                 int64_t count, In<Index> indices, int64_t entries, int64_t first,
-                                 int64_t step, int64_t width, Out<int64_t> counts) {
+                                 int64_t count, In<Index> indices, int64_t entries, int64_t columns,
+                                 int64_t first, int64_t step, int64_t width, Out<int64_t> counts) {
         const ColumnSlice slice{first, step};
         Tile<Index> tile = slice_tile<Index>(i, tiles, picked, count, entries);
         int64_t kept = 0;
-        bool sound = true;
-        while (sound && tile.next()) {
+        Fault fault = Fault::none;
+        while (fault == Fault::none && tile.next()) {
             const Segment source = source_of<Index>(tile, picked, starts);
-            sound = within(source, entries);
-            for (int64_t p = source.begin; sound && p < source.end; ++p) {
-                kept += within(slice.place_of(load(indices, p)), width);
+            if (!within(source, entries)) {
+                fault = Fault::bad_indptr;
+                break;
+            }
+            for (int64_t p = source.begin; p < source.end; ++p) {
+                const int64_t column = load(indices, p);
+                if (!within(column, columns)) {
+                    fault = Fault::bad_index;
+                    break;
+                }
+                kept += within(slice.place_of(column), width);
             }
         }
         store(counts, i, kept);
-        return sound ? tile.fault() : Fault::bad_indptr;
+        return fault == Fault::none ? tile.fault() : fault;
     }
 };
 

@@ -13,9 +13,8 @@ constexpr int64_t most_steps_per_chunk = 1 << 24;
 
 }  // namespace
 
-RowChunks chunk_rows(const Array& indptr, int64_t entries, int64_t base, int64_t steps_per_row,
+RowChunks chunk_rows(const Array& indptr, int64_t entries, int64_t steps_per_row,
                      int64_t steps_per_entry) {
-    require(base == 0 || base == 1, "base must be 0 or 1");
     const int64_t rows = indptr.size - 1, steps = rows * steps_per_row + entries * steps_per_entry;
     const int workers = workers_for(steps);
     const int64_t count =
@@ -23,7 +22,6 @@ RowChunks chunk_rows(const Array& indptr, int64_t entries, int64_t base, int64_t
     std::vector<int64_t> first_row(count + 1, 0);
     with_index(indptr.dtype, [&](auto index) {
         const auto* offsets = indptr.in<NPS_TYPE(index)>();
-        if (offsets[0] != base || offsets[rows] != base + entries) raise_if(Fault::bad_indptr);
         const auto steps_before = [&](int64_t row) {
             return row * steps_per_row +
                    std::clamp<int64_t>(offsets[row], 0, entries) * steps_per_entry;

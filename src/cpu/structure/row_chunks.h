@@ -16,9 +16,8 @@ struct RowChunks {
     int workers;
 };
 
-// A row costs `steps_per_row`, and `steps_per_entry` for each entry. Raises unless indptr runs from
-// `base` to `base + entries`; what lies between is left to the caller to check.
-RowChunks chunk_rows(const Array& indptr, int64_t entries, int64_t base, int64_t steps_per_row,
+// A row costs `steps_per_row`, and `steps_per_entry` for each entry. It checks nothing.
+RowChunks chunk_rows(const Array& indptr, int64_t entries, int64_t steps_per_row,
                      int64_t steps_per_entry);
 
 template <class Index>

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/structure/window.h"
 #include "src/backend/registry.h"
+#include "src/primitives/operand_checks.h"
 #include "src/primitives/structure/reduce.h"
 
 namespace nps {
@@ -33,6 +34,19 @@ struct Summing {
     T result_of(Slot slot) const { return narrow<T>(slot); }
 
     const T* data;
+};
+
+template <class Index, class T>
+struct SummingProducts : Summing<T> {
+    Accumulator<T> slot_of(int64_t p) const {
+        const int64_t column = columns[p];
+        if (!within(column, width)) raise_if(Fault::bad_index);
+        return multiply(widen(this->data[p]), widen(x[column]));
+    }
+
+    const Index* columns;
+    const T* x;
+    int64_t width;
 };
 
 template <Fold How, class T>
@@ -130,8 +144,26 @@ Array scatter_reduce(Device& device, const std::string& operation, const Array& 
     return out;
 }
 
+Array coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,
+               int64_t height, const Array& x) {
+    require(rows.size == data.size && columns.size == data.size,
+            "rows, columns and data must have the same length");
+    check_same_dtype(data, x);
+    record_kernel("coo_spmv");
+    Array out = device.allocate(height, data.dtype);
+    with_index_and_ring(columns.dtype, data.dtype, [&](auto index, auto value) {
+        using Index = NPS_TYPE(index);
+        using T = NPS_TYPE(value);
+        const SummingProducts<Index, T> rule{
+            {data.in<T>()}, columns.in<Index>(), x.in<T>(), x.size};
+        reduce_by_key(device, rows, rule, out);
+    });
+    return out;
+}
+
 }  // namespace
 
+NPS_PRIMITIVE(coo_spmv);
 NPS_PRIMITIVE(scatter_reduce);
 
 }  // namespace nps

@@ -34,7 +34,7 @@ SortChunk measure(const Index* indptr, Segment rows, int64_t entries, int64_t ba
 void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base) {
     check_compressed(indptr, indices, data);
     record_kernel("sort_segments");
-    const RowChunks split = chunk_rows(indptr, data.size, base, steps_per_row, steps_per_entry);
+    const RowChunks split = chunk_rows(indptr, data.size, steps_per_row, steps_per_entry);
     std::vector<SortChunk> chunks(split.count());
     parallel_chunks(split.count(), split.workers, [&](int64_t k, int) {
         chunks[k] = with_index(indptr.dtype, [&](auto index) {

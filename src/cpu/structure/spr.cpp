@@ -7,7 +7,7 @@
 namespace nps {
 namespace {
 
-constexpr int64_t elements_per_step = 8;
+constexpr int64_t elements_per_step = 16;
 
 // A copy even of a contiguous x, which may be a view of the triangle.
 Array gather(Device& device, const Array& x, int64_t first, int64_t step, int64_t n) {

@@ -71,11 +71,13 @@ void to_dense(Device& device, const Array& indptr, const Array& indices, const A
     const bool by_rows = column_stride == 1;
     if (columns == 0) row_stride = 0;
 
+    if (device.read(indptr, 0) != base || subtract(device.read(indptr, rows), base) != data.size)
+        raise_if(Fault::bad_indptr);
     record_kernel("to_dense");
     const bool clears_as_it_goes = by_rows && lines.count > 0 && lines.bytes <= bytes_per_clearing;
     const int64_t steps_per_row = 1 + (clears_as_it_goes ? lines.bytes / bytes_per_step : 0);
     const int64_t batch = clears_as_it_goes ? bytes_per_clearing / lines.bytes : rows;
-    const RowChunks split = chunk_rows(indptr, data.size, base, steps_per_row, steps_per_entry);
+    const RowChunks split = chunk_rows(indptr, data.size, steps_per_row, steps_per_entry);
     const bool needs_sums = data.dtype == DType::float16 || data.dtype == DType::bfloat16;
     const int64_t sums_per_chunk = needs_sums && rows > 0 ? columns : 0;
     if (!clears_as_it_goes) lines.clear_all();

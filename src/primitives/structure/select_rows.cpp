@@ -66,17 +66,19 @@ Work slice_tiles(Device& device, const Array& picked, int64_t entries) {
 }
 
 CompressedArrays slice_block(Device& device, const Array& indptr, const Array& indices,
-                             const Array& data, int64_t first_row, int64_t row_step, int64_t count,
-                             int64_t first, int64_t step, int64_t width) {
+                             const Array& data, int64_t columns, int64_t first_row,
+                             int64_t row_step, int64_t count, int64_t first, int64_t step,
+                             int64_t width) {
     const int64_t rows = check_compressed(indptr, indices, data);
+    require(columns >= 0, "a dimension cannot be negative");
     check_row_slice(first_row, row_step, count, rows);
     require(width >= 0 && step != 0 && step != INT64_MIN,
             "a slice needs a step, and cannot have a negative length");
     // Counted from the far end of a matrix this wide, a narrow index has a wide place.
     if (step < 0 && indptr.dtype == DType::int32 && width - 1 > INT32_MAX) {
         return slice_block(device, as_index(device, indptr, DType::int64),
-                           as_index(device, indices, DType::int64), data, first_row, row_step,
-                           count, first, step, width);
+                           as_index(device, indices, DType::int64), data, columns, first_row,
+                           row_step, count, first, step, width);
     }
     Array starts = device.allocate(count, indptr.dtype);
     Array lengths = device.allocate(count, indptr.dtype);
@@ -89,8 +91,8 @@ CompressedArrays slice_block(Device& device, const Array& indptr, const Array& i
         const Work work = slice_tiles(device, picked, data.size);
         Array counts = device.allocate(work.items, DType::int64);
         device.launch<CountSliced<Index>>(work, work.items, picked.in<Index>(), starts.in<Index>(),
-                                          count, indices.in<Index>(), indices.size, first, step,
-                                          width, counts.out<int64_t>());
+                                          count, indices.in<Index>(), indices.size, columns, first,
+                                          step, width, counts.out<int64_t>());
         const Offsets rooms = size_output(device, counts, DType::int64);
         Result out(device, count, rooms.total, indptr.dtype, data.dtype);
         with_word(data.dtype, [&](auto word) {
