@@ -55,7 +55,7 @@ def densify(
     out: Any = None,
     base: int = 0,
 ) -> Array:
-    """Return the dense array of `shape`, which is `out` if that is given and has been checked.
+    """Return the dense array of `shape` on `device`, and fill `out`, which has been checked.
 
     Beyond two axes, `matrix` is one row of positions in memory order.
     """
@@ -71,8 +71,6 @@ def densify(
         strides, columns = (dense.size, 1), dense.size
     if dense.size:
         structure.to_dense(device, matrix, columns, device.footprint(dense), strides, base)
-    if out is None:
-        return dense
-    if not direct:
+    if out is not None and not direct:
         out[...] = device.to_host(dense)
-    return out
+    return dense

@@ -7,7 +7,7 @@ import numpy as np
 from npsparse._arrays import cast, index_array, is_dense
 from npsparse._densify import check_order, check_out, densify
 from npsparse._device import Array, Device
-from npsparse._devices import common_device
+from npsparse._devices import common_device, device_of
 from npsparse._dtypes import check_dtype, index_dtype
 from npsparse._in_place import modifying
 from npsparse._plan import SpGEMMPlan
@@ -80,7 +80,7 @@ def to_dense(
     """Return the dense form of `(data, indices, indptr)`, or for coo of `(data, (row, col))`.
 
     `base` is where indices and indptr start counting. Duplicates are summed in stored order. An
-    `out` is filled in its own memory order and returned; padding in it is left alone.
+    `out` is filled in its own memory order; padding in it is left alone.
     """
     base, layout, shape = _check_base(base), check_order(order), check_shape(shape, (2,))
     if format not in ("csr", "csc", "coo"):
@@ -114,4 +114,4 @@ def to_dense(
             )
         ordering_of(_inspect(device, indptr, indices, minor, base), indices, minor, base)
         dense = densify(device, (indptr, indices, data), format, shape, layout, out, base)
-    return device.public(dense) if out is None else out
+    return device.public(dense) if device_of(out) is None else out

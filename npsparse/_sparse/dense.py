@@ -36,7 +36,8 @@ class DenseForms(SparseBase):
             raise ValueError("order cannot be specified if out is not None")
         layout = check_out(out, self._device, self._shape, self.dtype)
         self._index_arrays()  # so that a fault is raised before anything is written
-        return self._dense(layout, out)
+        self._dense(layout, out)
+        return out
 
     def todense(self, order: str | None = None, out: Any = None) -> Any:
         """Return what `toarray` does; for the `_matrix` classes it behaves as `np.matrix`."""

@@ -127,8 +127,6 @@ class Constructors(SparseBase):
         checked = matrix._index_arrays()
         if narrow and not self._is_array:
             matrix._coords = tuple(cast(device, c, index_dtype(max(shape))) for c in checked)
-        if self._format != "coo" and len(shape) == 1:
-            return matrix.copy()
         return matrix
 
     def _from_compressed(

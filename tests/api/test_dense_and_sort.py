@@ -51,12 +51,12 @@ def test_to_dense(device, seed, shape, format, dtype, index, order, base, paddin
     expected[: shape[0], : shape[1]] = want
     matrix = getattr(sp, f"{format}_array")(arrays_of(pattern, data), shape)
     for fill in (
-        lambda out: sp.ops.to_dense(arrays, shape, format, base=base, order=order, out=out),
-        lambda out: matrix.toarray(out=out),
+        lambda out: sp.ops.to_dense(arrays, shape, format, base=base, out=out).get(),
+        lambda out: sp.asnumpy(matrix.toarray(out=out)),
     ):
         whole = place(np.ones(outer, dtype, order))
         out = whole[: shape[0], : shape[1]]
-        assert fill(out) is out
+        np.testing.assert_array_equal(fill(out), want)
         np.testing.assert_array_equal(sp.asnumpy(whole), expected)
 
 
