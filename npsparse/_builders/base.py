@@ -176,24 +176,9 @@ class Builder(SciPyProtocol):
         return tuple(map(int, self._scipy.shape))
 
     @property
-    def shape(self) -> Shape:
-        """The length of each axis."""
-        return self._shape
-
-    @property
-    def ndim(self) -> int:
-        """The number of axes."""
-        return self._scipy.ndim
-
-    @property
     def nnz(self) -> int:
         """The number of stored entries, counting zeros."""
         return self._scipy.nnz
-
-    @property
-    def size(self) -> int:
-        """The number of stored entries, as `nnz`."""
-        return self.nnz
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -243,6 +228,9 @@ class Builder(SciPyProtocol):
     def _converted(self, dtype: np.dtype[Any]) -> Self:
         return self._adopt(self.get().astype(accumulator(dtype), copy=False), self._device, dtype)
 
+    shape: Any = SparseBase.shape
+    ndim: Any = SparseBase.ndim
+    size: Any = SparseBase.size
     asformat = SparseBase.asformat
 
     def tocsr(self, copy: bool = False) -> Sparse:
