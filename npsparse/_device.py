@@ -85,6 +85,11 @@ class Device(ABC):
         """Return whether two 1-D integer arrays hold the same numbers. Waits."""
         return len(a) == len(b) and bool((a == b).all())
 
+    @property
+    def repr_suffix(self) -> str:
+        """Nothing on the host, where doctests and SciPy's own tests expect SciPy's `repr`."""
+        return "" if self.is_host else f" on {self.name}"
+
     def full(self, shape: int | Shape, value: Any, dtype: DTypeLike, order: Order = "C") -> Array:
         array = self.empty(shape, dtype, order)
         array.fill(value)

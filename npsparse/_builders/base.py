@@ -271,7 +271,7 @@ class Builder(SciPyProtocol):
 
     def __repr__(self) -> str:
         described = repr(self._scipy).replace(f"'{self._scipy.dtype}'", f"'{self.dtype}'")
-        return f"{described[:-1]} on {self.device}>"
+        return f"{described[:-1]}{self._device.repr_suffix}>"
 
     def _repr_html_(self) -> str:
         return self._operand(self._device)._html(type(self).__name__)

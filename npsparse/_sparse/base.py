@@ -367,11 +367,9 @@ class SparseBase(SciPyProtocol):
 
     def __repr__(self) -> str:
         kind = "array" if self._is_array else "matrix"
-        # On cpu it is SciPy's to the letter, which doctests and SciPy's own tests compare with.
-        place = "" if self._device.is_host else f" on {self.device}"
         return (
             f"<{_FORMAT_TITLES[self._format]} sparse {kind} of dtype '{self.dtype}'\n"
-            f"\twith {self.nnz} stored elements and shape {self._shape}{place}>"
+            f"\twith {self.nnz} stored elements and shape {self._shape}{self._device.repr_suffix}>"
         )
 
     def __str__(self) -> str:
