@@ -30,12 +30,16 @@ struct VectorOf {
 template <class T, int lanes = lanes_of<T>>
 using Vector = typename VectorOf<T, lanes>::type;
 
-// Neither needs an aligned address.
+// No load or store here needs an aligned address.
+template <int lanes, class T>
+NPS_DEVICE Vector<T, lanes> load_vector(const T* from) {
+    typedef T Unaligned __attribute__((vector_size(lanes * sizeof(T)), aligned(1), may_alias));
+    return *reinterpret_cast<const Unaligned*>(from);
+}
+
 template <class T>
 NPS_DEVICE Vector<T> load_vector(const T* from) {
-    Vector<T> vector;
-    __builtin_memcpy(&vector, from, sizeof vector);
-    return vector;
+    return load_vector<lanes_of<T>>(from);
 }
 
 template <class V>
@@ -88,12 +92,12 @@ NPS_DEVICE V swap_lanes(V vector) {
     return shuffle<Partner<bits>>(vector, vector);
 }
 
-template <int... lane>
-NPS_DEVICE Vector<int32_t> lane_numbers(std::integer_sequence<int, lane...>) {
-    return Vector<int32_t>{lane...};
+template <class T = int32_t>
+NPS_DEVICE Vector<T> lane_numbers() {
+    static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static_assert(sizeof numbers >= vector_bytes);
+    return load_vector(numbers);
 }
-
-NPS_DEVICE Vector<int32_t> lane_numbers() { return lane_numbers(LaneSequence<Vector<int32_t>>()); }
 
 // Combines all lanes with an operation on vectors.
 template <class V, class Combine>
@@ -113,6 +117,19 @@ NPS_DEVICE bool any_lane(V mask) {
     const auto halves = Vector<uint64_t>(mask);
     return (halves[0] | halves[1]) != 0;
 #endif
+}
+
+// For scalar loops so small that counting is a good part of them.
+template <class Body>
+NPS_DEVICE void for_each_unrolled(int64_t count, Body body) {
+    int64_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        body(i);
+        body(i + 1);
+        body(i + 2);
+        body(i + 3);
+    }
+    for (; i < count; ++i) body(i);
 }
 
 }  // namespace nps::NPS_ISA

@@ -27,19 +27,20 @@ constexpr bool has_lanes = is_float16<T> || (is_real<PartOf<T>> && sizeof(PartOf
 
 template <int lanes, class Part>
 NPS_DEVICE Vector<Accumulator<Part>, lanes> load_widened(const Part* from) {
-    Vector<Accumulator<Part>, lanes> vector;
 #ifdef __F16C__
     if constexpr (std::is_same_v<Part, Half> && lanes == 8)
         return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
 #endif
-    if constexpr (is_float16<Part>) {
+    if constexpr (std::is_same_v<Part, BFloat16>) {
+        const auto bits = load_vector<lanes>(&from->bits);
+        return Vector<float, lanes>(__builtin_convertvector(bits, Vector<uint32_t, lanes>) << 16);
+    } else if constexpr (std::is_same_v<Part, Half>) {
         float widened[lanes];
         for (int lane = 0; lane < lanes; ++lane) widened[lane] = widen(from[lane]);
-        __builtin_memcpy(&vector, widened, sizeof vector);
+        return load_vector<lanes>(widened);
     } else {
-        __builtin_memcpy(&vector, from, sizeof vector);
+        return load_vector<lanes>(from);
     }
-    return vector;
 }
 
 template <class Part, class V>

@@ -44,17 +44,10 @@ bool spin_until(const Condition& condition) {
     return true;
 }
 
-class InterruptWatch {
-  public:
-    void check() {
-        if (!current_call || !current_call->interrupted || Clock::now() < next_) return;
-        if (current_call->interrupted()) throw Error(ErrorKind::interrupt, "interrupted");
-        next_ = Clock::now() + interrupt_period;
-    }
+thread_local Clock::time_point next_interrupt_check;
 
-  private:
-    Clock::time_point next_ = Clock::now() + interrupt_period;
-};
+// On a pool's helper, whether the job that it serves has failed.
+thread_local const std::atomic<bool>* job_failed = nullptr;
 
 // The caller works too, and waits for chunks, never for workers: a worker that the system is slow
 // to schedule costs nothing unless it has claimed one.
@@ -73,13 +66,13 @@ class Pool {
         ticket_ = Ticket{static_cast<uint32_t>(chunks), static_cast<uint32_t>(workers)};
         if (sleepers_ > 0) notify(work_ready_);
 
-        InterruptWatch watch;
-        while (run_one(0, &watch)) {
+        while (run_one(0)) {
         }
         const auto finished = [this] { return unfinished_ == 0; };
-        if (!spin_until(finished)) {
+        for (bool done = spin_until(finished); !done;) {
+            attempt([] {});
             std::unique_lock lock(mutex_);
-            job_done_.wait(lock, finished);
+            done = job_done_.wait_for(lock, interrupt_period, finished);
         }
         const std::exception_ptr error = std::exchange(error_, nullptr);
         busy_ = false;
@@ -135,21 +128,27 @@ class Pool {
         condition.notify_all();
     }
 
-    bool run_one(int worker, InterruptWatch* watch) {
+    bool run_one(int worker) {
         Ticket seen = ticket_;
         do {
             if (!seen.admits(worker)) return false;
         } while (!ticket_.compare_exchange_weak(seen, {seen.unclaimed - 1, seen.workers}));
+        attempt([&] { function_(context_, chunks_ - seen.unclaimed, worker); });
+        if (--unfinished_ == 0 && worker != 0) notify(job_done_);
+        return true;
+    }
+
+    template <class Step>
+    void attempt(const Step& step) {
+        if (failed_) return;
         try {
-            if (watch && !failed_) watch->check();
-            if (!failed_) function_(context_, chunks_ - seen.unclaimed, worker);
+            check_interrupt();
+            step();
         } catch (const Error& error) {
             fail(error.kind == ErrorKind::interrupt);
         } catch (...) {
             fail(false);
         }
-        if (--unfinished_ == 0 && worker != 0) notify(job_done_);
-        return true;
     }
 
     // An interrupt outranks other errors, because its Python exception is already pending.
@@ -159,9 +158,10 @@ class Pool {
     }
 
     void serve(int worker) {
+        job_failed = &failed_;
         const auto has_work = [&] { return ticket_.load().admits(worker); };
         while (true) {
-            if (run_one(worker, nullptr) || spin_until(has_work)) continue;
+            if (run_one(worker) || spin_until(has_work)) continue;
             std::unique_lock lock(mutex_);
             ++sleepers_;
             work_ready_.wait(lock, has_work);
@@ -196,13 +196,19 @@ int thread_count() { return configured_threads; }
 
 void set_thread_count(int count) { configured_threads = std::max(count, 1); }
 
+void check_interrupt() {
+    if (job_failed && *job_failed) throw Error(ErrorKind::runtime, "another thread failed");
+    if (!current_call || !current_call->interrupted || Clock::now() < next_interrupt_check) return;
+    if (current_call->interrupted()) throw Error(ErrorKind::interrupt, "interrupted");
+    next_interrupt_check = Clock::now() + interrupt_period;
+}
+
 void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void* context) {
     if (chunks == 1) return function(context, 0, 0);
     const bool shareable = workers > 1 && chunks > 1 && chunks <= INT32_MAX;
     if (shareable && pool->try_run(chunks, workers, function, context)) return;
-    InterruptWatch watch;
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-        watch.check();
+        check_interrupt();
         function(context, chunk, 0);
     }
 }

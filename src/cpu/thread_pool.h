@@ -8,6 +8,9 @@ namespace nps {
 int thread_count();
 void set_thread_count(int count);
 
+// For a chunk that cannot be kept short: throws after Ctrl-C, or once another chunk has failed.
+void check_interrupt();
+
 using ChunkFunction = void (*)(const void* context, int64_t chunk, int worker);
 void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void* context);
 

@@ -57,6 +57,16 @@ def test_shared_among_threads(rng, threads, dtype, columns, width):
     check_both(rng, random_rows(rng, 20_000, columns, 12, dtype), columns, width)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_short_uneven_rows_with_a_few_long_ones(instruction_set, rng, dtype):
+    lengths = rng.integers(6, size=4000)
+    lengths[[0, 700, 701, 2500, -1]] = 1025, 1024, 20, 3000, 9
+    indptr = np.r_[0, lengths.cumsum()]
+    a = indptr, rng.integers(500, size=indptr[-1]), whole_numbers(rng, indptr[-1], dtype)
+    a[2][::1000] = np.nan
+    check_both(rng, a, 500, 1)
+
+
 def test_one_row_holds_nearly_everything(rng):
     sp.set_num_threads(4)
     indices = rng.integers(100, size=200_000).astype(np.int32)

@@ -20,6 +20,15 @@ enum class Marks {
     words,   // so does each word of 64 such marks
 };
 
+template <class Sum>
+NPS_DEVICE Sum negative_zero() {
+    if constexpr (is_complex<Sum>) {
+        return {-0.0, -0.0};
+    } else {
+        return Sum(-0.0);
+    }
+}
+
 // Returns 64 marks as bits, and clears them.
 NPS_DEVICE uint64_t take_marks(uint8_t* marks) {
     uint64_t bits = 0;
@@ -65,27 +74,35 @@ class DenseRow {
     static constexpr int lanes = group_bytes / sizeof(Sum);
 
     // A sum of terms is never -0.0, so where zeros are kept that value means "no entry".
-    DenseRow(int64_t columns, bool keep_zeros) : columns_(columns) {
-        if constexpr (is_complex<Sum>) {
-            if (keep_zeros) empty_ = {-0.0, -0.0};
-        } else if constexpr (is_real<Sum>) {
-            if (keep_zeros) empty_ = -0.0;
-        }
-    }
+    DenseRow(int64_t columns, bool keep_zeros)
+        : columns_(columns), empty_(keep_zeros ? negative_zero<Sum>() : zero<Sum>()) {}
 
     // Memory is set up only as far as rows reach, which for a banded matrix is not far.
     NPS_DEVICE void prepare(int64_t width) {
         if (width > prepared_) extend(width);
     }
 
-    Sum* sums() const { return sums_; }
-    uint8_t* group_marks() const { return group_marks_; }
-    uint8_t* word_marks() const { return word_marks_; }
+    // The greatest origin up to `column` that leaves the boundaries between marks where they are.
+    static NPS_DEVICE int32_t origin_for(Marks marks, int32_t column) {
+        return column & -(marks == Marks::none ? 1 : marks == Marks::groups ? lanes : 64 * lanes);
+    }
 
-    template <Marks marks>
-    static NPS_DEVICE void mark(uint8_t* group_marks, uint8_t* word_marks, uint64_t group) {
-        if constexpr (marks != Marks::none) group_marks[group] = 0xff;
-        if constexpr (marks == Marks::words) word_marks[group / 64] = 0xff;
+    // The row's arrays, displaced so that they can be indexed by column and by group.
+    struct View {
+        Sum* sums;
+        uint8_t* group_marks;
+        uint8_t* word_marks;
+
+        template <Marks marks>
+        NPS_DEVICE void mark(uint64_t group) const {
+            if constexpr (marks != Marks::none) group_marks[group] = 0xff;
+            if constexpr (marks == Marks::words) word_marks[group / 64] = 0xff;
+        }
+    };
+
+    NPS_DEVICE View view_from(uint32_t origin) const {
+        return {displaced(sums_, origin), displaced(group_marks_, origin / lanes),
+                displaced(word_marks_, origin / lanes / 64)};
     }
 
     // Column j goes to position j - origin.
@@ -98,15 +115,12 @@ class DenseRow {
     template <Marks marks>
     NPS_DEVICE void add_terms(const int32_t* columns, const Sum* values, int64_t count,
                               int origin) {
-        Sum* const sums = sums_;
-        uint8_t* const group_marks = group_marks_;
-        uint8_t* const word_marks = word_marks_;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; ++i) {
-            const uint32_t position = columns[i] - origin;
-            sums[position] = add(sums[position], values[i]);
-            mark<marks>(group_marks, word_marks, position / lanes);
-        }
+        const View view = view_from(origin);
+        for_each_unrolled(count, [&](int64_t i) {
+            const uint64_t column = uint32_t(columns[i]);
+            view.sums[column] = add(view.sums[column], values[i]);
+            view.template mark<marks>(column / lanes);
+        });
     }
 
     // Moves the entries of groups `first` through `last` to `out`, which has room for them.
@@ -152,16 +166,18 @@ class DenseRow {
     // Moves out the sums of known columns. Zeros are not kept, so an empty position holds 0.
     NPS_DEVICE void take(const int32_t* columns, int64_t count, Sum* values) {
         Sum* const sums = sums_;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; ++i) {
-            const uint32_t position = columns[i];
-            values[i] = sums[position];
-            sums[position] = zero<Sum>();
-        }
+        for_each_unrolled(count, [&](int64_t i) {
+            values[i] = std::exchange(sums[uint32_t(columns[i])], zero<Sum>());
+        });
     }
 
   private:
     static constexpr int64_t word_columns = 64 * lanes;
+
+    template <class T>
+    static NPS_DEVICE T* displaced(T* array, uint64_t elements) {
+        return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(array) - elements * sizeof(T));
+    }
 
     static int64_t words_for(int64_t width) { return (width + word_columns - 1) / word_columns; }
 
@@ -240,7 +256,7 @@ class DenseRow {
     }
 
     const int64_t columns_;
-    Sum empty_ = zero<Sum>();
+    const Sum empty_;
     std::shared_ptr<void> memory_;
     Sum* sums_ = nullptr;
     uint8_t* group_marks_ = nullptr;

@@ -33,8 +33,9 @@ template <class T>
 void drop_zeros(RowBuffer& rows) {
     T* const values = rows.values<T>();
     int32_t* const columns = rows.columns;
-    int64_t zeros = 0;
-    for (int64_t i = 0, size = rows.size; i < size; ++i) zeros |= is_zero(values[i]);
+    // As wide as a value, so that the search vectorises without repacking.
+    std::conditional_t<sizeof(T) <= 4, int32_t, int64_t> zeros = 0;
+    for (int64_t i = 0, size = rows.size; i < size; ++i) zeros |= is_zero(values[i]) ? -1 : 0;
     if (!zeros) return;
     int64_t kept = 0;
     int64_t i = 0;

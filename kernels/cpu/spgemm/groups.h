@@ -2,11 +2,13 @@
 #pragma once
 
 #include "kernels/cpu/spgemm/dense_row.h"
+#include "kernels/cpu/value_lanes.h"
+#include "src/cpu/thread_pool.h"
 
 namespace nps::NPS_ISA {
 
 template <class Sum>
-constexpr bool can_group = std::is_arithmetic_v<Sum> && sizeof(Sum) <= 8;
+constexpr bool can_group = has_lanes<Sum> || is_integer<Sum>;
 
 // A repeated column starts a new group too, which keeps its terms apart and in order.
 template <class Sum>
@@ -29,7 +31,7 @@ void group_rows(const RowBuffer& rows, int64_t first_row, int64_t position, Grou
     const int32_t* const columns = rows.columns;
     const Sum* const values = rows.values<Sum>();
     Sum* const grouped = static_cast<Sum*>(to.values);
-    std::fill_n(grouped + position * lanes, bound_groups<Sum>(rows) * lanes, Sum(-0.0));
+    std::fill_n(grouped + position * lanes, bound_groups<Sum>(rows) * lanes, negative_zero<Sum>());
     int64_t last = position - 1;
     for (int64_t row = 0; row < rows.rows(); ++row) {
         const int64_t begin = last + 1;
@@ -43,46 +45,59 @@ void group_rows(const RowBuffer& rows, int64_t first_row, int64_t position, Grou
             least = smaller(least, column);
             greatest = larger(greatest, column);
             to.groups[last] = column / lanes;
-            grouped[last * lanes + column % lanes] = values[i] + Sum(0);
+            grouped[last * lanes + column % lanes] = add(values[i], zero<Sum>());
         }
         to.rows[first_row + row] = {begin, int32_t(last + 1 - begin), int32_t(least / lanes),
                                     int32_t(greatest / lanes)};
     }
 }
 
-// Adds the terms of A's entries [begin, end), with group g at position g - origin.
+template <class Sum>
+NPS_DEVICE bool is_finite(Sum value) {
+    if constexpr (is_complex<Sum>) {
+        return std::isfinite(value.real) && std::isfinite(value.imag);
+    } else {
+        return std::isfinite(value);
+    }
+}
+
+// Adds the terms of A's entries [begin, end), with column j at position j - origin.
 template <Marks marks, class Sum>
 void add_groups(const RowBuffer& a, int64_t begin, int64_t end, const GroupedRows b,
                 bool keep_zeros, int32_t origin, DenseRow<Sum>& dense) {
     constexpr int lanes = DenseRow<Sum>::lanes;
-    Sum* const sums = dense.sums();
-    uint8_t* const group_marks = dense.group_marks();
-    uint8_t* const word_marks = dense.word_marks();
+    using Part = PartOf<Sum>;
+    constexpr int parts = group_bytes / sizeof(Part);
+    const auto view = dense.view_from(origin);
+    const int32_t* const a_columns = a.columns;
+    const Sum* const a_values = a.values<Sum>();
     for (int64_t entry = begin; entry < end; ++entry) {
-        const GroupedRows::Row row = b.rows[a.columns[entry]];
-        const Sum factor = a.values<Sum>()[entry];
-        const int32_t* const groups = b.groups + row.begin;
-        const Sum* const values = static_cast<const Sum*>(b.values) + row.begin * lanes;
+        const GroupedRows::Row& row = b.rows[a_columns[entry]];
+        if (row.count > 4096) check_interrupt();
+        const Sum factor = a_values[entry];
         const auto add_row = [&](auto terms_of) __attribute__((always_inline)) {
-            for (int64_t i = 0; i < row.count; ++i) {
-                const uint64_t group = uint32_t(groups[i] - origin);
-                for (int lane = 0; lane < lanes; lane += lanes_of<Sum>) {
-                    Sum* const to = sums + group * lanes + lane;
-                    const auto terms = terms_of(load_vector(values + i * lanes + lane));
+            const Part* values = static_cast<const Part*>(b.values) + row.begin * parts;
+            const int32_t* next = b.groups + row.begin;
+            for (const int32_t* const last = next + row.count; next != last; values += parts) {
+                const uint64_t group = uint32_t(*next++);
+                for (int part = 0; part < parts; part += lanes_of<Part>) {
+                    Part* const to = reinterpret_cast<Part*>(view.sums + group * lanes) + part;
+                    const auto terms = terms_of(load_vector(values + part));
                     store_vector(to, decltype(terms)(load_vector(to)) + terms);
                 }
-                dense.template mark<marks>(group_marks, word_marks, group);
+                view.template mark<marks>(group);
             }
         };
         if constexpr (is_integer<Sum>) {
             add_row([=](auto lanes) { return uint64_t(factor) * Vector<uint64_t>(lanes); });
-        } else if (!keep_zeros && std::isfinite(factor)) {
-            add_row([=](auto lanes) { return factor * lanes; });
+        } else if (!keep_zeros && is_finite(factor)) {
+            add_row([=](auto lanes) { return multiply_lanes(factor, lanes); });
         } else {
             // An empty lane must stay -0.0, whose addition changes nothing.
             add_row([=](auto lanes) {
                 using Bits = decltype(lanes < lanes);
-                return Bits(lanes) == Bits(splat(Sum(-0.0))) ? lanes : factor * lanes + Sum(0);
+                const auto terms = multiply_lanes(factor, lanes) + Part(0);
+                return Bits(lanes) == Bits(splat(Part(-0.0))) ? lanes : terms;
             });
         }
     }

@@ -38,9 +38,11 @@ class Multiplier final : public RowMultiplier {
         steps_.finish_rows(out, true);
     }
 
+    bool can_use_groups() const override { return can_group<Sum>; }
+
     int64_t count_groups(int64_t begin, int64_t end) override {
         read_rows(job_.b, begin, end);
-        return can_group<Sum> ? bound_groups<Sum>(input_) : input_.size;
+        return bound_groups<Sum>(input_);
     }
 
     void write_groups(int64_t row, int64_t position, GroupedRows& to) override {
@@ -141,19 +143,17 @@ class Multiplier final : public RowMultiplier {
         terms_.taken = 0;
         terms_.size = 0;
         for (int64_t row = 0; row < rows;) {
-            const int64_t first_entry = terms_.entry;
-            const int carried = terms_.size;
             steps_.list_terms(job_, offsets[rows], terms_);
-            check_columns(terms_.columns + carried, terms_.size - carried, job_.b.columns);
             start_batch();
             int first = 0;
             for (const int64_t listed = terms_.entry; row < rows && offsets[row + 1] <= listed;) {
-                const int next = terms_.starts[offsets[row + 1] - first_entry];
+                const int next = terms_.starts[offsets[row + 1] - terms_.first_entry];
                 finish_row(row++, first, next - first);
                 first = next;
             }
             terms_.size -= first;
             if (terms_.size > most_sorted_terms) {
+                check_interrupt();
                 spill(first, std::exchange(terms_.size, 0));
             } else {
                 std::memmove(terms_.columns, terms_.columns + first, terms_.size * sizeof(int32_t));
@@ -189,17 +189,18 @@ class Multiplier final : public RowMultiplier {
             out.size += count;
             return;
         }
-        const int64_t last_group = (range.span() - 1) / lanes;
-        const auto [marks, cycles] = choose_marks(count, expected_entries(count), last_group + 1);
+        const auto [marks, cycles] =
+            choose_marks(count, expected_entries(count), range.span() / lanes + 1);
         constexpr int cycles_per_sorted_term = vector_bytes == 32 ? 9 : 18;
         if (count <= most_sorted_terms && cycles_per_sorted_term * count < cycles) {
             const auto layout = KeyLayout::of(range.least, range.span(), count);
             if (count <= 256 || layout.dropped_bits <= 3)
                 return combine_sorted(columns, values, count, layout, out);
         }
-        dense_.prepare(range.span());
-        dense_.add_terms(marks, columns, values, count, range.least);
-        dense_.drain(marks, 0, last_group, range.least, out);
+        const int32_t origin = dense_.origin_for(marks, range.least);
+        dense_.prepare(range.greatest - origin + int64_t{1});
+        dense_.add_terms(marks, columns, values, count, origin);
+        dense_.drain(marks, 0, (range.greatest - origin) / lanes, origin, out);
     }
 
     void add_to_long_row(int first, int count) {
@@ -248,15 +249,16 @@ class Multiplier final : public RowMultiplier {
                 greatest = larger(greatest, b_row.last_group);
             }
             if (terms > 0) {
-                const int64_t groups = greatest - least + 1;
-                const Marks marks = choose_marks(terms, terms / 4, groups).marks;
+                const Marks marks = choose_marks(terms, terms / 4, greatest - least + 1).marks;
+                const int32_t origin = dense_.origin_for(marks, least * lanes);
+                const int64_t groups = greatest - origin / lanes + 1;
                 const auto add = marks == Marks::none     ? add_groups<Marks::none, Sum>
                                  : marks == Marks::groups ? add_groups<Marks::groups, Sum>
                                                           : add_groups<Marks::words, Sum>;
                 dense_.prepare(groups * lanes);
-                add(input_, first, last, b, job_.keep_zeros, least, dense_);
+                add(input_, first, last, b, job_.keep_zeros, origin, dense_);
                 out.reserve(out.size + smaller(terms, groups) * lanes);
-                dense_.drain(marks, 0, groups - 1, least * lanes, out);
+                dense_.drain(marks, 0, groups - 1, origin, out);
             }
             out.offsets[row + 1] = out.size;
         }
@@ -293,7 +295,7 @@ std::unique_ptr<RowMultiplier> make_multiplier<this_isa>(const ProductJob& job) 
     if (job.is_pattern) return make_for<float, One>(job);
     return with_ring(job.a.dtype, [&](auto tag) {
         using T = NPS_TYPE(tag);
-        if constexpr (this_isa != Isa::baseline && terms_per_step<SumOf<T>> == 1) {
+        if constexpr (this_isa != Isa::baseline && sizeof(PartOf<T>) > 8) {
             return make_multiplier<Isa::baseline>(job);
         } else {
             return make_for<SumOf<T>, T>(job);

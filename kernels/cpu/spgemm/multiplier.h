@@ -57,6 +57,8 @@ class RowMultiplier {
     // Computes the values alone, for the pattern in `out`. keep_zeros must be false.
     virtual void fill(int64_t begin, int64_t end, RowBuffer& out) = 0;
 
+    virtual bool can_use_groups() const = 0;
+
     // Reads rows [begin, end) of B, and returns at least the number of groups that they make.
     virtual int64_t count_groups(int64_t begin, int64_t end) = 0;
 

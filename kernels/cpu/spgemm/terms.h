@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/cpu/spgemm/multiplier.h"
 #include "kernels/cpu/value_lanes.h"
@@ -41,30 +42,28 @@ struct Terms {
     alignas(64) Sum values[capacity + padding];
     int32_t starts[most_entries + 1];  // for each of A's entries in this batch, and one more
     int32_t size;
+    int64_t first_entry;
     int64_t entry;  // the next of A's entries
     int64_t taken;  // how many of its terms were in earlier batches
 };
 
-// A column that does not fit int32 becomes negative.
+template <int first>
+struct EverySecond {
+    static constexpr int of(int lane, int) { return first + 2 * lane; }
+};
+
+// A column that does not fit becomes 2**32 - 1.
 template <int count, class Index>
-NPS_DEVICE void copy_columns(const Index* from, int32_t* to) {
+NPS_DEVICE Vector<uint32_t, count> load_columns(const Index* from) {
+    using Columns = Vector<uint32_t, count>;
+    const auto* const halves = reinterpret_cast<const uint32_t*>(from);
+    const Columns first = load_vector<count>(halves);
     if constexpr (sizeof(Index) == 4) {
-        __builtin_memcpy(to, from, count * 4);
-    } else if constexpr (count % lanes_of<int32_t> != 0) {
-        for (int i = 0; i < count; ++i) to[i] = uint64_t(from[i]) >> 32 ? -1 : int32_t(from[i]);
+        return first;
     } else {
-        struct LowHalves {
-            static constexpr int of(int lane, int) { return 2 * lane; }
-        };
-        struct HighHalves {
-            static constexpr int of(int lane, int) { return 2 * lane + 1; }
-        };
-        for (int i = 0; i < count; i += lanes_of<int32_t>) {
-            const auto first = Vector<int32_t>(load_vector(from + i));
-            const auto second = Vector<int32_t>(load_vector(from + i + lanes_of<Index>));
-            store_vector(to + i, shuffle<LowHalves>(first, second) |
-                                     (shuffle<HighHalves>(first, second) != 0));
-        }
+        const Columns second = load_vector<count>(halves + count);
+        return shuffle<EverySecond<0>>(first, second) |
+               Columns(shuffle<EverySecond<1>>(first, second) != 0);
     }
 }
 
@@ -86,84 +85,129 @@ NPS_DEVICE void scale_values(Sum factor, const T* data, int64_t first, Sum* to) 
 
 // How many terms a step copies, needed or not: most short rows then take no unpredictable branch.
 template <class Sum>
-constexpr int terms_per_step = std::is_same_v<Sum, long double> || sizeof(Sum) > 16 ? 1
-                               : is_real<Sum>                                       ? 8
-                                                                                    : 4;
+constexpr int terms_per_step = is_real<Sum> && has_lanes<Sum> ? 8 : 4;
 
-// B's rows are fetched ahead once it is too large for a core's own cache.
-constexpr int64_t most_cached_entries = 1 << 16;
+constexpr int entries_ahead = 8;
 
-// Appends terms, with unchecked columns, until the batch is full or A's entry `last` is next.
-template <class Sum, class T, class Index>
-void list_terms(const ProductJob& job, int64_t last, Terms<Sum>& terms) {
+// Appends whole rows of B, and stops at the first that is invalid, does not fit, or ends too near
+// the end of B's arrays to be read in steps.
+template <bool fetch_ahead, class Sum, class T, class Index>
+__attribute__((noinline)) void list_whole_rows(const ProductJob& job, int64_t last,
+                                               Terms<Sum>& terms) {
     constexpr int step = terms_per_step<Sum>;
-    constexpr int ahead = 8;
+    constexpr int lanes = std::min(step, lanes_of<int32_t>);
     const auto* const a_indices = static_cast<const Index*>(job.a.indices);
     const auto* const a_data = static_cast<const T*>(job.a.data);
     const auto* const indptr = static_cast<const Index*>(job.b.indptr);
     const auto* const indices = static_cast<const Index*>(job.b.indices);
     const auto* const data = static_cast<const T*>(job.b.data);
     const int64_t rows = job.b.rows;
-    const int64_t entries = job.b.entries;
-    const int64_t fetch_until = entries > most_cached_entries ? job.a.entries - 2 * ahead : 0;
+    const int64_t steppable = job.b.entries - step;
 
+    // Columns read past a row's end are other rows', so they too must be in range.
+    Vector<uint32_t, lanes> greatest{};
+    int32_t* start = terms.starts + (terms.entry - terms.first_entry);
     int64_t entry = terms.entry;
-    int64_t taken = terms.taken;
     int64_t size = terms.size;
-    int32_t* start = terms.starts;
-    *start = size;
-    last = std::min(last, entry + terms.most_entries);
     for (; entry < last; ++entry) {
-        if (entry < fetch_until) {
-            prefetch(indptr, a_indices[entry + 2 * ahead]);
-            if (const int64_t row = load_once(a_indices, entry + ahead); within(row, rows)) {
-                prefetch(indices, indptr[row]);
-                prefetch(indices, indptr[row] + int64_t{step - 1});
+        if constexpr (fetch_ahead) {
+            prefetch(indptr, a_indices[entry + 2 * entries_ahead]);
+            if (const int64_t row = load_once(a_indices, entry + entries_ahead);
+                within(row, rows)) {
+                const uint64_t first = indptr[row];
+                prefetch(indices, first);
+                prefetch(indices, first + step - 1);
                 if constexpr (!std::is_same_v<T, One>) {
-                    prefetch(data, indptr[row]);
-                    prefetch(data, indptr[row] + int64_t{step - 1});
+                    prefetch(data, first);
+                    prefetch(data, first + step - 1);
                 }
             }
         }
         const int64_t row = load_once(a_indices, entry);
-        if (!within(row, rows)) raise_if(Fault::bad_index);
+        if (!within(row, rows)) break;
         const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
-        if (!within(segment, entries)) raise_if(Fault::bad_indptr);
-        const Sum factor = read_value<Sum>(a_data, entry);
-        int32_t* const columns = terms.columns + size;
-        Sum* const values = terms.values + size;
+        if (!within(segment, steppable)) break;
+        const int64_t next_size = size + (segment.end - segment.begin);
+        if (next_size > terms.capacity) break;
 
-        const int64_t first = segment.begin + taken;
-        const int64_t left = segment.end - first;
-        const int64_t room = terms.capacity - size;
-        const bool fits = within(left, room + 1);
-        if (!fits && left < 0) raise_if(Fault::changed);
-        const int64_t count = fits ? left : room;
-        int64_t i = 0;
-        if (__builtin_expect(first + count + step <= entries, 1)) {
-            do {
-                copy_columns<step>(indices + first + i, columns + i);
-                scale_values<step>(factor, data, first + i, values + i);
-            } while ((i += step) < count);
-        } else {
-#pragma GCC unroll 1
-            for (; i < count; ++i) {
-                copy_columns<1>(indices + first + i, columns + i);
-                scale_values<1>(factor, data, first + i, values + i);
-                asm("");  // not worth vectorising: only B's last few entries come here
+        const Sum factor = read_value<Sum>(a_data, entry);
+        int64_t from = segment.begin;
+        do {
+            for (int i = 0; i < step; i += lanes) {
+                const auto columns = load_columns<lanes>(indices + from + i);
+                greatest = greater_lanes(greatest, columns);
+                store_vector(terms.columns + size + i, columns);
             }
-        }
-        size += count;
-        if (__builtin_expect(!fits, 0)) {
-            taken += count;
-            break;
-        }
-        taken = 0;
-        *++start = size;
+            scale_values<step>(factor, data, from, terms.values + size);
+            from += step;
+        } while ((size += step) < next_size);
+        *++start = size = next_size;
     }
+    if (entry > terms.entry &&
+        reduce_lanes(greatest, [](auto a, auto b) { return greater_lanes(a, b); }) >= job.b.columns)
+        raise_if(Fault::bad_index);
     terms.entry = entry;
-    terms.taken = taken;
     terms.size = size;
+}
+
+// Appends what fits of the next entry's terms, and returns whether that was all of them.
+template <class Sum, class T, class Index>
+bool list_part_of_row(const ProductJob& job, Terms<Sum>& terms) {
+    const auto* const indptr = static_cast<const Index*>(job.b.indptr);
+    const int64_t row = load_once(static_cast<const Index*>(job.a.indices), terms.entry);
+    if (!within(row, job.b.rows)) raise_if(Fault::bad_index);
+    const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
+    if (!within(segment, job.b.entries)) raise_if(Fault::bad_indptr);
+    const int64_t first = segment.begin + terms.taken;
+    if (first > segment.end) raise_if(Fault::changed);
+
+    const int count = std::min<int64_t>(segment.end - first, terms.capacity - terms.size);
+    const Sum factor = read_value<Sum>(static_cast<const T*>(job.a.data), terms.entry);
+    const auto* const indices = static_cast<const Index*>(job.b.indices) + first;
+    const auto* const data = static_cast<const T*>(job.b.data);
+    int32_t* __restrict const columns = terms.columns + terms.size;
+    Sum* __restrict const values = terms.values + terms.size;
+    uint32_t greatest = 0;
+    for (int i = 0; i < count; ++i) columns[i] = indices[i] >> 31 ? -1 : indices[i];
+    for (int i = 0; i < count; ++i) greatest = larger<uint32_t>(greatest, columns[i]);
+    if (count > 0 && greatest >= job.b.columns) raise_if(Fault::bad_index);
+    int i = 0;
+    for (constexpr int step = terms_per_step<Sum>; i + step <= count; i += step)
+        scale_values<step>(factor, data, first + i, values + i);
+    for (; i < count; ++i) scale_values<1>(factor, data, first + i, values + i);
+
+    terms.size += count;
+    terms.taken += count;
+    if (first + count < segment.end) return false;
+    terms.taken = 0;
+    terms.starts[++terms.entry - terms.first_entry] = terms.size;
+    return true;
+}
+
+// Whether A's next entries select rows of B too far apart to be in a core's own cache.
+template <class Index>
+bool rows_are_scattered(const ProductJob& job, int64_t entry) {
+    constexpr int64_t cached_entries = 1 << 15;
+    const auto* const rows = static_cast<const Index*>(job.a.indices) + entry;
+    const double entries_per_row = double(job.b.entries) / (job.b.rows + 1);
+    double distance = 0;
+    for (int i = 1; i <= entries_ahead; ++i) distance += std::abs(double(rows[i]) - rows[i - 1]);
+    return distance * entries_per_row > cached_entries * entries_ahead;
+}
+
+// Starts a batch after the terms already there, and lists until it is full or `last` is next.
+template <class Sum, class T, class Index>
+void list_terms(const ProductJob& job, int64_t last, Terms<Sum>& terms) {
+    terms.first_entry = terms.entry;
+    terms.starts[0] = terms.size;
+    last = std::min(last, terms.entry + terms.most_entries);
+    const bool fetch_ahead =
+        last + 2 * entries_ahead < job.a.entries && rows_are_scattered<Index>(job, terms.entry);
+    do {
+        if (terms.taken > 0 || job.b.entries < terms_per_step<Sum>) continue;
+        (fetch_ahead ? list_whole_rows<true, Sum, T, Index>
+                     : list_whole_rows<false, Sum, T, Index>)(job, last, terms);
+    } while (terms.entry < last && list_part_of_row<Sum, T, Index>(job, terms));
 }
 
 struct ColumnRange {
@@ -179,22 +223,16 @@ inline ColumnRange range_of(const int32_t* columns, int count) {
     constexpr int lanes = lanes_of<int32_t>;
     auto least = load_vector(columns + count - lanes);
     auto greatest = least;
-    auto disorder = load_vector(columns + count - lanes - 1) >= least;
+    auto rising = load_vector(columns + count - lanes - 1) < least;
     for (int i = 0; i < count - lanes; i += lanes) {
         const auto next = load_vector(columns + i);
         least = lesser_lanes(least, next);
         greatest = greater_lanes(greatest, next);
-        disorder |= next >= load_vector(columns + i + 1);
+        rising &= next < load_vector(columns + i + 1);
     }
     return {reduce_lanes(least, [](auto a, auto b) { return lesser_lanes(a, b); }),
             reduce_lanes(greatest, [](auto a, auto b) { return greater_lanes(a, b); }),
-            !any_lane(disorder)};
-}
-
-inline void check_columns(const int32_t* columns, int count, int64_t width) {
-    uint32_t greatest = 0;
-    for (int i = 0; i < count; ++i) greatest = larger<uint32_t>(greatest, columns[i]);
-    if (count > 0 && greatest >= width) raise_if(Fault::bad_index);
+            !any_lane(~rising)};
 }
 
 }  // namespace nps::NPS_ISA

@@ -6,6 +6,10 @@
 
 namespace nps::NPS_ISA {
 
+// Short rows are handled in batches of this many entries, and each as if it had `short_row`.
+constexpr int batch_entries = 1024;
+constexpr int short_row = 8;
+
 // A matrix's arrays with their types, read through the bounds checks.
 template <class T, class Index>
 struct CheckedRows {
@@ -35,6 +39,24 @@ struct CheckedRows {
     }
 
     NPS_DEVICE Accumulator<T> value(int64_t entry) const { return widen(data[entry]); }
+
+    // After a mispredicted row end the processor's own prefetching falls behind.
+    NPS_DEVICE void prefetch_after(int64_t entry) const {
+        prefetch(indices, entry + 256);
+        prefetch(data, entry + 256);
+    }
+
+    // Whether a loop over each row would spend its time on mispredicting where the row ends.
+    bool short_and_uneven(int64_t begin, int64_t end) const {
+        constexpr int sample = 32;
+        if (end - begin < 16 * sample || start(end) - start(begin) > 6 * (end - begin))
+            return false;
+        const int64_t middle = begin + (end - begin) / 2;
+        int changes = 0;
+        for (int64_t row = middle; row < middle + sample; ++row)
+            changes += start(row + 2) - start(row + 1) != start(row + 1) - start(row);
+        return changes > sample / 3;
+    }
 
     const Index* indptr;
     const Index* indices;

@@ -16,16 +16,50 @@ __attribute__((noinline)) void multiply_vector(const Rows a, const T* x, T* y, i
     int64_t entry = a.start(begin);
     for (int64_t row = begin; row < end; ++row) {
         const int64_t last = a.end(row, entry);
+        a.prefetch_after(entry);
         Sum sum = zero<Sum>();
         // One chain of additions would keep a long row waiting on their latency.
         if (has_lanes<T> && last - entry >= 16) {
             Sum sums[4] = {};
-            for (; entry + 4 <= last; entry += 4)
+            for (; entry + 4 <= last; entry += 4) {
+                prefetch(a.data, entry + 256);
                 for (int i = 0; i < 4; ++i) sums[i] = add_term(sums[i], entry + i);
+            }
             sum = add(add(sums[0], sums[1]), add(sums[2], sums[3]));
         }
         for (; entry < last; ++entry) sum = add_term(sum, entry);
         y[row] = narrow<T>(sum);
+    }
+}
+
+// Lists the terms of many rows in one loop, then adds each row's under a mask.
+template <class T, class Rows>
+__attribute__((noinline)) void multiply_short_rows(const Rows a, const T* x, T* y, int64_t begin,
+                                                   int64_t end) {
+    using Lane = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+    const auto lane = lane_numbers<Lane>();
+    T terms[batch_entries + short_row] = {};
+    for (int64_t row = begin; row < end;) {
+        const int64_t first = a.start(row);
+        const int64_t listed = smaller<int64_t>(batch_entries, a.entries - first);
+        for_each_unrolled(
+            listed, [&](int64_t i) { terms[i] = a.value(first + i) * x[a.column(first + i)]; });
+        const int64_t first_row = row;
+        for (int64_t entry = first; row < end; ++row) {
+            const int64_t last = a.end(row, entry);
+            if (last > first + listed) break;
+            a.prefetch_after(entry + batch_entries);
+            Vector<T> sums{};
+            do {
+                for (int i = 0; i < short_row; i += lanes_of<T>) {
+                    const auto more = Vector<Lane>(load_vector(terms + (entry - first) + i));
+                    sums += Vector<T>(more & (lane + i < Lane(last - entry)));
+                }
+            } while ((entry += short_row) < last);
+            y[row] = reduce_lanes(sums, [](auto left, auto right) { return left + right; });
+            entry = last;
+        }
+        if (row == first_row) multiply_vector(a, x, y, first_row, ++row);
     }
 }
 
@@ -113,7 +147,12 @@ void multiply_dense<this_isa>(const DenseJob& job, int64_t begin, int64_t end) {
     const auto body = [&](auto a, auto value) {
         using T = NPS_TYPE(value);
         if (job.width == 1) {
-            multiply_vector(a, static_cast<const T*>(job.x), static_cast<T*>(job.y), begin, end);
+            const T* const x = static_cast<const T*>(job.x);
+            T* const y = static_cast<T*>(job.y);
+            if constexpr (is_real<T> && has_lanes<T>) {
+                if (a.short_and_uneven(begin, end)) return multiply_short_rows(a, x, y, begin, end);
+            }
+            multiply_vector(a, x, y, begin, end);
         } else if constexpr (has_lanes<T>) {
             multiply_panels<T>(a, job, begin, end);
         } else {

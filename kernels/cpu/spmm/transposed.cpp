@@ -6,16 +6,53 @@ namespace {
 
 using namespace NPS_ISA;
 
+template <class Sum, class Rows>
+NPS_DEVICE void add_entry(const Rows& a, int64_t entry, Sum factor, Sum* y) {
+    Sum& sum = y[a.column(entry)];
+    sum = add(sum, multiply(a.value(entry), factor));
+}
+
 template <class T, class Rows>
 __attribute__((noinline)) void scatter_vector(const Rows a, const T* x, Accumulator<T>* y,
                                               int64_t begin, int64_t end) {
     int64_t entry = a.start(begin);
     for (int64_t row = begin; row < end; ++row) {
         const auto factor = widen(x[row]);
-        for (const int64_t last = a.end(row, entry); entry < last; ++entry) {
-            auto& sum = y[a.column(entry)];
-            sum = add(sum, multiply(a.value(entry), factor));
+        const int64_t last = a.end(row, entry);
+        a.prefetch_after(entry);
+        if (has_lanes<T> && last - entry >= 16) {
+            for (; entry + 4 <= last; entry += 4) {
+                prefetch(a.data, entry + 256);
+                for (int i = 0; i < 4; ++i) add_entry(a, entry + i, factor, y);
+            }
         }
+        for (; entry < last; ++entry) add_entry(a, entry, factor, y);
+    }
+}
+
+// Repeats each row's factor for its entries, then scatters many rows in one loop.
+template <class T, class Rows>
+__attribute__((noinline)) void scatter_short_rows(const Rows a, const T* x, T* y, int64_t begin,
+                                                  int64_t end) {
+    T factors[batch_entries + short_row];
+    for (int64_t row = begin; row < end;) {
+        const int64_t first_row = row;
+        const int64_t first = a.start(row);
+        int64_t entry = first;
+        for (; row < end; ++row) {
+            const int64_t last = a.end(row, entry);
+            if (last > first + batch_entries) break;
+            a.prefetch_after(entry);
+            const Vector<T> factor = splat(x[row]);
+            do {
+                for (int i = 0; i < short_row; i += lanes_of<T>)
+                    store_vector(factors + (entry - first) + i, factor);
+            } while ((entry += short_row) < last);
+            entry = last;
+        }
+        for_each_unrolled(entry - first,
+                          [&](int64_t i) { add_entry(a, first + i, factors[i], y); });
+        if (row == first_row) scatter_vector(a, x, y, first_row, ++row);
     }
 }
 
@@ -88,8 +125,12 @@ void add_transposed<this_isa>(const DenseJob& job, int64_t begin, int64_t end, S
     const auto body = [&](auto a, auto value) {
         using T = NPS_TYPE(value);
         if (job.width > 1) return scatter_matrix<T>(a, job, begin, end, owned);
-        scatter_vector(a, static_cast<const T*>(job.x), static_cast<Accumulator<T>*>(job.y), begin,
-                       end);
+        const T* const x = static_cast<const T*>(job.x);
+        auto* const y = static_cast<Accumulator<T>*>(job.y);
+        if constexpr (is_real<T> && has_lanes<T>) {
+            if (a.short_and_uneven(begin, end)) return scatter_short_rows(a, x, y, begin, end);
+        }
+        scatter_vector(a, x, y, begin, end);
     };
     with_rows(job.a, body, [&] { add_transposed<Isa::baseline>(job, begin, end, owned); });
 }

@@ -13,20 +13,21 @@ struct Entry {
     int64_t position;
 };
 
-// Least significant digit first. Each pass is a chunk of its own, so that Ctrl-C is noticed.
+// Least significant digit first.
 void sort_by_column(std::vector<Entry>& entries, uint64_t columns) {
     const int digit_bits = entries.size() < 4096 ? 6 : 11;
     const uint64_t mask = (1 << digit_bits) - 1;
     const int passes = (64 - __builtin_clzll(columns | 1) + digit_bits - 1) / digit_bits;
     std::vector<Entry> sorted(entries.size());
-    parallel_chunks(passes, 1, [&](int64_t pass, int) {
+    for (int pass = 0; pass < passes; ++pass) {
+        check_interrupt();
         const int shift = pass * digit_bits;
         std::vector<int64_t> next(mask + 2);
         for (const Entry& entry : entries) ++next[(entry.column >> shift & mask) + 1];
         std::partial_sum(next.begin(), next.end(), next.begin());
         for (const Entry& entry : entries) sorted[next[entry.column >> shift & mask]++] = entry;
         entries.swap(sorted);
-    });
+    }
 }
 
 }  // namespace

@@ -50,10 +50,11 @@ bool SparseProduct::groups_would_pay() {
     const Csr& a = job_.a;
     const Csr& b = job_.b;
     const double cycles_to_group = 5.0 * b.entries + 25.0 * b.rows + 20'000;
-    constexpr double cycles_per_term = 2.2;
+    const double cycles_per_term = sum_bytes_ > 8 ? 3.5 : 2.2;
     constexpr double cycles_per_group = 2.8;
     constexpr double cycles_per_row = 8;
-    if (sum_bytes_ > 8 || b.rows > INT32_MAX || cycles_per_term * terms() < cycles_to_group)
+    if (cycles_per_term * terms() < cycles_to_group || b.rows > INT32_MAX ||
+        !multiplier(0).can_use_groups())
         return false;
 
     double saved = 0;
@@ -108,23 +109,21 @@ int64_t SparseProduct::estimate_entries() {
     if (terms() < (1 << 16) || job_.a.rows < 64) return 0;
     constexpr int fewest_samples = 4;
     const int most_samples = std::clamp<int64_t>(terms() >> 16, 32, 4096);
-    const int64_t budget = terms() / (32 * multipliers_.size());
+    const int64_t budget = std::min<int64_t>(terms() / (32 * multipliers_.size()), 1 << 25);
     RowBuffer rows(sum_bytes_);
     double sum = 0;
     double sum_of_squares = 0;
     int samples = 0;
     int64_t spent = 0;
-    parallel_chunks(most_samples, 1, [&](int64_t sample, int) {
-        if (samples >= fewest_samples && spent > budget) return;
-        const RowRange range = counts_.rows_near(spread(sample));
+    for (; samples < fewest_samples || (samples < most_samples && spent <= budget); ++samples) {
+        const RowRange range = counts_.rows_near(spread(samples));
         const int64_t terms = std::max<int64_t>(counts_.in_rows(range), 1);
         multiplier(0).multiply(range.begin, range.end, rows);
         const double yield = static_cast<double>(rows.size) / terms;
         sum += yield;
         sum_of_squares += yield * yield;
         spent += terms;
-        ++samples;
-    });
+    }
     const double mean = sum / samples;
     const double error = std::sqrt(std::max(sum_of_squares / samples - mean * mean, 0.0) / samples);
     const double generous = (mean * (1.02 + 2.0 / samples) + 3 * error) * terms();

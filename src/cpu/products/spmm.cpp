@@ -109,7 +109,8 @@ Array spmm_transposed(Device& device, const Array& indptr, const Array& indices,
     std::vector<int64_t> rows = split_rows(a, ranges);
     rows.resize(ranges + 1, a.rows);
     const auto owners = sharing.copies ? std::vector<int64_t>() : split_columns(a, sharing.parts);
-    parallel_chunks(rounds, 1, [&](int64_t round, int) {
+    for (int64_t round = 0; round < rounds; ++round) {
+        if (round > 0) check_interrupt();
         parallel_chunks(sharing.parts, sharing.parts, [&](int64_t part, int) {
             Array& to = sums[sharing.copies ? part : 0];
             if (round == 0 && sums.size() > 1) std::memset(to.data, 0, to.bytes());
@@ -120,7 +121,7 @@ Array spmm_transposed(Device& device, const Array& indptr, const Array& indices,
             NPS_FOR_ISA(add_transposed)({a, x.data, to.data, width}, rows[range], rows[range + 1],
                                         owned);
         });
-    });
+    }
     if (sums.size() > 1 || widened) add_copies(sums, y);
     return y;
 }
