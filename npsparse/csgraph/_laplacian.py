@@ -11,7 +11,7 @@ from npsparse._device import Array, Device
 from npsparse._devices import common_device, move
 from npsparse._dtypes import FLOAT64, is_inexact
 from npsparse._sparse.base import on_device
-from npsparse.linalg._operators import LinearOperator
+from npsparse.linalg._operators import FunctionOperator
 
 
 def laplacian(
@@ -59,7 +59,7 @@ def laplacian(
     if form != "array":
         result = _product(device, graph, sums, roots)
         if form == "lo":
-            result = LinearOperator(graph.shape, result, matmat=result, dtype=wanted)
+            result = FunctionOperator(graph.shape, result, matmat=result, dtype=wanted)
             result.args = (graph if issparse(graph) else device.public(graph),)
     elif issparse(graph):
         result = _sparse(device, graph, diagonal, roots).astype(wanted, copy=False)

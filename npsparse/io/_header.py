@@ -20,7 +20,7 @@ FIELDS: dict[str, np.dtype[Any]] = {
 }
 SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
 
-_BANNER = re.compile(rb"%+\s*matrixmarket\s(.*)", re.IGNORECASE)
+_BANNER = re.compile(rb"%+\s*matrixmarket\b(.*)", re.IGNORECASE)
 _EXAMPLE = "'%%MatrixMarket matrix coordinate real general'"
 
 
@@ -45,7 +45,8 @@ class Header:
 
 
 def _shown(text: bytes) -> str:
-    return repr(text[:60].decode(errors="replace")) + "..." * (len(text) > 60)
+    shown = repr(text[:60].decode(errors="replace")) + "..." * (len(text) > 60)
+    return shown + ", which has no-break spaces; use plain ones" * ("\xa0".encode() in text)
 
 
 def _read_banner(text: Text) -> tuple[str, str, str]:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,13 @@ from npsparse._devices import device_of
 from npsparse._dtypes import FLOAT64, INT64, accumulator
 from npsparse._sparse.base import on_device
 from npsparse._via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
+from npsparse.linalg._blas_threads import fewer_blas_threads
 from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
 
 Arguments = dict[str, Any]
 
+# With fewer entries, in all or in a row, the products gain less than BLAS loses.
+_MANY_ENTRIES, _LONG_ROW = 100_000, 10
 _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
 
 
@@ -53,7 +57,10 @@ def _iterate(routine: Routine, given: Arguments, device: Device) -> Any:
     }
     if callback := given.get("callback"):
         arguments["callback"] = lambda x: callback(from_scipy(x, device))
-    return routine(**arguments)
+    A = given["A"]
+    products_dominate = issparse(A) and A.nnz >= max(_MANY_ENTRIES, _LONG_ROW * min(A.shape))
+    with fewer_blas_threads() if device.is_host and products_dominate else nullcontext():
+        return routine(**arguments)
 
 
 def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> Any:

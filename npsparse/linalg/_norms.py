@@ -11,6 +11,7 @@ from npsparse._arrays import cast, is_dense
 from npsparse._device import Array
 from npsparse._devices import common_device, move
 from npsparse._dtypes import FLOAT64, accumulator, is_inexact
+from npsparse._scipy import NORMS_IN_DOUBLE
 from npsparse._sparse import kinds
 from npsparse._sparse.base import Sparse, on_device
 from npsparse.linalg._bidiagonal import Bidiagonalisation
@@ -52,7 +53,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
         raise NotImplementedError("the norm of order -2 is not offered; see svds(which='SM')")
     if ord not in (1, -1, np.inf, -np.inf):
         raise ValueError(f"Invalid norm order for matrices: {ord!r}")
-    sums = abs(matrix).sum(axis=axes[0] if abs(ord) == 1 else axes[1])
+    sums = _magnitudes(matrix).sum(axis=axes[0] if abs(ord) == 1 else axes[1])
     return sums.max() if ord > 0 else sums.min()
 
 
@@ -81,6 +82,11 @@ def _frobenius(matrix: Sparse) -> Any:
     return vectors_on(device, dtype).norm(cast(device, data, dtype))
 
 
+def _magnitudes(matrix: Sparse) -> Sparse:
+    widens = NORMS_IN_DOUBLE and np.can_cast(matrix.dtype, FLOAT64)
+    return abs(matrix._cast(FLOAT64) if widens else matrix)
+
+
 def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
     def flat(reduced: Any) -> Array:
         return matrix._device.asarray(reduced.toarray() if issparse(reduced) else reduced).ravel()
@@ -90,11 +96,11 @@ def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
     if ord == 0:
         return flat((matrix != 0).sum(axis=axis))
     if ord in (np.inf, -np.inf):
-        return flat(abs(matrix).max(axis=axis) if ord > 0 else abs(matrix).min(axis=axis))
+        return flat(getattr(_magnitudes(matrix), "max" if ord > 0 else "min")(axis=axis))
     if ord == 1:
-        return flat(abs(matrix).sum(axis=axis))
+        return flat(_magnitudes(matrix).sum(axis=axis))
     # Powers of narrow integers would wrap.
-    magnitudes = abs(matrix if is_inexact(matrix.dtype) else matrix._cast(FLOAT64))
+    magnitudes = _magnitudes(matrix if is_inexact(matrix.dtype) else matrix._cast(FLOAT64))
     if ord in (2, None):
         return np.sqrt(flat(magnitudes.power(2).sum(axis=axis)))
     return flat(magnitudes.power(ord).sum(axis=axis)) ** (1 / ord)

@@ -3,13 +3,12 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
-from numbers import Number
 from typing import Any
 
 import numpy as np
-import scipy.sparse.linalg
 from numpy.typing import DTypeLike
 from scipy.sparse import issparse
+from scipy.sparse.linalg import LinearOperator as SciPyOperator
 
 from npsparse._arrays import is_dense, is_dense_matrix
 from npsparse._device import Array, Device, Shape
@@ -19,7 +18,6 @@ from npsparse._sparse.base import on_device
 from npsparse._sparse.shapes import is_integer
 from npsparse._via_scipy import to_scipy
 
-SciPyOperator = scipy.sparse.linalg.LinearOperator
 Product = Callable[[Any], Any]
 
 
@@ -38,7 +36,7 @@ class LinearOperator(SciPyOperator):
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
         if cls is LinearOperator:
-            return object.__new__(_FunctionOperator)
+            return object.__new__(FunctionOperator)
         if not (_overrides(cls, "_matvec") or _overrides(cls, "_matmat")):
             message = f"{cls.__name__} should implement at least one of _matvec and _matmat"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
@@ -157,7 +155,7 @@ class LinearOperator(SciPyOperator):
         return self.rdot(x)
 
     def __truediv__(self, divisor: Any) -> "LinearOperator":
-        if not isinstance(divisor, Number):
+        if not isinstance(divisor, (int, float, complex, np.number)):
             raise ValueError(f"an operator can only be divided by a scalar, got {divisor!r}")
         return _scaled(self, 1.0 / divisor)
 
@@ -264,7 +262,7 @@ def _scaled(operator: LinearOperator, factor: Any) -> LinearOperator:
     return _Composite(operator.shape, dtype, (operator, factor), forward, backward)
 
 
-class _FunctionOperator(LinearOperator):
+class FunctionOperator(LinearOperator):
     def __init__(
         self,
         shape: Any,
@@ -302,7 +300,7 @@ class _FunctionOperator(LinearOperator):
         return product(X) if product else _by_columns(self.rmatvec, X)
 
 
-class _Composite(_FunctionOperator):
+class _Composite(FunctionOperator):
     """An expression in the operators and scalars `args`. Its products take vectors and blocks."""
 
     def __init__(
@@ -319,7 +317,7 @@ class _MatrixOperator(LinearOperator):
         super().__init__(matrix.dtype, matrix.shape)
         self.A = matrix
         self.args = (matrix,)
-        self._known_adjoint: _MatrixOperator | None = None
+        self._known_adjoint: LinearOperator | None = None
 
     def _matvec(self, x: Any) -> Any:
         return self._matmat(x)
@@ -330,7 +328,7 @@ class _MatrixOperator(LinearOperator):
     def _adjoint(self) -> LinearOperator:
         if self._known_adjoint is None:
             flipped = self.A.T.conj() if self.dtype.kind == "c" else self.A.T
-            self._known_adjoint = type(self)(flipped)
+            self._known_adjoint = _MatrixOperator(flipped)._for_solver()
         return self._known_adjoint
 
     def _for_solver(self) -> LinearOperator:
@@ -357,7 +355,7 @@ def as_operator(A: Any, device: Device | None) -> LinearOperator:
     if isinstance(A, SciPyOperator):
         names = "matvec", "rmatvec", "matmat", "rmatmat"
         matvec, rmatvec, matmat, rmatmat = (partial(_on_host, getattr(A, name)) for name in names)
-        return _FunctionOperator(A.shape, matvec, rmatvec, matmat, A.dtype, rmatmat)
+        return FunctionOperator(A.shape, matvec, rmatvec, matmat, A.dtype, rmatmat)
     if issparse(A) or is_dense(A):
         if A.ndim > 2:
             raise ValueError(f"an operator has at most two axes, got shape {A.shape}")
@@ -368,7 +366,7 @@ def as_operator(A: Any, device: Device | None) -> LinearOperator:
         return _MatrixOperator(device.public(dense))
     if hasattr(A, "shape") and hasattr(A, "matvec"):
         optional = {name: getattr(A, name, None) for name in ("rmatvec", "rmatmat", "dtype")}
-        return _FunctionOperator(A.shape, A.matvec, **optional)
+        return FunctionOperator(A.shape, A.matvec, **optional)
     raise TypeError(
         f"type not understood: {type(A).__name__}; expected a sparse matrix, a dense array, a "
         "LinearOperator or an object with `shape` and `matvec`"

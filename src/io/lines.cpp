@@ -44,7 +44,7 @@ const char* advice_for(std::string_view word) {
         return "; separate numbers with spaces, and write decimals with a point";
     }
     for (const unsigned char c : word) {
-        if (c > '~') return "; only comments may hold characters outside ASCII";
+        if (c > '~') return "; outside ASCII, even a space or a minus is allowed only in comments";
     }
     return "";
 }

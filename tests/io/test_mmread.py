@@ -141,6 +141,7 @@ def test_whole_numbers_are_exact_in_any_spelling(values, style):
         ("", "line 1: .*without a banner"),
         ("2 3 3\n", "line 1: not a Matrix Market file"),
         (CLEAN.replace(" general", ""), "line 1: .*four words"),
+        (CLEAN.replace(" ", "\xa0"), "line 1: .*no-break spaces"),
         (CLEAN.replace("real", "float"), "line 1: the field is 'float'"),
         (CLEAN.replace("matrix ", "vector "), "line 1: the object is 'vector'"),
         (BANNER + "array pattern general\n1 1\n", "line 1: .*pattern"),

@@ -21,6 +21,7 @@ def test_norms_are_scipys(device, rng, name, dtype):
     of_vectors = itertools.product([None, 0, 1, 2, 3, 0.5, np.inf, -np.inf], [0, -1])
     for ord, axis in (*of_matrix, *of_vectors):
         want = linalg.norm(type(a)(a.toarray()), ord, axis)
+        want = want.A1 if isinstance(want, np.matrix) else want  # a slip of SciPy 1.18's
         assert_same(sp.linalg.norm(ours(a), ord, axis), want, 1e-5)
 
 
