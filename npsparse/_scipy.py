@@ -9,7 +9,8 @@ from scipy._lib._sparse import SparseABC
 
 # SciPy 1.17 casts a sum along an axis to `dtype`; later ones cast the terms, as NumPy does.
 SUM_CASTS_TERMS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
-
+# After 1.17, norms of real values are double, but for the Frobenius and the spectral one.
+NORMS_IN_DOUBLE = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
 
 # Their compiled code trusts the indices of whatever `issparse` accepts.
 _TRUSTING_LIBRARIES = frozenset({"scipy", "sklearn", "pyamg"})

@@ -57,7 +57,7 @@ def test_expressions_multiply_as_their_matrices(device, rng, expression, make):
 
 def test_a_matrix_times_an_operator_is_not_taken_for_a_dense_product(device, rng):
     a = dominant(rng, 5)
-    assert_same(ours(a) @ aslinearoperator(ours(a)), a @ a, 1e-12)
+    assert_same((ours(a) @ aslinearoperator(ours(a))).tocsr(), a @ a, 1e-12)
 
 
 def test_an_operator_sees_edits_of_its_matrix(device):
