@@ -123,15 +123,6 @@ onenormest = _driven(linalg.onenormest, "Return a lower bound on the 1-norm, fro
 expm_multiply = _driven(
     linalg.expm_multiply, "Return exp(A) @ B, or exp(t A) @ B for a range of t.", _exponentiate
 )
-
-
-def _needs_newer_scipy(*arguments: Any, **keywords: Any) -> Any:
-    """Return f(t A) @ b, from a restarted Krylov space. It needs SciPy 1.17 or later."""
-    raise NotImplementedError("funm_multiply_krylov needs SciPy 1.17 or later; upgrade SciPy")
-
-
-funm_multiply_krylov = (
-    _driven(linalg.funm_multiply_krylov, "Return f(t A) @ b, from a restarted Krylov space.")
-    if hasattr(linalg, "funm_multiply_krylov")
-    else _needs_newer_scipy
+funm_multiply_krylov = _driven(
+    linalg.funm_multiply_krylov, "Return f(t A) @ b, from a restarted Krylov space."
 )

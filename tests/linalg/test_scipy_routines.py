@@ -73,9 +73,8 @@ DRIVEN = {
     "expm_multiply of an operator": lambda m, a, b: m.expm_multiply(
         m.aslinearoperator(a / 9), b, traceA=0.0
     ),
+    "funm": lambda m, a, b: m.funm_multiply_krylov(scipy.linalg.expm, a / 9, b),
 }
-if hasattr(theirs, "funm_multiply_krylov"):
-    DRIVEN["funm"] = lambda m, a, b: m.funm_multiply_krylov(scipy.linalg.expm, a / 9, b)
 
 
 @pytest.mark.parametrize("name", DRIVEN)
