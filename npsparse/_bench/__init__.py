@@ -8,6 +8,7 @@ import scipy
 
 from npsparse._bench import inputs
 from npsparse._bench.checks import is_product
+from npsparse._bench.published import compare_with_a100
 from npsparse._bench.timing import Table, measure, milliseconds, summary, with_npsparse, with_scipy
 from npsparse._devices import current_device
 
@@ -64,6 +65,8 @@ def run(arguments: argparse.Namespace) -> int:
         table.add(name, *cells)
     if ratios:
         print(f"\nSpeed-up over SciPy: {summary(ratios)}")
+    if device.name.startswith("npu") and not arguments.files:
+        wrong += compare_with_a100()
     if wrong:
         print(f"\nThe product differs from SciPy's for: {', '.join(wrong)}")
     return 1 if wrong else 0

@@ -53,18 +53,32 @@ def with_npsparse(run: Callable[..., Any], *operands: Any) -> Contender:
     return Contender(lambda: [fresh_copy(operand) for operand in operands], timed)
 
 
+def _time_once(contender: Contender) -> float:
+    operands = contender.prepare()
+    start = time.perf_counter()
+    result = contender.run(*operands)
+    elapsed = time.perf_counter() - start
+    del result
+    return elapsed
+
+
+def _summarise(times: list[float]) -> Timing:
+    return Timing(statistics.median(times), float(np.percentile(times, 90)))
+
+
 def measure(contender: Contender, seconds: float = 0.5) -> Timing:
     """Warm up, then repeat for about `seconds`, and at least three times."""
     contender.result()
     times: list[float] = []
     deadline = time.perf_counter() + seconds
     while len(times) < 3 or time.perf_counter() < deadline:
-        operands = contender.prepare()
-        start = time.perf_counter()
-        result = contender.run(*operands)
-        times.append(time.perf_counter() - start)
-        del result, operands
-    return Timing(statistics.median(times), float(np.percentile(times, 90)))
+        times.append(_time_once(contender))
+    return _summarise(times)
+
+
+def sample(contender: Contender, warm_ups: int, samples: int) -> Timing:
+    """Time a fixed number of calls, after some that do not count."""
+    return _summarise([_time_once(contender) for _ in range(warm_ups + samples)][warm_ups:])
 
 
 def milliseconds(seconds: float) -> str:

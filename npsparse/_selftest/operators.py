@@ -71,6 +71,15 @@ def check_sort_of_long_segments(device: Device, rng: np.random.Generator) -> Non
     compare_sort(device, (indptr, indices, np.arange(len(indices))))
 
 
+def check_sort_of_keys_of_any_range(device: Device, rng: np.random.Generator) -> None:
+    for index in INDICES:
+        limits = np.iinfo(index)
+        indptr, indices, _ = random_rows(rng, [9, 3000, 40], 200, index=index)
+        # The least and greatest keys that the 910B sorts in one pass, and then all the others.
+        for keys in (np.r_[:100, 2**30 - 100 : 2**30], rng.integers(limits.min, limits.max, 200)):
+            compare_sort(device, (indptr, keys.astype(index)[indices], np.arange(len(indices))))
+
+
 def check_to_dense(device: Device, rng: np.random.Generator) -> None:
     for index in INDICES:
         for dtype in RINGS:

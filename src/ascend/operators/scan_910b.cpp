@@ -1,4 +1,4 @@
-#include "kernels/ascend910b/scalar/scan.h"
+#include "kernels/ascend910b/vector/scan.h"
 #include "src/ascend/operators/launchers.h"
 #include "src/ascend/operators/spans_910b.h"
 #include "src/backend/dispatch.h"
@@ -12,13 +12,13 @@ Array launch_scan(Device& device, const Array& counts, Array& offsets) {
     with_index(counts.dtype, [&](auto count) {
         using Count = NPS_TYPE(count);
         if (spans.count > 1) {
-            device.launch<scalar::SumSpans<Count>>(spans.work(), counts.in<Count>(), counts.size,
-                                                   spans.length, sums.out<uint64_t>());
+            device.launch<vec::SumSpans<Count>>(spans.work(), spans.length, counts.size,
+                                                counts.in<Count>(), sums.out<uint64_t>());
         }
         with_index(offsets.dtype, [&](auto offset) {
             using Offset = NPS_TYPE(offset);
-            device.launch<scalar::ScanSpans<Count, Offset>>(
-                spans.work(), counts.in<Count>(), counts.size, spans.length, sums.in<uint64_t>(),
+            device.launch<vec::ScanSpans<Count, Offset>>(
+                spans.work(), spans.length, counts.size, counts.in<Count>(), sums.in<uint64_t>(),
                 offsets.out<Offset>(), total.out<uint64_t>());
         });
     });

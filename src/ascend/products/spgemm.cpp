@@ -6,6 +6,7 @@
 #include "src/primitives/operand_checks.h"
 #include "src/primitives/structure/launch.h"
 #include "src/primitives/structure/structure.h"
+#include "src/primitives/vector_paths.h"
 
 namespace nps {
 namespace {
@@ -19,12 +20,15 @@ ProductPlan plan_products(Device& device, const Array& a_indptr, const Array& a_
 
     Array sources = device.allocate(a_indices.size, a_indices.dtype);
     Array lengths = device.allocate(a_indices.size, a_indices.dtype);
-    with_index(a_indices.dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        device.launch<LocateFactors<Index>>(a_indices.size, a_indices.in<Index>(),
-                                            b_indptr.in<Index>(), b_rows, b_indices.size,
-                                            sources.out<Index>(), lengths.out<Index>());
-    });
+    if (!vector_paths::locate_factors(device, a_indices, b_indptr, b_indices.size, sources,
+                                      lengths)) {
+        with_index(a_indices.dtype, [&](auto index) {
+            using Index = NPS_TYPE(index);
+            device.launch<LocateFactors<Index>>(a_indices.size, a_indices.in<Index>(),
+                                                b_indptr.in<Index>(), b_rows, b_indices.size,
+                                                sources.out<Index>(), lengths.out<Index>());
+        });
+    }
     return {a_indptr, scan_counts(device, lengths, DType::int64), sources, b_indices, columns};
 }
 

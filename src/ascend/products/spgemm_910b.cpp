@@ -1,29 +1,20 @@
-#include <algorithm>
-
+// Chooses between the vector kernels and the scalar ones, which take every dtype and width.
+#include "src/ascend/products/spgemm_910b.h"
 #include "kernels/ascend910b/scalar/spgemm_pattern.h"
 #include "kernels/ascend910b/scalar/spgemm_values.h"
-#include "src/ascend/products/launchers.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
 
-// One item for each core. The host does not know the number of products, so it assumes plenty.
-Work shares_of(const Device& device, const ProductPlan& plan) {
-    return {std::min(plan.rows(), device.vector_cores()), INT32_MAX};
-}
-
-template <class Kernel, class Index, class... Arguments>
-void launch_rows(Device& device, const ProductPlan& plan, Arguments... arguments) {
-    const Work shares = shares_of(device, plan);
-    device.launch<Kernel>(shares, shares.items, plan.a_indptr.in<Index>(),
-                          plan.offsets.in<int64_t>(), plan.sources.in<Index>(),
-                          plan.b_indices.in<Index>(), plan.rows(), plan.sources.size, arguments...);
+Array total_of(Device& device, const Array& counts) {
+    return scan_counts(device, counts, DType::int64).slice(counts.size, counts.size + 1);
 }
 
 }  // namespace
 
 Array launch_count(Device& device, const ProductPlan& plan, int64_t most_products) {
+    if (vec::takes(plan)) return vec::count(device, plan, most_products);
     Array counts = device.allocate(plan.rows(), plan.a_indptr.dtype);
     with_index(counts.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
@@ -34,6 +25,7 @@ Array launch_count(Device& device, const ProductPlan& plan, int64_t most_product
 }
 
 void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr, Array& indices) {
+    if (vec::takes(plan, indices)) return vec::fill_pattern(device, plan, indptr, indices);
     with_index(indptr.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
         launch_rows<scalar::ListColumns<Index>, Index>(
@@ -44,6 +36,10 @@ void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr
 Array launch_values(Device& device, const ProductPlan& plan, const Array& a_data,
                     const Array& b_data, const Array& indptr, Array indices, bool has_indices,
                     Array& data) {
+    if (vec::takes(plan, indices, data.dtype)) {
+        return total_of(device, vec::fill_values(device, plan, a_data, b_data, indptr, indices,
+                                                 has_indices, data));
+    }
     if (!has_indices) launch_pattern(device, plan, indptr, indices);
     const DType sum_dtype = accumulator_of(data.dtype);
     Array sums = sum_dtype == data.dtype ? data : device.allocate(data.size, sum_dtype);
@@ -55,7 +51,7 @@ Array launch_values(Device& device, const ProductPlan& plan, const Array& a_data
             device, plan, a_data.in<T>(), b_data.in<T>(), indptr.in<Index>(), indices.in<Index>(),
             indices.size, sums.out<Accumulator<T>>(), data.out<T>(), zeros.out<int64_t>());
     });
-    return scan_counts(device, zeros, DType::int64).slice(zeros.size, zeros.size + 1);
+    return total_of(device, zeros);
 }
 
 }  // namespace nps

@@ -1,6 +1,7 @@
 #include "kernels/common/dense/copy.h"
 
 #include "src/primitives/dense/operands.h"
+#include "src/primitives/vector_paths.h"
 
 namespace nps::dense {
 namespace {
@@ -20,6 +21,7 @@ void fill(Device& device, const Integers& shape, Array& out, const Integers& out
 Array iota(Device& device, int64_t start, int64_t step, int64_t size, DType dtype) {
     require(size >= 0, "a range cannot have a negative length");
     Array out = device.allocate(size, dtype);
+    if (vector_paths::count_up(device, start, step, out)) return out;
     with_index(dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
         device.launch<Iota<Index>>(size, start, step, out.out<Index>());

@@ -3,6 +3,7 @@
 #include "src/backend/registry.h"
 #include "src/primitives/structure/launch.h"
 #include "src/primitives/structure/structure.h"
+#include "src/primitives/vector_paths.h"
 
 namespace nps {
 namespace {
@@ -83,6 +84,7 @@ CompressedArrays from_dense(Device& device, const Array& dense, int64_t rows, in
 
 CompressedArrays drop_zeros(Device& device, const Array& indptr, const Array& indices,
                             const Array& data, int64_t zeros) {
+    if (auto kept = vector_paths::drop_zeros(device, indptr, indices, data, zeros)) return *kept;
     return keep_marked(device, indptr, indices, data, mark_non_zeros(device, data),
                        data.size - zeros);
 }

@@ -1,0 +1,125 @@
+"""What the simulators count in whole calls, in float32 with int32 indices. Never times."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from operator import matmul
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from harness import Report, add_file_arguments, make_parser, select
+
+import npsparse as sp
+from npsparse._bench import inputs
+from npsparse._bench.timing import Contender, Table, with_npsparse
+
+CHIPS = ("sim:950", "sim:910b")
+#: A simulator takes about a second for each million.
+MOST_PRODUCTS = 5_000_000
+
+
+class Counts(NamedTuple):
+    moved: int
+    through_copy_engines: float
+    moved_per_byte: float  # of the operands and the result
+    imbalance: float  # the busiest core's work over the mean core's, in the largest kernel
+    syncs: int
+
+
+def size_of(value: Any) -> int:
+    if scipy.sparse.issparse(value):
+        return sum(array.nbytes for array in (value.indptr, value.indices, value.data))
+    return 0 if value is None else int(value.nbytes)
+
+
+def count(contender: Contender) -> Counts:
+    operands = contender.prepare()
+    with sp.strict(), sp.profile() as record:
+        result = contender.run(*operands)
+    launches = [counts for kernel in record.kernels if (counts := kernel.counts)]
+    copied = sum(counts.copy_bytes for counts in launches)
+    moved = copied + sum(counts.scalar_bytes for counts in launches)
+    largest = max(launches, key=lambda counts: counts.mean_core_work)
+    return Counts(
+        moved,
+        copied / moved,
+        moved / sum(map(size_of, [*operands, result])),
+        largest.busiest_core_work / largest.mean_core_work,
+        record.syncs,
+    )
+
+
+def call(run: Callable[..., Any], *operands: Any) -> Contender:
+    """Return `run` on float32 copies, without the wait that ends a timed call."""
+    narrow = [x.astype(np.float32) if x.dtype.kind == "f" else x for x in operands]
+    return Contender(with_npsparse(run, *narrow).prepare, run)
+
+
+def product(make: Callable[[], inputs.Operands]) -> Contender | None:
+    a, b = make()
+    if a.dtype.kind == "c" or inputs.count_terms(a, b) > MOST_PRODUCTS:
+        return None
+    return call(matmul, a.astype(np.float32), b.astype(np.float32))
+
+
+def unsorted(rows: int, per_row: int) -> Any:
+    rng = np.random.default_rng(0)
+    indices = rng.integers(0, 100_000, rows * per_row, np.int32)
+    arrays = rng.random(len(indices), np.float32), indices, np.arange(rows + 1) * per_row
+    return scipy.sparse.csr_matrix(arrays, (rows, 100_000))
+
+
+def sort_arrays(matrix: Any) -> Contender:
+    return call(sp.ops.sort_indices, matrix.indptr, matrix.indices)
+
+
+def operators() -> dict[str, Callable[[], Contender | None]]:
+    n = 1000
+    return {
+        "SpMM, 64 columns": lambda: call(matmul, inputs.uniform(5000, 8), np.ones((5000, 64))),
+        "sort_indices, rows of 16": lambda: call(lambda a: a.sort_indices(), unsorted(10_000, 16)),
+        "ops.sort_indices, rows of 16": lambda: sort_arrays(unsorted(10_000, 16)),
+        "ops.sort_indices, one row": lambda: sort_arrays(unsorted(1, 200_000)),
+        "toarray": lambda: call(lambda a: a.toarray(), inputs.uniform(n, 16)),
+        "spr": lambda: call(partial(sp.blas.spr, n, 2.0), np.ones(n), np.ones(n * (n + 1) // 2)),
+    }
+
+
+def main() -> int:
+    parser = make_parser(__doc__)
+    add_file_arguments(parser)
+    arguments = parser.parse_args()
+    pairs = {"P-01": inputs.REFERENCE_CASES["P-01"]} | inputs.from_files(arguments.files)
+    products = {f"SpGEMM, {name}": partial(product, make) for name, make in pairs.items()}
+    cases = select({**products, **operators()}, arguments.only)
+    chips = [chip for chip in CHIPS if chip in sp.devices()]
+    if not chips:
+        raise SystemExit("no simulator is built; install with -Csetup-args=-Dsim=true")
+
+    report = Report("Counts on the simulators, which say nothing about time")
+    for chip in chips:
+        sp.set_device(chip)
+        headings = "bytes moved", "per byte", "copy engines", "busiest/mean", "syncs"
+        table = Table(chip, *headings, first_width=max(map(len, cases)), write=report.write)
+        found = {}
+        for name, make in cases.items():
+            if contender := make():
+                moved, copied, per_byte, imbalance, syncs = found[name] = count(contender)
+                cells = f"{per_byte:.2f}", f"{copied:.0%}", f"{imbalance:.2f}", str(syncs)
+                table.add(name, f"{moved:,}", *cells)
+        report.write("")
+        if p01 := found.get("SpGEMM, P-01"):
+            report.target("P-01, bytes moved per byte in and out", p01.moved_per_byte, most=4)
+            report.target("P-01, synchronisations", p01.syncs, most=2)
+        if votes := found.get("SpGEMM, wiki-Vote"):
+            report.target("wiki-Vote, busiest core over the mean", votes.imbalance, most=1.5)
+        if chip == "sim:910b" and found:
+            least = min(counts.through_copy_engines for counts in found.values())
+            report.target("Least share of bytes through the copy engines", least, least=0.8)
+        report.write("")
+    return report.finish(arguments.output)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
