@@ -20,10 +20,9 @@ def names(record):
     return [kernel.name for kernel in record.kernels]
 
 
-@pytest.mark.parametrize(
-    ("rows", "sums"), [(1, 0), (3585, 0), (14_336, 0), (14_337, 1), (250_000, 1)]
-)
-def test_scan_is_one_launch_until_it_needs_many_cores(chip, rng, rows, sums):
+@pytest.mark.parametrize("rows", [1, 1024, 1025, 3585, 14_336, 14_337, 250_000])
+def test_scan_is_one_launch_until_it_needs_many_cores(chip, rng, rows):
+    sums = rows > {"sim:950": 14_336, "sim:910b": 1024}[chip.name]
     lengths = rng.integers(0, 2, rows)
     a, b = random_rows(rng, lengths, 1), random_rows(rng, [1], 1)
     with sp.profile() as record:
@@ -72,7 +71,11 @@ def test_sort_never_waits(chip, rng, entries, merges):
     matrix = upload(chip, random_rows(rng, [entries], 99))
     with sp.profile() as record:
         structure.sort_segments(chip, matrix)
-    assert names(record) == ["sort_mark", "sort_tiles", *["sort_merge"] * merges]
+    check, merge = {
+        "sim:950": ("sort_mark", ["sort_merge"]),
+        "sim:910b": ("sort_check", ["sort_merge", "sort_return"]),
+    }[chip.name]
+    assert names(record) == [check, "sort_tiles", *merge * merges]
     assert record.syncs == 0
 
 
