@@ -22,6 +22,7 @@ def test_norms_are_scipys(device, rng, name, dtype):
     for ord, axis in (*of_matrix, *of_vectors):
         want = linalg.norm(type(a)(a.toarray()), ord, axis)
         want = want.A1 if isinstance(want, np.matrix) else want  # a slip of SciPy 1.18's
+        want = want.astype(np.intp) if ord == 0 else want  # there, the width varies by format
         assert_same(sp.linalg.norm(ours(a), ord, axis), want, 1e-5)
 
 
