@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import scipy.io
 import scipy.sparse
+
+from npsparse._devices import asnumpy, use_device
+from npsparse.io import mmread
 
 Operands: TypeAlias = tuple[Any, Any]
 #: Makers by name, so that only one input is in memory at a time.
@@ -77,8 +79,9 @@ REFERENCE_CASES: Inputs = {
 
 def _read(path: Path) -> Operands:
     try:
-        return squared(scipy.sparse.csr_matrix(scipy.io.mmread(path)))
-    except (ValueError, EOFError, OverflowError) as error:
+        with use_device("cpu"):
+            return squared(scipy.sparse.csr_matrix(asnumpy(mmread(path))))
+    except ValueError as error:
         raise ValueError(f"{path} is not a valid Matrix Market file: {error}") from error
 
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "kernels/cpu/copy.h"
 #include "src/backend/block_cache.h"
 #include "src/backend/registry.h"
 #include "src/cpu/system_limits.h"
@@ -122,7 +123,7 @@ void write_out(Array& array, int64_t first, const void* from, int64_t count) {
         _mm_sfence();
     }
 #endif
-    if (done < bytes) std::memcpy(to + done, source + done, bytes - done);
+    copy_bytes(to + done, source + done, bytes - done);
 }
 
 NPS_PRIMITIVE(release_cached_memory);

@@ -127,11 +127,12 @@ def operands(rng, case, dtype, index=np.int32):
     return a, b, columns
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("dtype", TUNED)
+@pytest.mark.parametrize(
+    ("case", "dtype"),
+    # Keys do not depend on the dtype, and that case is the largest.
+    [(case, dtype) for case in CASES for dtype in TUNED[: 1 if case == "keys too long" else None]],
+)
 def test_path_equals_scipy(instruction_set, rng, case, dtype):
-    if case == "keys too long" and dtype is not np.float32:
-        pytest.skip("slow, and the keys do not depend on the dtype")
     sp.set_num_threads(3)
     check_product(*operands(rng, case, dtype))
 

@@ -1,5 +1,6 @@
 #include "kernels/cpu/spgemm/multiplier.h"
 
+#include "kernels/cpu/copy.h"
 #include "kernels/cpu/spgemm/finish.h"
 #include "kernels/cpu/spgemm/groups.h"
 #include "kernels/cpu/spgemm/sorted_row.h"
@@ -184,8 +185,8 @@ class Multiplier final : public RowMultiplier {
     void combine_many(const int32_t* columns, const Sum* values, int count, RowBuffer& out) {
         const ColumnRange range = range_of(columns, count);
         if (range.increasing) {
-            std::memcpy(out.columns + out.size, columns, count * sizeof(int32_t));
-            std::memcpy(out.values<Sum>() + out.size, values, count * sizeof(Sum));
+            copy_bytes(out.columns + out.size, columns, count * sizeof(int32_t));
+            copy_bytes(out.values<Sum>() + out.size, values, count * sizeof(Sum));
             out.size += count;
             return;
         }

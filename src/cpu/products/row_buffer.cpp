@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/cpu/copy.h"
 #include "src/backend/dispatch.h"
 #include "src/cpu/memory.h"
 
@@ -49,7 +50,8 @@ int64_t RowBuffer::read_pattern(const Csr& matrix, int64_t begin, int64_t end) {
     int32_t* const to = columns;
     uint32_t signs = 0;
     if (matrix.index == DType::int32) {
-        std::copy_n(static_cast<const int32_t*>(matrix.indices) + first, count, to);
+        copy_bytes(to, static_cast<const int32_t*>(matrix.indices) + first,
+                   count * sizeof(int32_t));
     } else {
         const auto* from = static_cast<const uint64_t*>(matrix.indices) + first;
         uint64_t all = 0;
