@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Callable
 from importlib.metadata import version
 
+from threadpoolctl import LibController, register
+
 MOST_THREADS = 4096
 
 
@@ -30,12 +32,6 @@ def initial_threads(core_quota: int) -> int:
 
 
 def register_with_threadpoolctl(read: Callable[[], int], write: Callable[[int], None]) -> None:
-    """Do nothing unless threadpoolctl 3.2 or later is installed."""
-    try:
-        from threadpoolctl import LibController, register
-    except ImportError:
-        return
-
     class Controller(LibController):
         user_api = internal_api = "npsparse"
         filename_prefixes = ("_backend_cpu",)

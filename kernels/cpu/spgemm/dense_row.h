@@ -200,7 +200,7 @@ class DenseRow {
     template <class Part>
     static NPS_DEVICE bool differs(Part sum, Part empty) {
         if constexpr (is_complex<Part>) {
-            return differs(sum.real, empty.real) | differs(sum.imag, empty.imag);
+            return differs(sum.real, empty.real) + differs(sum.imag, empty.imag) > 0;
         } else if constexpr (sizeof(Part) <= 8) {
             using Bits = std::conditional_t<sizeof(Part) == 4, uint32_t, uint64_t>;
             return bit_cast<Bits>(sum) != bit_cast<Bits>(empty);
