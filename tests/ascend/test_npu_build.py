@@ -39,6 +39,24 @@ def test_the_npu_backend_builds_and_passes_selftest(stand_in):
     assert "selftest on npu:0 (Ascend950" in outcome.stdout
 
 
+def test_the_910b_has_a_library_of_its_own(stand_in):
+    command = [
+        "ninja",
+        "-C",
+        stand_in.build,
+        "-t",
+        "commands",
+        "src/ascend/npu/_backend_npu910b.so",
+    ]
+    *compiles, link = subprocess.check_output(command, text=True).splitlines()
+    sources, _ = stand_in.sources("sim910b")
+
+    assert "-shared -fPIC --npu-arch=dav-2201" in link
+    assert len(compiles) == len(sources) - 1  # all but the model's own file
+    assert all("--npu-arch=dav-2201 -DNPS_ASCEND910B" in line for line in compiles)
+    assert not any("--cce-" in line for line in compiles)
+
+
 def test_the_950_is_built_for_exact_arithmetic(stand_in):
     rules = (stand_in.build / "build.ninja").read_text()
     assert "--cce-ftz=false --cce-prec-div=true --cce-prec-sqrt=true" in rules

@@ -1,25 +1,10 @@
 #pragma once
 
+#include "kernels/ascend910b/vector/floats.h"
 #include "kernels/ascend910b/vector/streams.h"
 #include "kernels/common/values/values.h"
 
 namespace nps::vec {
-
-// The vendor's type for one of ours; host code may not name its 16-bit floats.
-template <class T>
-struct Native {
-    using Type = T;
-};
-
-template <>
-struct Native<Half> {
-    using Type = half;
-};
-
-template <>
-struct Native<BFloat16> {
-    using Type = bfloat16_t;
-};
 
 // 16-bit floats to float32, and indices to the other width, saturating.
 template <class To, class From>

@@ -6,6 +6,7 @@
 
 #include "src/ascend/device.h"
 #include "src/backend/array.h"
+#include "src/primitives/operand_checks.h"
 
 namespace nps {
 
@@ -18,5 +19,9 @@ void launch_sort(Device& device, const Array& indptr, int64_t base, Array& keys,
 // n is positive, all of v lies in x, and neither alpha nor x shares memory with ap.
 void launch_spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first,
                 int64_t step, Array& ap, bool lower);
+
+// The rows are sorted. The `lines` of `out` are the matrix's rows if `by_rows`, else its columns.
+void launch_to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                     int64_t base, int64_t columns, Array& out, DenseLines lines, bool by_rows);
 
 }  // namespace nps

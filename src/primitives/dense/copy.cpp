@@ -1,5 +1,6 @@
 #include "kernels/common/dense/copy.h"
 
+#include "src/primitives/dense/lines.h"
 #include "src/primitives/dense/operands.h"
 #include "src/primitives/vector_paths.h"
 
@@ -10,6 +11,7 @@ void fill(Device& device, const Integers& shape, Array& out, const Integers& out
           int64_t high) {
     const Grid grid(shape);
     Strided o(out, out_walk, grid);
+    if (fill_lines(device, grid, out.dtype, o, low, high)) return;
     with_word(out.dtype, [&](auto word) {
         using Word = NPS_TYPE(word);
         device.launch<Fill<Word>>(grid.items(), grid.rows(), grid.columns(), o.out<Word>(), o[0],
@@ -35,6 +37,7 @@ void copy(Device& device, const Integers& shape, Array& out, const Integers& out
     const Grid grid(shape);
     Strided o(out, out_walk, grid);
     const Strided s(source, source_walk, grid);
+    if (copy_lines(device, grid, out.dtype, o, s)) return;
     with_any_word(out.dtype, [&](auto word) {
         using Word = NPS_TYPE(word);
         device.launch<Copy<Word>>(grid.items(), grid.rows(), grid.columns(), o.out<Word>(), o[0],

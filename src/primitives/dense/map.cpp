@@ -1,5 +1,6 @@
 #include "kernels/common/dense/map.h"
 
+#include "src/primitives/dense/lines.h"
 #include "src/primitives/dense/operands.h"
 
 namespace nps::dense {
@@ -16,6 +17,7 @@ void apply(Device& device, const Integers& shape, Array& out, const Integers& ou
     Strided o(out, out_walk, grid);
     const Strided a(first, first_walk, grid);
     const Strided b(second, second_walk, grid);
+    if (!Decides && map_lines(device, grid, first.dtype, o, a, b, operation)) return;
     with_value(first.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         using Kernel = Map<T, Decides>;

@@ -87,6 +87,7 @@ def test_dense_products_at_every_row_length(chip, rng, width, usual):
     compare_dense_products(chip, rng, random_rows(rng, lengths, 25), 25, width)
 
 
+@pytest.mark.parametrize("simulator", ["sim:950"], indirect=True)
 @pytest.mark.parametrize(("entries", "kernels"), [(2048, []), (2049, ["spmm_long_rows"])])
 def test_long_rows_of_spmv_go_to_many_cores(chip, rng, entries, kernels):
     a, x = upload(chip, random_rows(rng, [entries], 5)), chip.asarray(np.ones(5, np.float32))
@@ -127,7 +128,9 @@ def test_spr_at_every_size(chip, rng, n, step, lower):
     with sp.profile() as record:
         compare_spr(chip, rng, n, np.float32, step, lower)
     updates = [name for name in names(record) if name.startswith("spr")]
-    assert updates == (["spr_cached" if step == 1 else "spr"] if n else [])
+    assert updates == (
+        ["spr_cached" if step == 1 and chip.name == "sim:950" else "spr"] if n else []
+    )
 
 
 @pytest.mark.parametrize("dtype", RINGS, ids=str)

@@ -1,0 +1,87 @@
+// The packed rank-1 update. Columns j and n - 1 - j hold n + 1 elements together, so dealing such
+// pairs in turn gives every core the same work. Copies are exact to the byte, so neighbouring
+// columns can belong to different cores.
+#pragma once
+
+#include "kernels/ascend910b/vector/floats.h"
+#include "kernels/ascend910b/vector/staged.h"
+
+namespace nps::vec {
+
+template <class T>
+class ColumnUpdater {
+  public:
+    __aicore__ explicit ColumnUpdater(UnifiedBuffer& ub)
+        : pairs_(ub),
+          turned_(ub.take<float>(is_complex<T> ? kSize : 0)),
+          tiles_(ub, 2 * kSize),
+          widened_x_(ub, kSize),
+          widened_column_(ub, kSize) {}
+
+    // column += x * factor. A part of x comes with each part of a column, since a vector operand
+    // cannot start wherever a lower column does.
+    NPS_DEVICE void update(Out<T> column, In<T> x, int64_t length, Accumulator<T> factor) {
+        for (int64_t done = 0; done < length * kParts<T>; done += kSize) {
+            const auto count =
+                static_cast<int32_t>(smaller<int64_t>(length * kParts<T> - done, kSize));
+            const Tile<Part<T>> stored = tiles_.next();
+            copy_in<Part<T>>(stored, parts_of<T>(column) + done, count);
+            copy_in<Part<T>>(stored[kSize], parts_of<T>(x) + done, count);
+            order<Event::MTE2_V>();
+            const Floats terms = widened_x_.read(stored[kSize], count);
+            const Floats sums = widened_column_.read(stored, count);
+            scale(terms, factor, count);
+            plus(sums, sums, terms, count);
+            widened_column_.write(stored, count);
+            hand_over<Event::V_MTE3, Event::MTE3_MTE2>();
+            copy_out<Part<T>>(parts_of<T>(column) + done, stored, count);
+        }
+    }
+
+  private:
+    static constexpr int32_t kSize = kFloats<T>;
+
+    NPS_DEVICE void scale(const Floats& values, Accumulator<T> factor, int32_t count) const {
+        if constexpr (is_complex<T>) {
+            pairs_.times_i(turned_, values, count);
+            times_scalar(turned_, turned_, factor.imag, count);
+            times_scalar(values, values, factor.real, count);
+            plus(values, values, turned_, count);
+        } else {
+            times_scalar(values, values, factor, count);
+        }
+    }
+
+    Pairs<T> pairs_;
+    Floats turned_;
+    Staged<Part<T>> tiles_;
+    Widened<T> widened_x_;
+    Widened<T> widened_column_;
+};
+
+template <class T>
+struct UpdatePacked {
+    static constexpr const char* name = "spr";
+
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, int64_t n, In<T> alpha, In<T> x,
+                                 Out<T> ap, bool lower) {
+        const Accumulator<T> scale = widen(load(alpha, 0));
+        if (is_zero(scale)) return Fault::none;
+        UnifiedBuffer ub;
+        ColumnUpdater<T> updater(ub);
+        for (int64_t pair = core; 2 * pair < n; pair += cores) {
+            for (int32_t side = 0; side < (2 * pair + 1 == n ? 1 : 2); ++side) {
+                const int64_t j = side == 0 ? pair : n - 1 - pair;
+                // As in the reference BLAS, so that an Inf elsewhere in x leaves this column alone.
+                const Accumulator<T> own = widen(load(x, j));
+                if (is_zero(own)) continue;
+                const int64_t start = lower ? j * n - j * (j - 1) / 2 : j * (j + 1) / 2;
+                updater.update(ap + start, lower ? x + j : x, lower ? n - j : j + 1,
+                               multiply(scale, own));
+            }
+        }
+        return Fault::none;
+    }
+};
+
+}  // namespace nps::vec

@@ -1,0 +1,37 @@
+#include "kernels/ascend950/to_dense.h"
+#include "src/ascend/operators/launchers.h"
+#include "src/primitives/structure/launch.h"
+
+namespace nps {
+namespace {
+
+void clear(Device& device, Array& out, DenseLines lines) {
+    const int64_t elements = lines.count * lines.length;
+    if (lines.count <= 1 || lines.stride == lines.length) {
+        Array whole = out.slice(0, elements);
+        return device.zero(whole);
+    }
+    with_word(out.dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        device.launch<ClearLines<Word>>(elements, lines.length, lines.stride, out.out<Word>());
+    });
+}
+
+}  // namespace
+
+void launch_to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                     int64_t base, int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+    const int64_t rows = indptr.size - 1;
+    const int64_t row_stride = by_rows ? lines.stride : 1;
+    const int64_t column_stride = by_rows ? 1 : lines.stride;
+    clear(device, out, lines);
+    with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
+        using Index = NPS_TYPE(index);
+        using T = NPS_TYPE(value);
+        device.launch<PlaceEntries<Index, T>>(data.size, indptr.in<Index>(), rows,
+                                              indices.in<Index>(), data.in<T>(), data.size, base,
+                                              columns, row_stride, column_stride, out.out<T>());
+    });
+}
+
+}  // namespace nps
