@@ -1,6 +1,7 @@
 """Optional libraries: the error when one is missing, and acting once one has been imported."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
@@ -23,6 +24,14 @@ def needing(extra: str) -> Iterator[None]:
         ) from error
 
 
+def _attempt(name: str, action: Callable[[], None]) -> None:
+    # A release of their library that we do not know must not make either import fail.
+    try:
+        action()
+    except (ImportError, AttributeError) as error:
+        warnings.warn(f"npsparse cannot work with this {name}: {error}", RuntimeWarning, 2)
+
+
 class _Watcher:
     """A finder that leaves the finding to the others, and adds a last step to what they load."""
 
@@ -33,7 +42,7 @@ class _Watcher:
         if name not in self._actions:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        found = (finder.find_spec(name, path, target) for finder in later)
+        found = (f.find_spec(name, path, target) for f in later if hasattr(f, "find_spec"))
         spec = next(filter(None, found), None)
         if spec is None or spec.loader is None:
             return spec
@@ -42,7 +51,7 @@ class _Watcher:
         def execute_then_act(module: ModuleType) -> None:
             execute(module)
             if module.__name__ == name:  # an archive has one loader for all its modules
-                self._actions[name]()
+                _attempt(name, self._actions[name])
 
         spec.loader.exec_module = execute_then_act  # type: ignore[method-assign]
         return spec
@@ -53,4 +62,4 @@ def after_import(actions: Mapping[str, Callable[[], None]]) -> None:
     sys.meta_path.insert(0, _Watcher(actions))
     for name, action in actions.items():
         if sys.modules.get(name) is not None:
-            action()
+            _attempt(name, action)

@@ -138,7 +138,7 @@ def _product_meta(a: da.Array, b: da.Array) -> Any:
         _empty_block(x.dtype) if _is_sparse(x) else np.empty((0,) * x.ndim, x.dtype) for x in (a, b)
     )
     meta = left @ right
-    return meta if issparse(meta) else meta.get()
+    return meta if issparse(meta) else asnumpy(meta)
 
 
 def matmul(a: Any, b: Any) -> da.Array:

@@ -7,6 +7,7 @@ import json
 import sys
 import traceback
 import warnings
+from contextlib import redirect_stdout
 from itertools import product
 
 import numpy as np
@@ -55,7 +56,8 @@ if __name__ == "__main__":
     sp.set_device(device)
     for class_name, name in product(classes, CALLS):
         try:
-            verdict = outcome(name, device, class_name)
+            with redirect_stdout(sys.stderr):
+                verdict = outcome(name, device, class_name)
         except Exception:
             verdict = "wrong", traceback.format_exc()
         print(json.dumps([class_name, name, *verdict]), flush=True)

@@ -8,7 +8,7 @@ import numpy as np
 from npsparse._arrays import cast
 from npsparse._device import Array
 from npsparse._dtypes import INT64
-from npsparse._sparse.base import SparseBase
+from npsparse._sparse.base import Sparse, SparseBase
 
 _MOST_CELLS = 48  # along each side
 _MOST_ENTRIES = 1 << 16
@@ -35,7 +35,7 @@ def _picture(counts: np.ndarray) -> str:
 class NotebookView(SparseBase):
     __slots__ = ()
 
-    def _sampled_places(self, stored: int) -> tuple[Array, Array]:
+    def _sampled_places(self: Sparse, stored: int) -> tuple[Array, Array]:
         """Return the rows and columns of at most _MOST_ENTRIES entries, evenly spread."""
         # A step near the golden section, with no factor in common, never falls in with row lengths.
         step = round(stored * 0.618034)

@@ -105,6 +105,7 @@ def test_bad_operands():
         (lambda: matmul(a, 2.0), ValueError),
         (lambda: matmul(sp.csr_array(A), B), TypeError),
         (lambda: matmul(da.from_array(A), B), TypeError),
+        (lambda: (a @ a.T).compute(), (TypeError, ValueError)),
         (lambda: a.dot(a.T).compute(), TypeError),
     ):
         with pytest.raises(error):

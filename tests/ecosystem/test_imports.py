@@ -33,3 +33,14 @@ import {imports}
 blocks = dask.array.from_array(npsparse.csr_array([[1.0, 0], [0, 2]]), 1, asarray=False)
 assert type(blocks.compute(scheduler="synchronous")) is npsparse.csr_array
 """)
+
+
+def test_a_dask_that_we_do_not_know_gives_a_warning():
+    output = run("""
+import sys, types, warnings
+sys.modules["dask.sizeof"] = types.ModuleType("dask.sizeof")
+with warnings.catch_warnings(record=True) as caught:
+    import npsparse
+print(*(warning.message for warning in caught))
+""")
+    assert "cannot work with this dask.sizeof" in output
