@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from operator import matmul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -14,8 +14,10 @@ import npsparse as sp
 from npsparse._bench import inputs
 from npsparse._bench.timing import Contender, Table, with_npsparse
 
+Cases: TypeAlias = dict[str, Callable[[], Contender | None]]
+
 CHIPS = ("sim:950", "sim:910b")
-#: A simulator takes about a second for each million.
+#: Larger products take a simulator too long, and are left out, as are complex ones.
 MOST_PRODUCTS = 5_000_000
 
 
@@ -52,7 +54,7 @@ def count(contender: Contender) -> Counts:
 
 def call(run: Callable[..., Any], *operands: Any) -> Contender:
     """Return `run` on float32 copies, without the wait that ends a timed call."""
-    narrow = [x.astype(np.float32) if x.dtype.kind == "f" else x for x in operands]
+    narrow = [x.astype(np.float32) if x.ndim > 1 or x.dtype.kind == "f" else x for x in operands]
     return Contender(with_npsparse(run, *narrow).prepare, run)
 
 
@@ -60,7 +62,7 @@ def product(make: Callable[[], inputs.Operands]) -> Contender | None:
     a, b = make()
     if a.dtype.kind == "c" or inputs.count_terms(a, b) > MOST_PRODUCTS:
         return None
-    return call(matmul, a.astype(np.float32), b.astype(np.float32))
+    return call(matmul, a, b)
 
 
 def unsorted(rows: int, per_row: int) -> Any:
@@ -74,7 +76,7 @@ def sort_arrays(matrix: Any) -> Contender:
     return call(sp.ops.sort_indices, matrix.indptr, matrix.indices)
 
 
-def operators() -> dict[str, Callable[[], Contender | None]]:
+def operators() -> Cases:
     n = 1000
     return {
         "SpMM, 64 columns": lambda: call(matmul, inputs.uniform(5000, 8), np.ones((5000, 64))),
@@ -91,7 +93,7 @@ def main() -> int:
     add_file_arguments(parser)
     arguments = parser.parse_args()
     pairs = {"P-01": inputs.REFERENCE_CASES["P-01"]} | inputs.from_files(arguments.files)
-    products = {f"SpGEMM, {name}": partial(product, make) for name, make in pairs.items()}
+    products: Cases = {f"SpGEMM, {name}": partial(product, make) for name, make in pairs.items()}
     cases = select({**products, **operators()}, arguments.only)
     chips = [chip for chip in CHIPS if chip in sp.devices()]
     if not chips:

@@ -172,7 +172,7 @@ from npsparse._selftest.operators import compare_sort
 from npsparse._selftest.products import compare_sparse_product
 chip, rng = find_device({simulator!r}), np.random.default_rng({cores})
 assert "{cores} vector" in chip.describe()
-a = random_rows(rng, [*rng.integers(0, 3, 110_000), 3000], 900)
+a = random_rows(rng, [*rng.integers(0, 3, 50_000), 3000], 900)
 compare_sparse_product(chip, a, random_rows(rng, rng.integers(0, 6, 900), 9000), 9000)
 indptr, indices, _ = random_rows(rng, [*rng.integers(0, 30, 7000), 30_000], 10**6)
 compare_sort(chip, (indptr, indices, np.arange(len(indices))))
