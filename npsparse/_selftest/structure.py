@@ -45,11 +45,12 @@ def _compress(dense: np.ndarray, index: Any, stored: np.ndarray | None = None) -
 
 def check_inspect(device: Device, rng: np.random.Generator) -> None:
     for index in INDICES:
-        indptr, indices, _ = matrix = random_rows(rng, [*LENGTHS, 5000], COLUMNS, index=index)
-        found = structure.inspect(device, *upload(device, matrix)[:2], COLUMNS - 1)
+        indptr, indices, _ = random_rows(rng, [*LENGTHS, 5000], COLUMNS, index=index)
+        offsets = device.asarray(indptr)
+        found = structure.inspect(device, offsets, device.asarray(indices), COLUMNS - 1)
         np.testing.assert_equal(found, (False, 0, len(indices), True, True, True))
         rising = np.arange(len(indices), dtype=index)
-        found = structure.inspect(device, *upload(device, (indptr, rising)), len(rising))
+        found = structure.inspect(device, offsets, device.asarray(rising), len(rising))
         np.testing.assert_equal(found, (False, 0, len(indices), False, False, False))
 
 
