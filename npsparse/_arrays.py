@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from npsparse._cpu import CPU
 from npsparse._device import Array, Device
 from npsparse._devices import common_device, device_of, move
-from npsparse._dtypes import INT64, check_dtype, index_dtype
+from npsparse._dtypes import INT64, accumulator, check_dtype, index_dtype
 
 
 def is_dense(operand: Any) -> bool:
@@ -51,6 +51,11 @@ def may_alias(values: Any, device: Device) -> bool:
 def cast(device: Device, array: Array, dtype: np.dtype[Any]) -> Array:
     """Return `array` itself if it has `dtype`, else a converted copy."""
     return array if array.dtype == dtype else copy_of(device, array, dtype)
+
+
+def total(data: Array) -> Any:
+    """Return the sum in the values' own dtype. NumPy would round bfloat16 after every term."""
+    return data.sum(dtype=accumulator(data.dtype)).astype(data.dtype)
 
 
 def copy_of(device: Device, array: Array, dtype: np.dtype[Any] | None = None) -> Array:

@@ -26,6 +26,9 @@ class CpuDevice(Device):
             raise ImportError("this installation of npsparse lacks its cpu backend; reinstall it")
         self.primitives = primitives
 
+    def __reduce__(self) -> str:
+        return "CPU"
+
     def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
         array = np.asarray(values, dtype)
         return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

@@ -14,6 +14,12 @@ class HostArray(np.ndarray):
         """Return a plain NumPy array; with `copy=False` it shares this one's memory."""
         return np.array(self, copy=copy)
 
+    def __mul__(self, other: Any) -> Any:
+        # Python lets np.matrix go first only against its own base class.
+        if isinstance(other, np.matrix):
+            return _with_get(other.__rmul__(self))
+        return np.ndarray.__mul__(self, other)
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         if return_scalar:
             return array[()]
@@ -51,6 +57,12 @@ class HostMatrix(np.matrix):
     def A1(self) -> HostArray:
         """The same values as a flat array."""
         return np.asarray(self).ravel().view(HostArray)
+
+    def getA(self) -> HostArray:
+        return self.A
+
+    def getA1(self) -> HostArray:
+        return self.A1
 
     def __dlpack__(self, **options: Any) -> Any:
         return host_capsule(np.asarray(self), **options)

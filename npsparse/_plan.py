@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from npsparse._device import Array, Device
+from npsparse._device import Array
 from npsparse._dtypes import promote
 from npsparse._primitives import products
+from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.products import product_operands
+from npsparse._sparse.products import product_operands, without_unused_inner
 
 
-def _as_csr(A: Any, B: Any, beside: Device | None = None) -> tuple[Sparse, Sparse]:
-    a, b = product_operands(A, B, beside)
-    return a._compress("csr", False), b._compress("csr", False)
+def _another_pattern(name: str) -> ValueError:
+    return ValueError(
+        f"{name} does not have the pattern that was planned: its indptr and indices must be the "
+        "same, in the same order; make a new SpGEMMPlan"
+    )
 
 
 class SpGEMMPlan:
@@ -24,9 +27,14 @@ class SpGEMMPlan:
     __module__ = "npsparse.ops"
 
     def __init__(self, A: Any, B: Any) -> None:
-        a, b = _as_csr(A, B)
+        a, b = product_operands(A, B)
         self._device = device = a._device
         self._shapes = a._shape, b._shape
+        #: The inner indices in use, when an indptr over all of them would dwarf the operands.
+        self._inner: Array = None
+        if b._format != "csr" and coordinates.dwarfs(b._shape[0], a.nnz + b.nnz):
+            a, b, self._inner = without_unused_inner(a, b)
+        a, b = a._compress("csr", False), b._compress("csr", False)
         index = a._index_dtype(b, largest=b._shape[1])
         first, second = (m._arrays_as(index, m.dtype) for m in (a, b))
         self._a = device.copy_indices(first[0]), device.copy_indices(first[1])
@@ -49,7 +57,8 @@ class SpGEMMPlan:
     @property
     def workspace_bytes(self) -> int:
         """The device memory that the plan holds, which is all its patterns."""
-        return sum(array.nbytes for array in (*self._a, *self._b, *self._pattern))
+        held = (*self._a, *self._b, *self._pattern, self._inner)
+        return sum(array.nbytes for array in held if array is not None)
 
     def __repr__(self) -> str:
         a, b = self._shapes
@@ -65,21 +74,23 @@ class SpGEMMPlan:
         if not (
             device.same_indices(indptr, planned[0]) and device.same_indices(indices, planned[1])
         ):
-            raise ValueError(
-                f"{name} does not have the pattern that was planned: its indptr and indices must "
-                "be the same, in the same order; make a new SpGEMMPlan"
-            )
+            raise _another_pattern(name)
         return data
 
     def compute(self, A: Any, B: Any) -> Any:
         """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
         device = self._device
-        a, b = _as_csr(A, B, device)
+        a, b = product_operands(A, B, device)
         if (a._shape, b._shape) != self._shapes:
             raise ValueError(
                 f"the plan is for shapes {self._shapes[0]} and {self._shapes[1]}, "
                 f"got {a._shape} and {b._shape}"
             )
+        if self._inner is not None:
+            a, b, inner = without_unused_inner(a, b)
+            if not device.same_indices(inner, self._inner):
+                raise _another_pattern("A or B")
+        a, b = a._compress("csr", False), b._compress("csr", False)
         dtype = promote(a.dtype, b.dtype)
         data = products.spgemm_values(
             device,

@@ -4,11 +4,12 @@ import operator
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
-from npsparse._arrays import copy_of, dense_operand, is_dense, is_scalar, scalar_value
+from npsparse._arrays import cast, copy_of, dense_operand, is_dense, is_scalar, scalar_value
 from npsparse._device import Array, Device
 from npsparse._devices import common_device
-from npsparse._dtypes import FLOAT32, FLOAT64, is_inexact, promote
+from npsparse._dtypes import FLOAT32, FLOAT64, accumulator, is_inexact, promote
 from npsparse._in_place import modifying
 from npsparse._linear import Linear, linear
 from npsparse._primitives import products
@@ -17,10 +18,21 @@ __all__ = ["Linear", "dspr", "linear", "spr", "sspr"]
 
 
 def _vector(values: Any, device: Device, name: str) -> Array:
+    if issparse(values):
+        raise ValueError(f"{name} must be dense, got {type(values).__name__}; or use A.spr")
     array = dense_operand(values, device)
     if array is None or sum(length != 1 for length in array.shape) > 1:
         raise ValueError(f"{name} must be a vector, got shape {np.shape(values)}")
     return array
+
+
+def _holding(alpha: Any, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Return `dtype`, or float32 if it has 16 bits and would round `alpha`."""
+    wide = accumulator(dtype)
+    if wide == dtype:
+        return dtype
+    with np.errstate(over="ignore"):
+        return dtype if wide.type(dtype.type(alpha)) == wide.type(alpha) else wide
 
 
 def _packed_update(
@@ -42,7 +54,7 @@ def _packed_update(
     if offx < 0:
         raise ValueError(f"offx must not be negative, got {offx}")
     if not is_scalar(alpha):
-        raise ValueError(f"alpha must be a scalar, got shape {np.shape(alpha)}")
+        raise ValueError(f"alpha must be a scalar, got {type(alpha).__name__}")
     device, alpha = common_device(x, ap), scalar_value(alpha)
     vector, packed = _vector(x, device, "x").reshape(-1), _vector(ap, device, "ap")
     reach = (n - 1) * abs(incx)
@@ -59,22 +71,29 @@ def _packed_update(
     complexes = [
         k for k, v in (("alpha", alpha), ("x", vector), ("ap", packed)) if np.iscomplexobj(v)
     ]
+    in_place = bool(overwrite_ap) and is_dense(ap)
     if dtype is None:
         dtype = promote(vector.dtype, packed.dtype)
         dtype = dtype if is_inexact(dtype) else FLOAT64
         dtype = promote(dtype, np.dtype(np.complex64)) if complexes else dtype
+        in_place &= is_inexact(packed.dtype) and (not complexes or "ap" in complexes)
     elif complexes:
         raise ValueError(f"{complexes[0]} is complex, which would lose its imaginary part; use spr")
+    else:
+        in_place &= packed.dtype == dtype
 
     def update(target: Array) -> None:
         if n and alpha != 0:
+            work = _holding(alpha, dtype)
             # A copy, because x may be a part of ap.
-            read = copy_of(device, vector[offx : offx + reach + 1], dtype)
+            read = copy_of(device, vector[offx : offx + reach + 1], work)
             first = 0 if incx > 0 else reach
-            scale = device.asarray([alpha], dtype)
-            products.spr(device, n, scale, read, first, incx, target.reshape(-1), bool(lower))
+            scale, sums = device.asarray([alpha], work), cast(device, target, work)
+            products.spr(device, n, scale, read, first, incx, sums.reshape(-1), bool(lower))
+            if sums is not target:
+                target[...] = sums
 
-    if overwrite_ap and is_dense(ap) and packed.dtype == dtype:
+    if in_place:
         with modifying(ap, device, "ap") as result:
             update(result)
     else:
@@ -97,7 +116,8 @@ def spr(
 
     `ap` holds the upper triangle, or with `lower` the lower one. `x` is read from `offx` with
     stride `incx`, backwards if that is negative. The result has the common dtype of `x` and `ap`;
-    with `overwrite_ap`, an `ap` of that dtype is updated in place.
+    with `overwrite_ap`, a floating-point `ap` is updated in place and keeps its own, unless it is
+    real and the update complex.
     """
     return _packed_update(None, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from npsparse._arrays import cast, index_array, is_dense
 from npsparse._densify import check_order, check_out, densify
@@ -85,6 +86,8 @@ def to_dense(
     base, layout, shape = _check_base(base), check_order(order), check_shape(shape, (2,))
     if format not in ("csr", "csc", "coo"):
         raise ValueError(f"format must be 'csr', 'csc' or 'coo', got {format!r}")
+    if issparse(arrays):
+        raise TypeError("arrays must be a tuple of arrays; for a sparse matrix use toarray()")
     if len(arrays) != (2 if format == "coo" else 3):
         raise ValueError(
             "arrays must be (data, indices, indptr) for csr and csc and (data, (row, col)) for "

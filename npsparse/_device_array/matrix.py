@@ -99,6 +99,10 @@ class DeviceMatrix(DeviceArray):
         """The conjugate transpose."""
         return self.T.conjugate()
 
+    def trace(self, *arguments: Any, **keywords: Any) -> Any:
+        total = self.A.trace(*arguments, **keywords)
+        return self._device.public(self._device.asarray(total).reshape(1, 1), matrix=True)
+
     def getA(self) -> DeviceArray:
         return self.A
 

@@ -7,9 +7,15 @@ from scipy.sparse import issparse
 
 from npsparse._arrays import cast, dense_operand, is_dense, is_dense_matrix, is_scalar, scalar_value
 from npsparse._device import Array
-from npsparse._dtypes import FLOAT64, promote
+from npsparse._dtypes import FLOAT64, accumulator, is_half, promote
 from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import check_same_shape, merge
+
+
+def _reciprocal(scalar: Any) -> Any:
+    value = scalar_value(scalar)
+    is_narrow = isinstance(value, np.generic) and is_half(value.dtype)
+    return 1.0 / (np.float32(value) if is_narrow else value)
 
 
 class Arithmetic(SparseBase):
@@ -63,18 +69,26 @@ class Arithmetic(SparseBase):
         return self
 
     def __itruediv__(self, other: Any) -> Any:
-        return self.__imul__(1.0 / scalar_value(other)) if is_scalar(other) else NotImplemented
+        if not is_scalar(other):
+            return NotImplemented
+        factor = _reciprocal(other)
+        # A Python float would be rounded to 16 bits first, where most reciprocals underflow.
+        return self.__imul__(np.asarray(factor) if is_half(self.dtype) else factor)
 
     def __truediv__(self: Sparse, other: Any) -> Any:
         dtype = FLOAT64 if np.can_cast(self.dtype, FLOAT64) else self.dtype
         if is_scalar(other):
-            return self.astype(dtype, copy=False)._scaled(1 / scalar_value(other))
+            return self.astype(dtype, copy=False)._scaled(_reciprocal(other))
         if issparse(other):
             return self._over_sparse(on_device(other, self._device), dtype)
         divisor = dense_operand(other, self._device)
         if divisor is None:
             return NotImplemented
-        return self.multiply(self._device.public(np.divide(1, divisor), is_dense_matrix(other)))
+        factors = np.divide(1, cast(self._device, divisor, accumulator(divisor.dtype)))
+        quotient = self.multiply(self._device.public(factors, is_dense_matrix(other)))
+        if is_half(self.dtype) and self.dtype == divisor.dtype:
+            return quotient._cast(self.dtype) if issparse(quotient) else quotient.astype(self.dtype)
+        return quotient
 
     def __rtruediv__(self, other: Any) -> Any:
         return NotImplemented

@@ -53,7 +53,8 @@ class SparseBase(SciPyProtocol):
     _allowed_ndim: ClassVar[range | tuple[int, ...]]
 
     maxprint = 50
-    __array_priority__ = 10.1
+    # Above a masked array's 15, or its operators would mistake `_data` for the dense values.
+    __array_priority__ = 15.1
 
     def _stored_data(self) -> Array:
         """Return the values of the stored entries."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast
+from npsparse._arrays import cast, total
 from npsparse._device import Array
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
@@ -81,7 +81,7 @@ class CompressedIndexing(CompressedStorage):
         arrays, *extents = self._select(self._arrays(), key)
         data = arrays[2]
         if not key.shape:
-            return data[0] if len(data) == 1 else data.sum(dtype=data.dtype)
+            return data[0] if len(data) == 1 else total(data)
         minor = self._major_minor(key.picks, 0)[1]
         keeps_order = isinstance(minor, int) or (isinstance(minor, range) and minor.step > 0)
         shape = self._swap(tuple(extents)) if len(self._shape) == 2 else (extents[1],)
@@ -104,7 +104,7 @@ class CompressedIndexing(CompressedStorage):
         return result.reshape(key.shape) if self._is_array else result
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        parsed = self._read_key(key)
+        parsed = read_key(key, self._shape, self._device)
         if not issparse(value):
             grew = self._set_dense(parsed, value)
         elif len(self._shape) == 1 or not parsed.shape:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast
+from npsparse._arrays import cast, total
 from npsparse._device import Array
 from npsparse._dtypes import BOOL, INT64
 from npsparse._primitives import structure
@@ -59,7 +59,7 @@ class CooIndexing(CooStorage):
         found, places = self._find(parsed)
         data = self._data[found]
         if not parsed.shape:
-            return data.sum(dtype=data.dtype)
+            return total(data)
         return self._new_coo((places, data), parsed.shape)
 
     def __setitem__(self, key: Any, value: Any) -> None:

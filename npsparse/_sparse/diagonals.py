@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import copy_of
+from npsparse._arrays import copy_of, total
 from npsparse._device import Array
 from npsparse._devices import common_device
-from npsparse._dtypes import index_dtype
+from npsparse._dtypes import index_dtype, is_half
 from npsparse._sparse.base import Sparse, SparseBase
 
 
@@ -34,7 +34,8 @@ class Diagonals(SparseBase):
 
     def trace(self, offset: int = 0) -> Any:
         """Return the sum of the elements (i, i + offset)."""
-        return self.diagonal(offset).sum()
+        diagonal = self.diagonal(offset)
+        return total(diagonal) if is_half(self.dtype) else diagonal.sum()
 
     def setdiag(self: Sparse, values: Any, k: int = 0) -> None:
         """Set the elements (i, i + k) to a scalar, or as many of them as `values` has."""

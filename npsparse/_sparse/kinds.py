@@ -5,7 +5,7 @@ from typing import Any
 from npsparse._arrays import is_scalar
 from npsparse._device import Shape
 from npsparse._dtypes import index_dtype
-from npsparse._sparse.base import Sparse
+from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.keys import check_position
 from npsparse._sparse.shapes import is_integer
 
@@ -91,7 +91,10 @@ class MatrixKind:
 
     def getrow(self: Sparse, i: int) -> Sparse:
         """Return row `i` as a csr matrix of one row."""
-        return self._compressed()[check_position(int(i), self._shape[0]), :].tocsr()
+        row = check_position(int(i), self._shape[0])
+        if self._format == "coo":
+            return CLASSES["csr", False](CLASSES["coo", True](self)[row : row + 1])
+        return self[row, :].tocsr()
 
     def getcol(self: Sparse, j: int) -> Sparse:
         """Return column `j` as a matrix of one column."""

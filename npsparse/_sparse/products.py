@@ -40,7 +40,7 @@ def sparse_product(a: Sparse, b: Sparse, format: str, keep_zeros: bool = False) 
     """Return a @ b in `format`, with a's kind of class. Both have two axes."""
     converts = a._format != format or b._format != format
     if converts and coordinates.dwarfs(a._shape[1], a.nnz + b.nnz):
-        a, b = _without_unused_inner(a, b)
+        a, b, _ = without_unused_inner(a, b)
     shape = a._shape[0], b._shape[1]
     dtype = promote(a._data.dtype, b._data.dtype)
     first, second = a._compress(format, False), b._compress(format, False)
@@ -57,14 +57,18 @@ def sparse_product(a: Sparse, b: Sparse, format: str, keep_zeros: bool = False) 
     return a._new_compressed(format, arrays, shape, Ordering.CANONICAL)
 
 
-def _without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse]:
-    """Renumber the inner axis, so that no conversion needs an indptr as long as it."""
+def without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, Array]:
+    """Renumber the inner axis, so that no conversion needs an indptr as long as it.
+
+    The third result holds the old numbers.
+    """
     (rows, a_inner), a_data = a._entries()
     (b_inner, columns), b_data = b._entries()
     used, labels = coordinates.relabel(a._device, np.concatenate([a_inner, b_inner]))
     return (
         a._new_coo(((rows, labels[: len(rows)]), a_data), (a._shape[0], len(used))),
         b._new_coo(((labels[len(rows) :], columns), b_data), (len(used), b._shape[1])),
+        used,
     )
 
 

@@ -12,7 +12,7 @@ from npsparse._device import Array
 from npsparse._devices import common_device, move
 from npsparse._dtypes import FLOAT64, accumulator, is_inexact
 from npsparse._scipy import NORMS_IN_DOUBLE
-from npsparse._sparse import kinds
+from npsparse._sparse import coordinates, kinds
 from npsparse._sparse.base import Sparse, on_device
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import aslinearoperator
@@ -41,20 +41,34 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
     matrix = on_device(x, common_device(x))
     if axis is None and ord in _FROBENIUS:
         return _frobenius(matrix)
-    matrix = matrix.tocsr()._canonical()
+    if matrix.ndim > 2:
+        raise ValueError(f"a norm needs one or two axes, got shape {matrix.shape}")
+    matrix = matrix._canonical()
     axes = _axes(axis, matrix.shape)
     if len(axes) == 1:
         return matrix._device.public(_vector_norms(matrix, ord, axes[0]))
     if ord in _FROBENIUS:
         return _frobenius(matrix)
     if ord == 2:
-        return _largest_singular_value(matrix)
+        return _largest_singular_value(matrix.tocsr())
     if ord == -2:
         raise NotImplementedError("the norm of order -2 is not offered; see svds(which='SM')")
     if ord not in (1, -1, np.inf, -np.inf):
         raise ValueError(f"Invalid norm order for matrices: {ord!r}")
-    sums = _magnitudes(matrix).sum(axis=axes[0] if abs(ord) == 1 else axes[1])
+    summed = axes[0] if abs(ord) == 1 else axes[1]
+    sums = _magnitudes(_with_few_empty_lines(matrix, summed % 2)).sum(axis=summed)
     return sums.max() if ord > 0 else sums.min()
+
+
+def _with_few_empty_lines(matrix: Sparse, along: int) -> Sparse:
+    """Where nearly all the lines along an axis are empty, keep only one of those."""
+    if not coordinates.dwarfs(matrix.shape[1 - along], matrix.nnz):
+        return matrix
+    coords, data = matrix._entries()
+    used, labels = coordinates.relabel(matrix._device, coords[1 - along])
+    step = 1 if along else -1
+    shape = (len(used) + 1, matrix.shape[along])[::step]
+    return matrix._new_coo(((labels, coords[along])[::step], data), shape)
 
 
 def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -94,7 +108,7 @@ def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
     if isinstance(ord, str):
         raise ValueError(f"Invalid norm order for vectors: {ord!r}")
     if ord == 0:
-        return flat((matrix != 0).sum(axis=axis))
+        return flat(matrix.astype(bool).sum(axis=axis))
     if ord in (np.inf, -np.inf):
         return flat(getattr(_magnitudes(matrix), "max" if ord > 0 else "min")(axis=axis))
     if ord == 1:
