@@ -19,7 +19,7 @@ def needing(extra: str) -> Iterator[None]:
             raise
         raise ModuleNotFoundError(
             f"npsparse.{extra} needs the {extra} package, which is not installed; "
-            f"`pip install {extra}` adds it",
+            f"`pip install {extra}` adds it, as the extra npsparse[{extra}] does",
             name=extra,
         ) from error
 
