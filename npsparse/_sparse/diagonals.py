@@ -9,6 +9,7 @@ from npsparse._arrays import copy_of, total
 from npsparse._device import Array
 from npsparse._devices import common_device
 from npsparse._dtypes import index_dtype, is_half
+from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse, SparseBase
 
 
@@ -32,9 +33,14 @@ class Diagonals(SparseBase):
             return self._device.public(self._device.empty(0, self.dtype))
         return self._device.public(self._diagonal(*self._diagonal_coords(k, length)))
 
-    def trace(self, offset: int = 0) -> Any:
+    def trace(self: Sparse, offset: int = 0) -> Any:
         """Return the sum of the elements (i, i + offset)."""
-        diagonal = self.diagonal(offset)
+        length = self._diagonal_length(operator.index(offset))
+        if self._format == "coo" and coordinates.dwarfs(length, self.nnz):
+            (rows, columns), data = self._canonical()._entries()
+            diagonal = data[columns - rows == offset]
+        else:
+            diagonal = self.diagonal(offset)
         return total(diagonal) if is_half(self.dtype) else diagonal.sum()
 
     def setdiag(self: Sparse, values: Any, k: int = 0) -> None:

@@ -124,3 +124,9 @@ def test_norms_and_rows_need_nothing_as_long_as_an_axis(device):
     assert_allclose(sp.linalg.norm(a.T, axis=0).get(), [5**0.5, 3])
     assert sp.linalg.norm(a.T.tocoo(), 0, axis=0).tolist() == [2, 1]
     assert_same(sp.coo_matrix(a.T).getrow(5), scipy.sparse.csr_matrix([[1.0, 3.0]]))
+
+
+def test_a_trace_needs_nothing_as_long_as_the_diagonal(device):
+    far = 2**49
+    a = sp.coo_array(([1, 2, 4, 8], ([far, 0, far, 3], [far, 0, far, 1])), shape=(2**50, 2**50))
+    assert [a.trace(offset) for offset in (0, -2, 2)] == [7, 8, 0]
