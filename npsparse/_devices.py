@@ -107,6 +107,8 @@ def synchronize() -> None:
 
 def device_of(operand: Any) -> Device | None:
     """Return where one of our matrices or dense arrays lives; None for host data."""
+    if type(operand) is np.ndarray:
+        return None
     if isinstance(operand, (HostArray, HostMatrix)):
         return CPU
     device = getattr(operand, "_device", None)

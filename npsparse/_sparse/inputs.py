@@ -10,11 +10,11 @@ from scipy.sparse import issparse, sparray
 from npsparse._arrays import cast, contiguous, copy_of, index_array, may_alias
 from npsparse._device import Array, Device, Shape
 from npsparse._devices import common_device, device_of, find_device, move
-from npsparse._dtypes import FLOAT64, INT64, check_dtype, index_dtype
+from npsparse._dtypes import FLOAT64, INT32, INT64, check_dtype, index_dtype
 from npsparse._primitives import structure
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse, SparseBase
-from npsparse._sparse.pattern import Ordering, copy_arrays
+from npsparse._sparse.pattern import Ordering, copy_arrays, examine
 from npsparse._sparse.shapes import check_shape, is_integer
 
 
@@ -33,6 +33,15 @@ def _values(values: Any, device: Device, dtype: np.dtype[Any] | None, copy: bool
         check_dtype(values.dtype)
     data = move(values, device, dtype)
     return copy_of(device, data) if copy and may_alias(values, device) else contiguous(device, data)
+
+
+def _are_usable_as_given(given: tuple[Any, ...]) -> bool:
+    """Return whether host (data, indices, indptr) need no conversion of any kind."""
+    for array in given:
+        if type(array) is not np.ndarray or not array.flags.carray:
+            return False
+    data, indices, indptr = given
+    return indices.dtype is INT32 is indptr.dtype and check_dtype(data.dtype) is data.dtype
 
 
 class Constructors(SparseBase):
@@ -139,6 +148,14 @@ class Constructors(SparseBase):
         narrow: bool = False,
     ) -> Sparse:
         device = self._device
+        if shape and dtype is None and not copy and device.is_host and _are_usable_as_given(given):
+            # The commonest construction is short enough for the general path's questions to show.
+            matrix = self._new_compressed(format, (given[2], given[1], given[0]), shape, None)
+            matrix._pattern.exposed = True
+            arrays = matrix._arrays()
+            if arrays[1] is given[1]:
+                examine(device, arrays, matrix._extents()[1])
+                return matrix
         data = _values(given[0], device, dtype, copy)
         indices = index_array(given[1], device, "indices")
         indptr = index_array(given[2], device, "indptr")

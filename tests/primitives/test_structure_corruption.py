@@ -12,7 +12,7 @@ import pytest
 
 from npsparse._cpu import CPU
 from npsparse._devices import find_device
-from npsparse._primitives import structure
+from npsparse._primitives import products, structure
 from primitives import random_matrices as make
 
 CASES = int(os.environ.get("NPSPARSE_CORRUPTION_CASES", "40"))
@@ -39,6 +39,9 @@ CALLS = {
     "scale": lambda d, a, b, at: structure.scale(d, a, b[2], 0, 1),
     "reduce_segments": lambda d, a, b, at: structure.reduce_segments(d, "add", a[0], a[2]),
     "scatter_reduce": lambda d, a, b, at: structure.scatter_reduce(d, "fmax", *a[1:], COLUMNS),
+    "coo_spmv": lambda d, a, b, at: products.coo_spmv(
+        d, a[1], *b[1:], COLUMNS, d.zeros(COLUMNS, "f4")
+    ),
     "to_dense": lambda d, a, b, at: structure.to_dense(
         d, a, COLUMNS, d.empty((len(a[0]) - 1) * COLUMNS, a[2].dtype), (COLUMNS, 1)
     ),
@@ -46,6 +49,7 @@ CALLS = {
 READS_ONLY_SOME_OF_INDPTR = {
     "inspect",
     "bucket",
+    "coo_spmv",
     "select_rows",
     "slice_block",
     "find_entries",

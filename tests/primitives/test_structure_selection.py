@@ -116,3 +116,15 @@ def test_a_position_outside_the_shape_is_an_index_error(device, position):
     ):
         with pytest.raises(IndexError):
             run(device, primitive, *arguments)
+
+
+def test_a_selection_past_two_to_the_31_entries_is_sized_without_wrapping():
+    size = 2**21
+    matrix = np.array([0, size], np.int32), np.zeros(size, np.int32), np.zeros(size)
+    repeats = np.zeros(size, np.int32)
+    for primitive, *arguments in (
+        (structure.select_rows, matrix, repeats),
+        (structure.select_columns, matrix, 1, repeats),
+    ):
+        with pytest.raises(MemoryError, match=str(8 * size * size)):
+            run("cpu", primitive, *arguments)

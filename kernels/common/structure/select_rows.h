@@ -8,7 +8,7 @@
 namespace nps {
 
 // Picked rows lie anywhere, so a CPU asks for their memory this many rows early.
-inline constexpr int64_t rows_ahead = 12;
+inline constexpr int64_t rows_ahead = 16;
 
 // A faulty row counts as empty, so that later launches stay within the entries.
 template <class Index>

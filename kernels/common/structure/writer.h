@@ -10,10 +10,11 @@ inline constexpr bool stores_are_cheap = false;
 inline constexpr bool stores_are_cheap = true;
 #endif
 
+// Only a hint, so any i will do.
 template <class T>
 NPS_DEVICE void expect_to_read([[maybe_unused]] In<T> array, [[maybe_unused]] int64_t i) {
 #ifndef NPS_ASCEND_VALUES
-    __builtin_prefetch(array + i);
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(array) + i * sizeof(T)));
 #endif
 }
 

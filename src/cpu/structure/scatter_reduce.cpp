@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernels/common/structure/writer.h"
 #include "kernels/cpu/structure/window.h"
 #include "src/backend/registry.h"
 #include "src/primitives/operand_checks.h"
@@ -71,7 +72,7 @@ template <class Index, class Rule, class Slot>
 Window<Slot> reduce_part(const Index* keys, Segment span, Rule rule, Window<Slot> window) {
     for (int64_t p = span.begin; p < span.end; ++p) {
         if constexpr (Rule::branches) {
-            __builtin_prefetch(window.slots + keys[std::min(p + entries_ahead, span.end - 1)], 1);
+            expect_to_read(window.slots, keys[std::min(p + entries_ahead, span.end - 1)]);
         }
         Slot& slot = window.reach(keys[p]);
         slot = rule.join(slot, rule.slot_of(p));
