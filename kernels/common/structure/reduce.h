@@ -14,7 +14,7 @@ NPS_DEVICE T fold_pair(T a, T b, bool skips_nan) {
     if constexpr (How == Fold::sum) {
         return add(a, b);
     } else {
-        if (is_nan(a) | is_nan(b)) {
+        if (is_nan(a) || is_nan(b)) {
             return is_nan(a) != is_nan(b) && is_nan(a) == skips_nan ? b : a;
         }
         return (How == Fold::greatest ? less(a, b) : less(b, a)) ? b : a;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kernels/common/values/values.h"
+#include "kernels/cpu/copy.h"
 #include "kernels/cpu/sort_network.h"
 
 namespace nps::NPS_ISA {
@@ -171,7 +172,7 @@ bool sort_by_network(Index* indices, Word* data, int n) {
         lost |= ((keys[i] >> bits) ^ distance) | ((index < origin) != (distance < 0));
     }
     if (lost) return false;
-    std::copy_n(data, n, values);
+    copy_bytes(values, data, n * sizeof(Word));
     sort_keys(keys, n);
     for (int i = 0; i < n; ++i) {
         indices[i] = origin + (keys[i] >> bits);
@@ -206,7 +207,7 @@ void radix_passes(uint64_t*& records, uint64_t*& spare, int64_t n, int shift, in
 template <class T>
 void reorder(T* items, const uint64_t* records, uint64_t position_mask, int64_t n, void* spare) {
     T* const before = static_cast<T*>(spare);
-    std::memcpy(before, items, n * sizeof(T));
+    copy_bytes(before, items, n * sizeof(T));
     for (int64_t i = 0; i < n; ++i) items[i] = before[records[i] & position_mask];
 }
 

@@ -7,6 +7,7 @@
 #include <bitset>
 
 #include "src/backend/registry.h"
+#include "src/cpu/memory.h"
 #include "src/cpu/structure/counting_sort.h"
 #include "src/primitives/structure/launch.h"
 #include "src/primitives/structure/structure.h"
@@ -165,8 +166,8 @@ void copy_in_order(Device&, const KeyedEntries<Index>& entries, const Word* valu
         }
     });
     parallel_ranges(count, [&](int64_t begin, int64_t end) {
-        std::copy(entries.indices + begin, entries.indices + end, out.indices.out<Index>() + begin);
-        std::copy(values + begin, values + end, out.data.out<Word>() + begin);
+        write_out(out.indices, begin, entries.indices + begin, end - begin);
+        write_out(out.data, begin, values + begin, end - begin);
     });
 }
 
