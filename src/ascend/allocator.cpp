@@ -14,6 +14,7 @@ namespace {
 
 constexpr int64_t kSmallestBlock = 512;
 constexpr int64_t kCachedShareOfMemory = 4;
+constexpr auto kLongestWaitToFree = std::chrono::milliseconds(100);
 
 // Eight sizes to each power of two, so that blocks fit many requests and waste an eighth at most.
 int64_t block_size(int64_t bytes) {
@@ -66,7 +67,8 @@ void Allocator::release(void* block) noexcept {
     try {
         retire({block});
         bind_device(ordinal_);
-        free_retired();
+        // Behind a long kernel, as after Ctrl-C, the next allocation frees the block instead.
+        if (stream_.finishes_within(kLongestWaitToFree)) free_retired();
     } catch (const std::exception&) {
         // This runs in destructors, possibly after another library has shut ACL down.
     }

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <cstring>
+#include <thread>
 
 #include "src/backend/current_call.h"
+#include "src/backend/interrupt.h"
 
 // A simulator defines this to offer the counts of the thread's last launch. CANN does not.
 extern "C" __attribute__((weak)) void nps_last_launch(std::shared_ptr<nps::CountSource>* source);
@@ -20,7 +22,13 @@ struct Stream::Pinned {
 
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr size_t kOutboxAlignment = 64;
+// A shorter wait would be lengthened noticeably by a nap.
+constexpr auto kSpinTime = std::chrono::milliseconds(3);
+constexpr auto kNap = std::chrono::microseconds(100);
+constexpr auto kInterruptPeriod = std::chrono::milliseconds(50);
 
 // Unlike std::thread::id, never given to a second thread.
 uint64_t thread_number() {
@@ -52,6 +60,37 @@ std::unique_lock<std::recursive_mutex> Stream::enter() {
     return lock;
 }
 
+// No call that blocks can be interrupted, so the host makes one only on an idle stream.
+std::unique_lock<std::recursive_mutex> Stream::enter_when_idle() {
+    auto lock = enter();
+    while (!finishes_within(kInterruptPeriod)) {
+        lock.unlock();
+        run_signal_handlers();
+        std::this_thread::sleep_for(kNap);
+        lock = enter();
+    }
+    return lock;
+}
+
+// It polls, because the runtime logs a wait that times out as a failure of the device.
+bool Stream::finishes_within(std::chrono::milliseconds patience) {
+    const auto lock = enter();
+    const auto start = Clock::now();
+    for (;;) {
+        aclrtStreamStatus status = ACL_STREAM_STATUS_NOT_READY;
+        try {
+            NPS_ACL(aclrtStreamQuery, handle(), &status);
+        } catch (const Error& error) {
+            unreported_.emplace(thread_number(), error);
+            return true;
+        }
+        if (status == ACL_STREAM_STATUS_COMPLETE) return true;
+        const auto waited = Clock::now() - start;
+        if (waited >= patience) return false;
+        if (waited >= kSpinTime) std::this_thread::sleep_for(kNap);
+    }
+}
+
 void Stream::zero(void* to, size_t bytes) {
     if (bytes == 0) return;
     const auto lock = enter();
@@ -66,29 +105,36 @@ void Stream::copy(void* to, const void* from, size_t bytes) {
 
 void Stream::upload(void* to, const void* from, size_t bytes) {
     if (bytes == 0) return;
-    const auto lock = enter();
+    auto lock = enter();
     const bool fits = bytes <= sizeof(Pinned::outbox) - outbox_used_;
     if (fits) {
         from = std::memcpy(pinned().outbox + outbox_used_, from, bytes);
         outbox_used_ += (bytes + kOutboxAlignment - 1) / kOutboxAlignment * kOutboxAlignment;
+    } else {
+        lock.unlock();
+        lock = enter_when_idle();
     }
     NPS_ACL(aclrtMemcpyAsync, to, bytes, from, bytes, ACL_MEMCPY_HOST_TO_DEVICE, handle());
     count(&Trace::bytes_to_device, bytes);
     // `from` may be some other library's pinned memory, which the copy has not read yet.
-    if (!fits) synchronize();
+    if (!fits) drain_and_report();
 }
 
 void Stream::download(void* to, const void* from, size_t bytes) {
-    const auto lock = enter();
+    const auto lock = enter_when_idle();
     const bool fits = bytes <= sizeof(Pinned::inbox);
     if (bytes > 0) {
         NPS_ACL(aclrtMemcpyAsync, fits ? pinned().inbox : to, bytes, from, bytes,
                 ACL_MEMCPY_DEVICE_TO_HOST, handle());
     }
-    drain();
     count(&Trace::bytes_to_host, bytes);
-    if (const auto failure = unreported_.extract(thread_number())) throw failure.mapped();
+    drain_and_report();
     if (fits && bytes > 0) std::memcpy(to, pinned().inbox, bytes);
+}
+
+void Stream::drain_and_report() {
+    drain();
+    if (const auto failure = unreported_.extract(thread_number())) throw failure.mapped();
 }
 
 bool Stream::drain() {

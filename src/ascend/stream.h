@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -24,12 +25,16 @@ class Stream {
     void copy(void* to, const void* from, size_t bytes);
     void upload(void* to, const void* from, size_t bytes);
 
-    // These wait for all queued work, and throw what it found wrong.
+    // These wait for all queued work, and throw what it found wrong. Ctrl-C ends the wait, but not
+    // the work, which other results may depend on.
     void download(void* to, const void* from, size_t bytes);
     void synchronize() { download(nullptr, nullptr, 0); }
 
     // Waits too, but keeps any failure for the next of those. False if there was one.
     bool drain();
+
+    // Waits for at most `patience`. True if drain() would now return at once.
+    bool finishes_within(std::chrono::milliseconds patience);
 
     // Brackets one kernel launch, which itself returns nothing; see NPS_LAUNCH.
     class Launch {
@@ -47,6 +52,8 @@ class Stream {
     struct Pinned;
 
     std::unique_lock<std::recursive_mutex> enter();
+    std::unique_lock<std::recursive_mutex> enter_when_idle();
+    void drain_and_report();
     void wait_and_read_fault();
     Pinned& pinned() const { return *static_cast<Pinned*>(pinned_.get()); }
 

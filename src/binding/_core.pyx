@@ -3,6 +3,7 @@
 
 cimport numpy as cnp
 from cpython.contextvars cimport get_value
+from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport int64_t
 from libcpp cimport bool as cpp_bool
 from libcpp.memory cimport shared_ptr
@@ -12,6 +13,7 @@ cimport backend as native
 from backend cimport Kind
 
 import os
+import threading
 from contextvars import ContextVar
 
 import ml_dtypes
@@ -140,6 +142,19 @@ cdef extern from *:
     int raise_pending() except -1
 
 
+# Only this thread handles signals. Another that asked for the GIL while the interpreter exits would
+# be ended on the spot, in the middle of native code.
+cdef unsigned long main_thread = threading.main_thread().ident
+
+
+def _adopt_main_thread():
+    global main_thread
+    main_thread = PyThread_get_thread_ident()
+
+
+os.register_at_fork(after_in_child=_adopt_main_thread)
+
+
 cdef class Counts:
     """What a simulator counted in one launch; calling it runs the queue that far."""
 
@@ -182,7 +197,8 @@ cdef class Primitive:
         cdef bint succeeded
 
         call.ordinal = self.ordinal
-        call.interrupted = interrupted
+        if <unsigned long>PyThread_get_thread_ident() == main_thread:
+            call.interrupted = interrupted
         call.arguments.resize(len(arguments))
         for k in range(len(arguments)):
             argument = arguments[k]

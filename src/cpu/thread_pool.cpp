@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "src/backend/current_call.h"
+#include "src/backend/interrupt.h"
 
 namespace nps {
 namespace {
@@ -208,8 +208,8 @@ void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void*
     const bool shareable = workers > 1 && chunks > 1 && chunks <= INT32_MAX;
     if (shareable && pool->try_run(chunks, workers, function, context)) return;
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-        check_interrupt();
-        function(context, chunk, 0);
+    if (Clock::now() < next_interrupt_check) return;
+    run_signal_handlers();
     }
 }
 

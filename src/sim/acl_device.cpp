@@ -97,3 +97,10 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 aclError aclrtSynchronizeStream(aclrtStream stream) {
     return acl_call(__func__, [&] { find_stream(stream).synchronize(); });
 }
+
+aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
+    return acl_call(__func__, [&] {
+        const bool finished = find_stream(stream).advance();
+        *status = finished ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+    });
+}

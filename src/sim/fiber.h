@@ -10,7 +10,7 @@ namespace nps::sim {
 using Context = void*;
 
 // A context that calls `entry` on stack number `stack`; whatever was suspended there is forgotten.
-// `entry` never returns, and is the same for all stacks.
+// `entry` never returns. Switch to the context before starting another.
 Context start_context(size_t stack, void (*entry)());
 
 // Saves the running context in `suspended`, and returns when something resumes that.

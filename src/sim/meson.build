@@ -14,6 +14,7 @@ sim_sources = files(
   'simt_intrinsics.cpp',
   'simt_warps.cpp',
   'threads.cpp',
+  'turns.cpp',
 )
 subdir('tensor')
 

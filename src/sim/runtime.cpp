@@ -7,6 +7,7 @@
 
 #include "acl/acl.h"
 #include "src/sim/memory.h"
+#include "src/sim/turns.h"
 
 namespace nps::sim {
 namespace {
@@ -18,6 +19,7 @@ struct Runtime {
     std::mutex lock;
     Stream default_stream;
     std::list<Stream> streams;
+    bool device_busy = false;
     int64_t calls_before_failure = -1;
 };
 Runtime& runtime = *new Runtime;
@@ -44,18 +46,31 @@ void Stream::enqueue(std::function<void()> task) {
     tasks_.push_back(std::move(task));
 }
 
-// Later tasks run after a failure, as in the runtime's default mode.
+// The device finishes one stream's tasks before it starts on another's.
+bool Stream::advance() {
+    if (tasks_.empty()) return true;
+    if (!runtime.device_busy) start_work([this] { run_tasks(); });
+    runtime.device_busy = !take_turn();
+    return tasks_.empty();
+}
+
 void Stream::drain() {
-    for (const auto& task : tasks_) {
+    while (!advance()) {
+    }
+}
+
+// Later tasks run after a failure, as in the runtime's default mode.
+void Stream::run_tasks() {
+    for (; !tasks_.empty(); tasks_.pop_front()) {
         try {
-            task();
+            pause_if_due();
+            tasks_.front()();
         } catch (Failure& failure) {
             if (!failure_) failure_ = std::move(failure);
         } catch (const std::bad_alloc&) {
             if (!failure_) failure_ = {ACL_ERROR_RT_MEMORY_ALLOCATION, "no host memory"};
         }
     }
-    tasks_.clear();
 }
 
 void Stream::synchronize() {

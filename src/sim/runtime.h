@@ -1,29 +1,35 @@
 // What all ACL calls share: the lock, the calling thread's device and last error, and streams.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "src/backend/kernel_counts.h"
 #include "src/sim/failure.h"
 
 namespace nps::sim {
 
-// Work runs as late as the chip could run it: when the host waits, or when the queue is full.
+// Work runs as late as the chip could run it: when the host waits or asks, or the queue is full.
 class Stream {
   public:
     void enqueue(std::function<void()> task);
 
-    // Runs what is queued. A kernel's failure is kept for synchronize().
+    // Runs what is queued for one turn, and returns whether that finished it. A kernel's failure is
+    // kept for synchronize().
+    bool advance();
+
+    // Advances to the end.
     void drain();
 
     // Drains, then throws the first failure since the last call.
     void synchronize();
 
   private:
-    std::vector<std::function<void()>> tasks_;
+    void run_tasks();
+
+    std::deque<std::function<void()>> tasks_;  // the first may be running
     std::optional<Failure> failure_;
 };
 

@@ -12,6 +12,7 @@
 #include "src/sim/fiber.h"
 #include "src/sim/memory.h"
 #include "src/sim/order.h"
+#include "src/sim/turns.h"
 
 namespace nps::sim {
 
@@ -105,6 +106,7 @@ class Scheduler {
 
     // Returns false when every thread has returned.
     __attribute__((noinline)) bool refill_ready() {
+        pause_if_due();
         if (at_warp_call_ != 0) {
             complete_warp_call();
             return true;
@@ -139,7 +141,8 @@ class Scheduler {
     }
 
     Context take_fiber() {
-        return idle_count_ > 0 ? idle_[--idle_count_] : start_context(fiber_count_++, fiber_main);
+        if (idle_count_ > 0) return idle_[--idle_count_];
+        return start_context(kFirstThreadStack + fiber_count_++, fiber_main);
     }
 
     void wait() {

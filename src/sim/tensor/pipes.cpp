@@ -6,6 +6,7 @@
 
 #include "src/sim/core.h"
 #include "src/sim/failure.h"
+#include "src/sim/turns.h"
 
 namespace nps::sim {
 
@@ -80,6 +81,7 @@ void use_unit(Unit unit, const char* user) {
 }
 
 void issue(const char* name, pipe_t pipe) {
+    pause_if_due();
     if (pipe != PIPE_S) {
         if (!pipes.initialised) fail("%s before InitSocState() or a TPipe", name);
         use_pipe(pipe, name);

@@ -26,6 +26,7 @@ enum aclrtMemcpyKind {
 };
 
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST = 0 };
+enum aclrtStreamStatus { ACL_STREAM_STATUS_COMPLETE = 0, ACL_STREAM_STATUS_NOT_READY = 1 };
 enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL = 0 };
 
 enum aclrtDevAttr {
@@ -51,6 +52,7 @@ const char* aclrtGetSocName();
 aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtDestroyStream(aclrtStream stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);
+aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status);
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void* pointer);
