@@ -22,8 +22,13 @@ namespace {
 
 constexpr int64_t cache_line = 64;
 constexpr int64_t huge_page = 2 << 20;
+#ifdef NPS_CHECKED_HEAP
+// A sanitizer sees neither overruns nor late uses within the pool's blocks.
+constexpr int64_t smallest_pooled = int64_t{1} << 30;
+#else
 // Below this size malloc reuses memory by itself.
 constexpr int64_t smallest_pooled = 64 << 10;
+#endif
 // The largest base page of any Linux port that we build for.
 constexpr int64_t page = 64 << 10;
 constexpr int64_t largest_pool = int64_t{2} << 30;
@@ -76,7 +81,24 @@ BlockCache* const cache = [] {
     return new BlockCache({map_pages, unmap_pages}, limit);
 }();
 
+std::shared_ptr<void> from_heap(int64_t bytes) {
+#ifdef NPS_CHECKED_HEAP
+    void* block = nullptr;
+    if (posix_memalign(&block, cache_line, bytes) != 0) return nullptr;
+    return {block, std::free};
+#else
+    // Quicker than aligned_alloc, which glibc serves from none of its fast lists.
+    char* const block = static_cast<char*>(std::malloc(bytes + cache_line));
+    if (!block) return nullptr;
+    const int64_t before = -reinterpret_cast<uintptr_t>(block) % cache_line;
+    return {block + before, [block](void*) { std::free(block); }};
+#endif
+}
+
 void release_cached_memory(Device&) { cache->empty(); }
+
+// The bytes in use, and those kept for reuse.
+std::vector<int64_t> pool_sizes(Device&) { return {cache->bytes_in_use(), cache->bytes_cached()}; }
 
 std::vector<int64_t> system_limits(Device&, const std::string& root) {
     return {available_memory(root), core_quota(root)};
@@ -86,11 +108,9 @@ std::vector<int64_t> system_limits(Device&, const std::string& root) {
 
 std::shared_ptr<void> allocate_host(int64_t bytes) {
     if (bytes < smallest_pooled) {
-        // Quicker than aligned_alloc, which glibc serves from none of its fast lists.
-        if (char* const block = static_cast<char*>(std::malloc(bytes + cache_line))) {
-            const int64_t before = -reinterpret_cast<uintptr_t>(block) % cache_line;
-            return {block + before, [block](void*) { std::free(block); }};
-        }
+        if (auto block = from_heap(bytes)) return block;
+        cache->empty();
+        if (auto block = from_heap(bytes)) return block;
     } else if (bytes < INT64_MAX / 2) {
         if (auto block = cache->take(round_up(bytes, page))) return block;
     }
@@ -126,6 +146,7 @@ void write_out(Array& array, int64_t first, const void* from, int64_t count) {
     copy_bytes(to + done, source + done, bytes - done);
 }
 
+NPS_PRIMITIVE(pool_sizes);
 NPS_PRIMITIVE(release_cached_memory);
 NPS_PRIMITIVE(system_limits);
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "src/backend/dispatch.h"
+#include "src/cpu/memory.h"
 
 namespace nps {
 namespace {
@@ -13,12 +14,27 @@ struct Entry {
     int64_t position;
 };
 
+// From the pool, which makes room when memory is short, or says how much it lacks.
+class Entries {
+  public:
+    explicit Entries(int64_t size) : memory_(allocate_host(size * sizeof(Entry))), size_(size) {}
+
+    int64_t size() const { return size_; }
+    Entry* begin() const { return static_cast<Entry*>(memory_.get()); }
+    Entry* end() const { return begin() + size_; }
+    Entry& operator[](int64_t i) const { return begin()[i]; }
+
+  private:
+    std::shared_ptr<void> memory_;
+    int64_t size_;
+};
+
 // Least significant digit first.
-void sort_by_column(std::vector<Entry>& entries, uint64_t columns) {
+void sort_by_column(Entries& entries, uint64_t columns) {
     const int digit_bits = entries.size() < 4096 ? 6 : 11;
     const uint64_t mask = (1 << digit_bits) - 1;
     const int passes = (64 - __builtin_clzll(columns | 1) + digit_bits - 1) / digit_bits;
-    std::vector<Entry> sorted(entries.size());
+    Entries sorted(entries.size());
     for (int pass = 0; pass < passes; ++pass) {
         check_interrupt();
         const int shift = pass * digit_bits;
@@ -26,7 +42,7 @@ void sort_by_column(std::vector<Entry>& entries, uint64_t columns) {
         for (const Entry& entry : entries) ++next[(entry.column >> shift & mask) + 1];
         std::partial_sum(next.begin(), next.end(), next.begin());
         for (const Entry& entry : entries) sorted[next[entry.column >> shift & mask]++] = entry;
-        entries.swap(sorted);
+        std::swap(entries, sorted);
     }
 }
 
@@ -41,7 +57,7 @@ ColumnLabels::ColumnLabels(const Csr& matrix)
     record_kernel("spgemm_renumber");
     with_index(matrix.index, [&](auto index) {
         using Index = NPS_TYPE(index);
-        std::vector<Entry> entries(matrix.entries);
+        Entries entries(matrix.entries);
         for (int64_t i = 0; i < matrix.entries; ++i) {
             const int64_t column = load_once(static_cast<const Index*>(matrix.indices), i);
             if (!within(column, matrix.columns)) raise_if(Fault::bad_index);
