@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from npsparse._builders.base import check_foreign
 from npsparse._device import Device
 from npsparse._devices import common_device, device_of
 from npsparse._dtypes import accumulator
@@ -17,6 +18,8 @@ Routine = Callable[..., Any]
 def to_scipy(value: Any) -> Any:
     """Return a host copy of one of our matrices or arrays; any other object as it is."""
     if device_of(value) is None:
+        if scipy.sparse.issparse(value):
+            check_foreign(value)
         return value
     host = value.get()
     return host.astype(accumulator(host.dtype), copy=False)

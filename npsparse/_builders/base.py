@@ -29,6 +29,10 @@ def for_scipy(value: Any) -> Any:
         return value.get()
     if (device := device_of(value)) is not None:
         value = device.to_host(value)
+    if scipy.sparse.issparse(value):
+        check_foreign(value)
+    elif isinstance(value, np.ndarray) and not value.dtype.isnative:
+        value = value.astype(value.dtype.newbyteorder("="))
     return value.astype(FLOAT32) if is_dense(value) and is_half(value.dtype) else value
 
 
@@ -82,8 +86,6 @@ class Builder(SciPyProtocol):
             dtype = check_dtype(dtype)
         elif is_half(given := getattr(leaves[0] if leaves else None, "dtype", FLOAT32)):
             dtype = given
-        if scipy.sparse.issparse(arg1) and device_of(arg1) is None:
-            _check_foreign(arg1)
         held = None if dtype is None else accumulator(dtype)
         self._scipy, self._resident = self._scipy_class(for_scipy(arg1), dtype=held, **options), {}
         self._half = None if held is dtype else dtype
@@ -288,10 +290,10 @@ class Builder(SciPyProtocol):
         return bool(self._scipy)
 
     def __iter__(self) -> Any:
-        return map(self._from_scipy, self._host)
+        return map(self._from_scipy, self._checked_host())
 
 
-def _check_foreign(matrix: Any) -> None:
+def check_foreign(matrix: Any) -> None:
     """Raise ValueError if a SciPy matrix has an invalid structure."""
     if matrix.format in ("csr", "csc", "coo"):
         on_device(matrix, CPU)

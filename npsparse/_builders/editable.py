@@ -7,25 +7,29 @@ from npsparse._builders.operators import Operators
 from npsparse._device import Device
 from npsparse._devices import find_device
 from npsparse._sparse.base import Sparse
+from npsparse._sparse.shapes import is_integer
 
 _PLAIN = frozenset((int, float, complex, slice))
 _NO_KEY: Any = object()
 
 
-def _key_for_scipy(key: Any) -> Any:
-    # Element loops are what these formats are for, so two plain integers skip the conversion.
-    if type(key) is tuple and len(key) == 2 and type(key[0]) is int is type(key[1]):
-        return key
-    return for_scipy(key)
-
-
 class Editable(Operators):
+    def _key_for_scipy(self, key: Any) -> Any:
+        # Element loops are what these formats are for, so two plain integers skip the rest.
+        if type(key) is tuple and len(key) == 2 and type(key[0]) is int is type(key[1]):
+            return key
+        self._check_rows(key[0] if type(key) is tuple and key else key)
+        return for_scipy(key)
+
+    def _check_rows(self, which: Any) -> None:
+        """As `_check`, for at least the rows that the index `which` picks."""
+
     def __getitem__(self, key: Any) -> Any:
-        found = self._scipy[_key_for_scipy(key)]
+        found = self._scipy[self._key_for_scipy(key)]
         return found if type(found) is self._scipy.dtype.type else self._from_scipy(found)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._scipy[_key_for_scipy(key)] = value if type(value) in _PLAIN else for_scipy(value)
+        self._scipy[self._key_for_scipy(key)] = value if type(value) in _PLAIN else for_scipy(value)
 
     def _upload(self, host: Any, format: str, device: Device) -> Sparse:
         uploaded = self._class_for(host.format)(host, dtype=self.dtype, device=device.name)
@@ -43,10 +47,18 @@ class Lil(Editable):
         self._exposed = True
 
     def _check(self) -> None:
+        self._check_rows(slice(None))
+
+    def _check_rows(self, which: Any) -> None:
         if not self._exposed:
             return
         rows, data, (height, width) = self._scipy.rows, self._scipy.data, self._shape
-        if len(rows) != height or list(map(len, rows)) != list(map(len, data)):
+        is_whole = len(rows) == height == len(data)
+        if is_integer(which):
+            which = slice(int(which), int(which) + 1 or None)
+        if isinstance(which, slice):
+            rows, data = rows[which], data[which]
+        if not is_whole or list(map(len, rows)) != list(map(len, data)):
             raise ValueError(f"rows and data must be {height} lists each, of matching lengths")
         filled = list(filter(None, rows))
         if filled and not 0 <= min(map(min, filled)) <= max(map(max, filled)) < width:
@@ -57,6 +69,7 @@ class Lil(Editable):
 
     def getrow(self, i: int) -> Self:
         """Return a copy of row `i`."""
+        self._check_rows(i)
         return self._from_scipy(self._scipy.getrow(i))
 
     def getrowview(self, i: int) -> Self:

@@ -72,6 +72,9 @@ class SparseBase(SciPyProtocol):
         """Take these arrays, which nobody else holds, and raise if they are invalid."""
         raise NotImplementedError
 
+    def _distrust(self) -> None:
+        """Forget whatever is remembered about the index arrays."""
+
     def _with_data(self, data: Array) -> Self:
         """Return a matrix of these values on a copy of this one's pattern."""
         raise NotImplementedError
@@ -308,10 +311,13 @@ class SparseBase(SciPyProtocol):
         return host
 
     def _host_arrays(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
-        device = self._device
-        arrays = (*self._index_arrays(), self._stored_data())
+        device, source = self._device, self
         if copy and device.is_host:
-            arrays = tuple(copy_of(device, array) for array in arrays)
+            # SciPy trusts what it is given, so the copy is checked afresh: another thread may have
+            # edited this matrix, or the one that it came from, after a check.
+            source = self.copy()
+            source._distrust()
+        arrays = (*source._index_arrays(), source._stored_data())
         *index_arrays, data = map(device.to_host, arrays)
         return index_arrays, data
 

@@ -71,6 +71,9 @@ class CompressedStorage(SparseBase):
     def _restore(self, index_arrays: Coords, data: Array) -> None:
         self._pattern, self._data = Pattern(*index_arrays), data
 
+    def _distrust(self) -> None:
+        self._pattern.ordering = None
+
     def _with_data(self, data: Array) -> Self:
         indptr, indices, _ = self._arrays()
         arrays = copy_of(self._device, indptr), copy_of(self._device, indices), data
