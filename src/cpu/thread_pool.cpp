@@ -198,8 +198,8 @@ void set_thread_count(int count) { configured_threads = std::max(count, 1); }
 
 void check_interrupt() {
     if (job_failed && *job_failed) throw Error(ErrorKind::runtime, "another thread failed");
-    if (!current_call || !current_call->interrupted || Clock::now() < next_interrupt_check) return;
-    if (current_call->interrupted()) throw Error(ErrorKind::interrupt, "interrupted");
+    if (Clock::now() < next_interrupt_check) return;
+    run_signal_handlers();
     next_interrupt_check = Clock::now() + interrupt_period;
 }
 
@@ -208,8 +208,8 @@ void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void*
     const bool shareable = workers > 1 && chunks > 1 && chunks <= INT32_MAX;
     if (shareable && pool->try_run(chunks, workers, function, context)) return;
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-    if (Clock::now() < next_interrupt_check) return;
-    run_signal_handlers();
+        check_interrupt();
+        function(context, chunk, 0);
     }
 }
 
