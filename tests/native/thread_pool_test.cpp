@@ -1,0 +1,97 @@
+// The thread pool, for ThreadSanitizer. Chunks use plain memory, so that any ordering the pool
+// promises and does not provide is reported as a race.
+#include "src/cpu/thread_pool.h"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+#include <thread>
+#include <vector>
+
+#include "src/backend/current_call.h"
+
+thread_local nps::Call* nps::current_call = nullptr;
+
+namespace {
+
+using namespace nps;
+using namespace std::chrono_literals;
+
+void expect(bool holds, const char* what) {
+    if (holds) return;
+    std::printf("failed: %s\n", what);
+    std::exit(1);
+}
+
+void each_chunk_runs_once(int64_t chunks, int workers) {
+    std::vector<int> runs(chunks);
+    std::vector<int64_t> by_worker(workers);
+    parallel_chunks(chunks, workers, [&](int64_t chunk, int worker) {
+        ++runs[chunk];
+        ++by_worker.at(worker);
+        if (chunk % 16 == 0) std::this_thread::yield();
+    });
+    expect(runs == std::vector<int>(chunks, 1), "each chunk runs once");
+    expect(std::accumulate(by_worker.begin(), by_worker.end(), int64_t{0}) == chunks,
+           "no two threads share a worker number");
+}
+
+void workers_take_part() {
+    std::vector<int> worked(4);
+    for (int round = 0; round < 100 && !worked[3]; ++round) {
+        parallel_chunks(16, 4, [&](int64_t, int worker) {
+            worked[worker] = 1;
+            std::this_thread::sleep_for(1ms);
+        });
+    }
+    expect(worked[3], "the last worker gets a chunk");
+}
+
+template <class Body>
+void ends_with(ErrorKind kind, int64_t chunks, const Body& body) {
+    try {
+        parallel_chunks(chunks, 3, body);
+    } catch (const Error& error) {
+        return expect(error.kind == kind, "the error reaches the caller");
+    }
+    expect(false, "the job fails");
+}
+
+void errors_reach_the_caller(int64_t failing) {
+    ends_with(ErrorKind::index, 40, [&](int64_t chunk, int) {
+        if (chunk >= failing) throw Error(ErrorKind::index, "a chunk failed");
+    });
+}
+
+void an_interrupt_ends_the_job() {
+    Call call;
+    call.interrupted = [] { return true; };
+    current_call = &call;
+    ends_with(ErrorKind::interrupt, 100'000,
+              [](int64_t, int) { std::this_thread::sleep_for(1ms); });
+    current_call = nullptr;
+}
+
+void mixed_jobs() {
+    for (int round = 0; round < 200; ++round) {
+        each_chunk_runs_once(round % 50, 1 + round % 5);
+        if (round % 7 == 0) errors_reach_the_caller(round % 40);
+        if (round % 11 == 0)
+            parallel_chunks(3, 3, [](int64_t, int) { each_chunk_runs_once(5, 2); });
+        // Long enough for the workers to fall asleep.
+        if (round % 20 == 0) std::this_thread::sleep_for(2ms);
+    }
+}
+
+}  // namespace
+
+int main() {
+    workers_take_part();
+    mixed_jobs();
+    an_interrupt_ends_the_job();
+    std::vector<std::thread> callers;
+    for (int i = 0; i < 3; ++i) callers.emplace_back(mixed_jobs);
+    for (std::thread& caller : callers) caller.join();
+    std::puts("the thread pool passed");
+}
