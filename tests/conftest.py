@@ -1,3 +1,4 @@
+import ctypes
 import functools
 import os
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import npsparse as sp
 from npsparse._cpu import CPU
+from npsparse._device import backend_path
 
 DEVICES = ["cpu", "sim:950", "sim:910b"]
 
@@ -47,6 +49,17 @@ def simulator(request):
     with sp.use_device(request.param):
         yield request.param
         sp.synchronize()
+
+
+@pytest.fixture
+def model(simulator):
+    """The simulator's library, for its hooks."""
+    library = ctypes.CDLL(backend_path(simulator.replace(":", "")))
+    library.nps_sim_fail_after.argtypes = [ctypes.c_int64]
+    library.nps_sim_fail_after.restype = ctypes.c_int64
+    library.nps_sim_bytes_in_use.restype = ctypes.c_size_t
+    yield library
+    library.nps_sim_fail_after(-1)
 
 
 def _instruction_sets():

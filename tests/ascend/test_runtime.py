@@ -1,15 +1,11 @@
 """The ACL host code under stress: memory running out, failing calls, forks, threads and exit."""
 
-import ctypes
-import importlib.util
+import functools
 import itertools
-import os
-import subprocess
-import sys
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import processes
 import pytest
 import scipy.sparse
 from numpy.testing import assert_array_equal
@@ -19,36 +15,9 @@ import npsparse as sp
 MIB = 1 << 20
 
 
-def library_of(simulator):
-    return importlib.util.find_spec(f"npsparse._backend_{simulator.replace(':', '')}").origin
-
-
-@pytest.fixture
-def model(simulator):
-    library = ctypes.CDLL(library_of(simulator))
-    library.nps_sim_fail_after.argtypes = [ctypes.c_int64]
-    library.nps_sim_fail_after.restype = ctypes.c_int64
-    library.nps_sim_bytes_in_use.restype = ctypes.c_size_t
-    yield library
-    library.nps_sim_fail_after(-1)
-
-
 @pytest.fixture
 def run_script(simulator, tmp_path):
-    def run(script, **settings):
-        prelude = "import numpy as np, npsparse as sp\n"
-        outcome = subprocess.run(
-            [sys.executable, "-c", prelude + textwrap.dedent(script)],
-            env=os.environ | {"NPSPARSE_DEVICE": simulator} | settings,
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert outcome.returncode == 0, outcome.stderr
-        return outcome.stdout
-
-    return run
+    return functools.partial(processes.run_script, device=simulator, folder=tmp_path)
 
 
 def small_matrix(rng):

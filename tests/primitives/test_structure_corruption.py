@@ -4,6 +4,7 @@ NPSPARSE_CORRUPTION_CASES sets how many cases each primitive gets.
 """
 
 import contextlib
+import copy
 import os
 import threading
 
@@ -45,6 +46,23 @@ CALLS = {
     "to_dense": lambda d, a, b, at: structure.to_dense(
         d, a, COLUMNS, d.empty((len(a[0]) - 1) * COLUMNS, a[2].dtype), (COLUMNS, 1)
     ),
+    "spgemm_left": lambda d, a, b, at: products.spgemm(d, a, band(d, a), COLUMNS, False),
+    "spgemm_right": lambda d, a, b, at: products.spgemm(d, picks(d, b, at), a, COLUMNS, True),
+    "spgemm_wide": lambda d, a, b, at: products.spgemm(d, picks(d, b, at), a, 10**9, False),
+    "spgemm_pattern": lambda d, a, b, at: products.spgemm_pattern(
+        d, a[:2], band(d, a)[:2], COLUMNS
+    ),
+    "spgemm_values": lambda d, a, b, at: products.spgemm_values(
+        d, a, band(d, a, 1), structure.sum_duplicates(d, b)[:2], COLUMNS
+    ),
+    "spmv": lambda d, a, b, at: products.spmm(d, a, COLUMNS, d.zeros(COLUMNS, "f4"), 1),
+    "spmm": lambda d, a, b, at: products.spmm(d, a, COLUMNS, d.zeros(COLUMNS * 11, "f4"), 11),
+    "spmv_transposed": lambda d, a, b, at: products.spmm_transposed(
+        d, a, COLUMNS, d.zeros(len(a[0]) - 1, "f4"), 1
+    ),
+    "spmm_transposed": lambda d, a, b, at: products.spmm_transposed(
+        d, a, COLUMNS, d.zeros((len(a[0]) - 1) * 3, "f4"), 3
+    ),
 }
 READS_ONLY_SOME_OF_INDPTR = {
     "inspect",
@@ -55,6 +73,22 @@ READS_ONLY_SOME_OF_INDPTR = {
     "find_entries",
     "scatter_reduce",
 }
+# They accept an indptr that starts late or ends early, which the matrix classes refuse.
+PRODUCTS = {name for name in CALLS if name.startswith(("spgemm", "spmv", "spmm"))}
+
+
+def band(device, like, width=2):
+    """A valid square matrix, for the right of a product."""
+    indptr = np.arange(COLUMNS + 1, dtype=like[0].dtype) * width
+    indices = (np.arange(COLUMNS)[:, None] + np.arange(width)).ravel() % COLUMNS
+    arrays = indptr, indices.astype(indptr.dtype), np.ones(len(indices), "f4")
+    return tuple(map(device.asarray, arrays))
+
+
+def picks(device, like, at):
+    """A matrix for the left of a product, whose two rows add up the rows `at` of the right."""
+    indptr = device.asarray([0, 3, len(at)], like[0].dtype)
+    return indptr, at, device.full(len(at), 1, "f4")
 
 
 def operands(rng, entries):
@@ -87,7 +121,10 @@ def refusals_allowed():
 @pytest.mark.parametrize("name", CALLS)
 def test_corrupt_indices_never_crash(device, rng, name):
     for case in range(CASES):
-        a, b, at = operands(rng, make.large(device) if case % 20 == 0 else rng.integers(1, 300))
+        # Making operands takes longer than most calls, so each set serves a few cases.
+        if case % 4 == 0:
+            intact = operands(rng, make.large(device) if case % 160 == 0 else rng.integers(1, 300))
+        a, b, at = copy.deepcopy(intact)
         for victim in rng.choice(5, rng.integers(1, 4), p=[0.45, 0.25, 0.1, 0.1, 0.1]):
             corrupt(rng, (*a[:2], *b[:2], at)[victim])
         with refusals_allowed():
@@ -97,7 +134,7 @@ def test_corrupt_indices_never_crash(device, rng, name):
     make.run(device, CALLS[name], *operands(rng, 100))
 
 
-@pytest.mark.parametrize("name", sorted(set(CALLS) - READS_ONLY_SOME_OF_INDPTR))
+@pytest.mark.parametrize("name", sorted(set(CALLS) - READS_ONLY_SOME_OF_INDPTR - PRODUCTS))
 def test_every_broken_indptr_is_refused(device, rng, name):
     for case in range(CASES):
         a, b, at = operands(rng, make.large(device) if case % 20 == 0 else rng.integers(60, 300))
