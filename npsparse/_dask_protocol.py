@@ -20,7 +20,7 @@ def _stored_bytes(matrix: Sparse) -> int:
         index_arrays = matrix._coords
     else:
         index_arrays = matrix._pattern.indptr, matrix._pattern.indices
-    return sum(array.nbytes for array in (matrix._data, *index_arrays))
+    return sum(array.nbytes for array in (matrix._stored, *index_arrays))
 
 
 def _concatenate(blocks: Sequence[Sparse], axis: int = 0) -> Sparse:

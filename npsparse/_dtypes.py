@@ -31,7 +31,7 @@ def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> np.dty
 
 
 def is_half(dtype: np.dtype[Any]) -> bool:
-    return dtype in (FLOAT16, BFLOAT16)
+    return dtype.itemsize == 2 and dtype in (FLOAT16, BFLOAT16)
 
 
 def is_inexact(dtype: np.dtype[Any]) -> bool:

@@ -18,10 +18,10 @@ __all__ = ["Linear", "dspr", "linear", "spr", "sspr"]
 
 
 def _vector(values: Any, device: Device, name: str) -> Array:
-    if issparse(values):
+    if not isinstance(values, np.ndarray) and issparse(values):
         raise ValueError(f"{name} must be dense, got {type(values).__name__}; or use A.spr")
     array = dense_operand(values, device)
-    if array is None or sum(length != 1 for length in array.shape) > 1:
+    if array is None or array.ndim - array.shape.count(1) > 1:
         raise ValueError(f"{name} must be a vector, got shape {np.shape(values)}")
     return array
 
@@ -68,9 +68,8 @@ def _packed_update(
             f"ap is too short: n = {n} needs {n * (n + 1) // 2} elements, got {packed.size}"
         )
 
-    complexes = [
-        k for k, v in (("alpha", alpha), ("x", vector), ("ap", packed)) if np.iscomplexobj(v)
-    ]
+    operands = ("alpha", np.asarray(alpha)), ("x", vector), ("ap", packed)
+    complexes = [name for name, operand in operands if operand.dtype.kind == "c"]
     in_place = bool(overwrite_ap) and is_dense(ap)
     if dtype is None:
         dtype = promote(vector.dtype, packed.dtype)

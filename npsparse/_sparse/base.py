@@ -39,11 +39,12 @@ _data_views: WeakValueDictionary[int, Any] = WeakValueDictionary()
 class SparseBase(SciPyProtocol):
     """A format supplies the methods that raise NotImplementedError; the operations use those."""
 
-    # `_data` lives in `__dict__`, where libraries that look for shared memory search for arrays.
+    # `_stored` lives in `__dict__`, where libraries that look for shared memory search for arrays.
+    # Named `_data`, np.ma would take it for the dense elements.
     __slots__ = ("_canonical_hint", "_coords", "_device", "_pattern", "_shape", "_vetted")
 
     _device: Device
-    _data: Array
+    _stored: Array
     _pattern: Pattern  # csr and csc
     _coords: Coords  # coo
     _canonical_hint: bool  # coo: worth checking before `has_canonical_format` says so
@@ -53,7 +54,7 @@ class SparseBase(SciPyProtocol):
     _allowed_ndim: ClassVar[range | tuple[int, ...]]
 
     maxprint = 50
-    # Above a masked array's 15, or its operators would mistake `_data` for the dense values.
+    # Above a masked array's 15, so that it too leaves an operation to us.
     __array_priority__ = 15.1
 
     def _stored_data(self) -> Array:
@@ -102,7 +103,7 @@ class SparseBase(SciPyProtocol):
     @classmethod
     def _blank(cls, device: Device, shape: Shape, data: Array) -> Self:
         matrix = object.__new__(cls)
-        matrix._device, matrix._shape, matrix._data = device, shape, data
+        matrix._device, matrix._shape, matrix._stored = device, shape, data
         return matrix
 
     def _class_for(self, format: str) -> Any:
@@ -138,9 +139,9 @@ class SparseBase(SciPyProtocol):
 
     def _cast(self, dtype: np.dtype[Any]) -> Self:
         """Return this matrix with values of `dtype` and its duplicates kept, for reading only."""
-        if self._data.dtype == dtype:
+        if self._stored.dtype == dtype:
             return self
-        return self._view(type(self), cast(self._device, self._data, dtype))
+        return self._view(type(self), cast(self._device, self._stored, dtype))
 
     @property
     def device(self) -> str:
@@ -175,17 +176,17 @@ class SparseBase(SciPyProtocol):
     @property
     def dtype(self) -> np.dtype[Any]:
         """The dtype of the values. Setting it reinterprets their bytes."""
-        return self._data.dtype
+        return self._stored.dtype
 
     @dtype.setter
     def dtype(self, dtype: DTypeLike) -> None:
-        self.data = self._data.view(dtype)
+        self.data = self._stored.view(dtype)
 
     @property
     def data(self) -> Any:
         """The stored values. Writing to this array changes the matrix."""
         self._vet_for_libraries()
-        data = self._data
+        data = self._stored
         view = _data_views.get(id(data))
         if view is None or view.shape != data.shape or view.dtype != data.dtype:
             view = _data_views[id(data)] = self._device.public(data)
@@ -200,7 +201,7 @@ class SparseBase(SciPyProtocol):
         self._replace_data(contiguous(self._device, data))
 
     def _replace_data(self, data: Array) -> None:
-        self._data = data
+        self._stored = data
 
     def copy(self) -> Self:
         """Return a copy that shares no memory with this matrix."""
@@ -335,7 +336,7 @@ class SparseBase(SciPyProtocol):
 
     def _attributes(self) -> dict[str, Any]:
         """Return what a user or a subclass has stored on this object."""
-        return {name: value for name, value in self.__dict__.items() if name != "_data"}
+        return {name: value for name, value in self.__dict__.items() if name != "_stored"}
 
     def __getstate__(self) -> dict[str, Any]:
         index_arrays, data = self._host_arrays(copy=False)

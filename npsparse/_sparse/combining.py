@@ -22,7 +22,7 @@ def meet(a: Sparse, b: Sparse) -> tuple[Sparse, Compressed, Compressed]:
     """Return a in a compressed format, and both operands' canonical arrays in that format."""
     first = a._compressed()
     second = (b._compressed() if len(b._shape) > 2 else b)._compress(first._format, False)
-    dtype = promote(first._data.dtype, second._data.dtype)
+    dtype = promote(first._stored.dtype, second._stored.dtype)
     index = first._index_dtype(second)
     ours = first._cast(dtype)._canonical()._arrays_as(index, dtype)
     theirs = ours if b is a else second._cast(dtype)._canonical()._arrays_as(index, dtype)

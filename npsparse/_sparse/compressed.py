@@ -25,7 +25,7 @@ class CompressedStorage(SparseBase):
 
     def _arrays(self) -> Compressed:
         """Return indptr, indices and data, for a primitive, which checks their contents."""
-        pattern, data = self._pattern, self._data
+        pattern, data = self._pattern, self._stored
         if pattern.exposed or data.shape != pattern.indices.shape:
             return pattern.with_data(self._device, data, *self._extents())
         return pattern.indptr, pattern.indices, data
@@ -69,7 +69,7 @@ class CompressedStorage(SparseBase):
         return self._swap((major, indices)), self._stored_data()
 
     def _restore(self, index_arrays: Coords, data: Array) -> None:
-        self._pattern, self._data = Pattern(*index_arrays), data
+        self._pattern, self._stored = Pattern(*index_arrays), data
 
     def _distrust(self) -> None:
         self._pattern.ordering = None
@@ -80,19 +80,19 @@ class CompressedStorage(SparseBase):
         return self._like(arrays, self._pattern.ordering)
 
     def _view(self, cls: Any, data: Array | None = None) -> Sparse:
-        twin = cls._blank(self._device, self._shape, self._data if data is None else data)
+        twin = cls._blank(self._device, self._shape, self._stored if data is None else data)
         twin._pattern = self._pattern
         self._pattern.shared = True
         return twin
 
     def _become(self, other: Sparse) -> None:
         self._device, self._shape = other._device, other._shape
-        self._pattern, self._data = other._pattern, other._data
+        self._pattern, self._stored = other._pattern, other._stored
 
     def _replace_data(self, data: Array) -> None:
         if self._pattern.shared or self._pattern.exposed:
             self._pattern.sortable = False
-        self._data = data
+        self._stored = data
 
     def _lend_data(self, data: Array, copy: bool) -> Array:
         if not copy:
@@ -232,12 +232,12 @@ class CompressedStorage(SparseBase):
     def eliminate_zeros(self) -> None:
         """Remove the stored entries whose value is zero, in place."""
         kept = self._without_zeros()
-        if kept.nnz != len(self._data):
+        if kept.nnz != len(self._stored):
             self._become(kept)
 
     def prune(self) -> None:
         """Drop the unused tail of `indices` and `data`."""
-        if self.nnz != len(self._data):
+        if self.nnz != len(self._stored):
             self._become(self.copy())
 
     def check_format(self, full_check: bool = True) -> None:

@@ -19,7 +19,7 @@ from npsparse._sparse.shapes import check_shape
 
 class CooStorage(SparseBase):
     def _stored_data(self) -> Array:
-        data, coords = self._data, self._coords
+        data, coords = self._stored, self._coords
         if len(coords) != len(self._shape):
             raise ValueError(
                 f"mismatching number of index arrays for shape; got {len(coords)}, "
@@ -40,7 +40,7 @@ class CooStorage(SparseBase):
 
     def _index_arrays(self) -> Coords:
         device, coords = self._device, self._uniform_coords()
-        if len(self._data) == 0:
+        if len(self._stored) == 0:
             return coords
         whole = one_segment(device, coords[0])
         for axis, (coord, length) in enumerate(zip(coords, self._shape, strict=True)):
@@ -54,22 +54,22 @@ class CooStorage(SparseBase):
         return coords
 
     def _entries(self) -> Entries:
-        return self._index_arrays(), self._data
+        return self._index_arrays(), self._stored
 
     def _restore(self, index_arrays: Coords, data: Array) -> None:
-        self._coords, self._data, self._canonical_hint = index_arrays, data, False
+        self._coords, self._stored, self._canonical_hint = index_arrays, data, False
 
     def _with_data(self, data: Array) -> Self:
         coords = tuple(copy_of(self._device, coord) for coord in self._coords)
         return self._new_coo((coords, data), self._shape, self._canonical_hint)
 
     def _view(self, cls: Any, data: Array | None = None) -> Sparse:
-        twin = cls._blank(self._device, self._shape, self._data if data is None else data)
+        twin = cls._blank(self._device, self._shape, self._stored if data is None else data)
         twin._coords, twin._canonical_hint = self._coords, self._canonical_hint
         return twin
 
     def _become(self, other: Sparse) -> None:
-        self._device, self._shape, self._data = other._device, other._shape, other._data
+        self._device, self._shape, self._stored = other._device, other._shape, other._stored
         self._coords, self._canonical_hint = other._coords, other._canonical_hint
 
     def _fill_host(self, host: Any, index_arrays: list[Any], shares: bool) -> None:
@@ -81,10 +81,10 @@ class CooStorage(SparseBase):
         device, coords = self._device, self._uniform_coords()
         if len(coords) == 1:
             indices = copy_of(device, coords[0])
-            return one_segment(device, indices), indices, copy_of(device, self._data)
+            return one_segment(device, indices), indices, copy_of(device, self._stored)
         major = 0 if format == "csr" else 1
         return structure.bucket(
-            device, coords[major], coords[1 - major], self._data, self._shape[major]
+            device, coords[major], coords[1 - major], self._stored, self._shape[major]
         )
 
     def _compress(self, format: str, copy: bool) -> Sparse:
@@ -106,7 +106,7 @@ class CooStorage(SparseBase):
 
     def _suits_rows(self) -> bool:
         """Return whether going through csr is the quick way to order the entries."""
-        return len(self._shape) == 2 and not coordinates.dwarfs(self._shape[0], len(self._data))
+        return len(self._shape) == 2 and not coordinates.dwarfs(self._shape[0], len(self._stored))
 
     def _canonical(self) -> Self:
         if self._canonical_hint and self._is_canonical():
@@ -130,7 +130,7 @@ class CooStorage(SparseBase):
         return (structure.expand_indptr(device, indptr, len(data)), indices), data
 
     def _keep(self, mask: Array) -> Self:
-        kept = coordinates.take((self._uniform_coords(), self._data), mask)
+        kept = coordinates.take((self._uniform_coords(), self._stored), mask)
         return self._new_coo(kept, self._shape, self._canonical_hint)
 
     def tocoo(self, copy: bool = False) -> Self:
@@ -153,7 +153,7 @@ class CooStorage(SparseBase):
             raise ValueError(f"repeated axis in transpose: {axes}")
         source = self.copy() if copy else self
         coords = tuple(source._coords[axis] for axis in order)
-        return self._new_coo((coords, source._data), tuple(self._shape[axis] for axis in order))
+        return self._new_coo((coords, source._stored), tuple(self._shape[axis] for axis in order))
 
     @property
     def coords(self) -> tuple[Any, ...]:
@@ -214,7 +214,7 @@ class CooStorage(SparseBase):
 
     def sort_indices(self) -> None:
         """Sort the entries stably by row, then column, in place; duplicates are kept."""
-        self._coords, self._data = self._sorted_entries()
+        self._coords, self._stored = self._sorted_entries()
 
     def sorted_indices(self) -> Self:
         """Return a copy sorted stably by row, then column; duplicates are kept."""

@@ -22,7 +22,7 @@ class CooIndexing(CooStorage):
     def _find(self, key: Key) -> tuple[Array, Coords]:
         """Return the positions of the entries that `key` picks, and their places in the result."""
         device, coords = self._device, self._index_arrays()
-        inside = device.full(len(self._data), True, BOOL)
+        inside = device.full(len(self._stored), True, BOOL)
         for coord, pick, length in zip(coords, key.picks, self._shape, strict=True):
             if isinstance(pick, int):
                 inside &= coord == pick
@@ -57,7 +57,7 @@ class CooIndexing(CooStorage):
     def __getitem__(self, key: Any) -> Any:
         parsed = read_key(key, self._shape, self._device)
         found, places = self._find(parsed)
-        data = self._data[found]
+        data = self._stored[found]
         if not parsed.shape:
             return total(data)
         return self._new_coo((places, data), parsed.shape)
@@ -76,7 +76,7 @@ class CooIndexing(CooStorage):
             order = coordinates.row_major_order(device, coords, self._shape)
             coords, data = coordinates.take((coords, data), order)
             coords, data = coordinates.take((coords, data), coordinates.run_starts(device, coords))
-        kept = device.full(len(self._data), True, BOOL)
+        kept = device.full(len(self._stored), True, BOOL)
         kept[self._find(parsed)[0]] = False
         self._replace_entries(kept, (coords, data))
 
@@ -99,7 +99,7 @@ class CooIndexing(CooStorage):
 
     def _diagonal(self, rows: Array, columns: Array) -> Array:
         on_it, step = self._along_diagonal(rows, columns)
-        (keys,), data = coordinates.take(((step,), self._data), on_it)
+        (keys,), data = coordinates.take(((step,), self._stored), on_it)
         return structure.scatter_reduce(self._device, "add", keys, data, len(rows))
 
     def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:

@@ -108,7 +108,7 @@ class Multiply(SparseBase):
         if shape == self._shape:
             arrays = ours._arrays_as(ours._index_dtype(), dtype)
             product = ours.tocoo(copy=False)
-            product._data = structure.scale(device, arrays, factors, *ours._swap(strides))
+            product._stored = structure.scale(device, arrays, factors, *ours._swap(strides))
             return product
         (row, column), data = coordinates.broadcast(device, ours._entries(), self._shape, shape)
         factors = np.broadcast_to(factors.reshape(rows, columns), shape)[row, column]

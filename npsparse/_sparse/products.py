@@ -42,7 +42,7 @@ def sparse_product(a: Sparse, b: Sparse, format: str, keep_zeros: bool = False) 
     if converts and coordinates.dwarfs(a._shape[1], a.nnz + b.nnz):
         a, b, _ = without_unused_inner(a, b)
     shape = a._shape[0], b._shape[1]
-    dtype = promote(a._data.dtype, b._data.dtype)
+    dtype = promote(a._stored.dtype, b._stored.dtype)
     first, second = a._compress(format, False), b._compress(format, False)
     if format == "csc":
         first, second = second, first
@@ -80,7 +80,7 @@ def _in_common_dtype(device: Device, data: Array, x: Array) -> tuple[Array, Arra
 
 
 def _coo_vector_product(a: Sparse, x: Array, transposed: bool) -> Array:
-    (rows, columns), data = a._uniform_coords()[:: -1 if transposed else 1], a._data
+    (rows, columns), data = a._uniform_coords()[:: -1 if transposed else 1], a._stored
     if x.dtype != data.dtype:
         data, x = _in_common_dtype(a._device, data, x)
     return products.coo_spmv(a._device, rows, columns, data, a._shape[int(transposed)], x)

@@ -33,7 +33,7 @@ class RankOne(SparseBase):
             )
         read = vector[: needed : abs(incx)][:: 1 if incx > 0 else -1]._canonical()
         (positions,), values = coordinates.take(
-            read._entries(), cast(self._device, read._data, BOOL)
+            read._entries(), cast(self._device, read._stored, BOOL)
         )
         return positions, values
 

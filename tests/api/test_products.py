@@ -98,6 +98,12 @@ def test_cancellation(device, dtype):
     assert kept.indices.get().tolist() == [0, 1, 0, 1]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_each_term_is_rounded_before_it_is_added(device, dtype):
+    a = sp.csr_array(np.array([[0.1, -0.1]], dtype))
+    assert (a @ abs(a).T).nnz == 0
+
+
 @pytest.mark.parametrize("dtype", [np.float16, BFLOAT16, np.float32, np.float64], ids=str)
 def test_inf_and_nan_touch_only_stored_entries(device, dtype):
     nan, inf = np.nan, np.inf
@@ -192,7 +198,11 @@ def test_real_matrices_match_scipy(device, rng, path):
         pytest.skip("too many products for a simulator")
     for matrix in (a, b):
         matrix.data = (1 + rng.random(matrix.nnz) * 0.999).astype(np.float32)
-    assert_same_storage(ours(a) @ ours(b), sorted_product(a, b))
+    got, want = (ours(a) @ ours(b)).get(), sorted_product(a, b)
+    assert np.array_equal(got.indptr, want.indptr)
+    assert np.array_equal(got.indices, want.indices)
+    # Not to the bit, since SciPy's aarch64 builds fuse multiply-adds.
+    np.testing.assert_allclose(got.data, want.data, rtol=1e-5)
 
 
 @pytest.mark.parametrize("path", real_matrices())

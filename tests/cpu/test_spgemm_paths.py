@@ -73,8 +73,12 @@ CASES = {
 
 def with_values(rng, shape, dtype, index):
     indptr, indices, columns = shape
-    # Few distinct values, so that some sums cancel; inexact ones, so that their order matters.
-    choices = [0, 1, -1, 100] if np.dtype(dtype).kind in "biu" else [0, -0.0, 0.1, -0.1, 1.7]
+    # Few distinct values, so that some sums cancel. Sums round, so that their order matters, but
+    # products are exact, so that it does not matter whether SciPy's build fuses multiply-adds.
+    if np.dtype(dtype).kind in "biu":
+        choices = [0, 1, -1, 100]
+    else:
+        choices = [0, -0.0, 1.5, -1.5, 0.625 * float(ml_dtypes.finfo(dtype).eps)]
     data = rng.choice(choices, len(indices))
     if np.dtype(dtype).kind == "c":
         data = data + 1j * rng.choice(choices, len(indices))
