@@ -18,7 +18,12 @@
 #endif
 
 #define NPS_DEVICE __simt_callee__ __aicore__ inline
+#if defined(NPS_DEVICE_RULES)
+// The clang pass tells a checked access from a raw one by the function that holds it.
+#define NPS_ACCESSOR NPS_DEVICE
+#else
 #define NPS_ACCESSOR __attribute__((always_inline)) NPS_DEVICE
+#endif
 #define NPS_GM __gm__
 
 namespace nps {
