@@ -99,5 +99,7 @@ class SpGEMMPlan:
             self._pattern,
             b._shape[1],
         )
-        arrays = device.copy_indices(self._pattern[0]), device.copy_indices(self._pattern[1]), data
-        return a._new_compressed("csr", arrays, (a._shape[0], b._shape[1]), Ordering.CANONICAL)
+        shape = a._shape[0], b._shape[1]
+        product = a._new_compressed("csr", (*self._pattern, data), shape, Ordering.CANONICAL)
+        product._pattern.borrowed = True
+        return product

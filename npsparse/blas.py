@@ -26,6 +26,17 @@ def _vector(values: Any, device: Device, name: str) -> Array:
     return array
 
 
+def _is_plain(values: Any, device: Device, dtype: np.dtype[Any] | None) -> bool:
+    """Return whether the cpu kernel can read and write `values` as they are."""
+    return (
+        device.is_host
+        and type(values) in device.array_types
+        and values.dtype is dtype
+        and values.ndim == 1
+        and values.flags.carray
+    )
+
+
 def _holding(alpha: Any, dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Return `dtype`, or float32 if it has 16 bits and would round `alpha`."""
     wide = accumulator(dtype)
@@ -53,10 +64,15 @@ def _packed_update(
         raise ValueError("incx must not be zero")
     if offx < 0:
         raise ValueError(f"offx must not be negative, got {offx}")
-    if not is_scalar(alpha):
+    device = common_device(x, ap)
+    is_plain = type(alpha) is float and _is_plain(x, device, dtype) and _is_plain(ap, device, dtype)
+    if is_plain:
+        vector, packed = x, ap
+    elif is_scalar(alpha):
+        alpha = scalar_value(alpha)
+        vector, packed = _vector(x, device, "x").reshape(-1), _vector(ap, device, "ap")
+    else:
         raise ValueError(f"alpha must be a scalar, got {type(alpha).__name__}")
-    device, alpha = common_device(x, ap), scalar_value(alpha)
-    vector, packed = _vector(x, device, "x").reshape(-1), _vector(ap, device, "ap")
     reach = (n - 1) * abs(incx)
     if n and len(vector) <= offx + reach:
         raise ValueError(
@@ -67,6 +83,12 @@ def _packed_update(
         raise ValueError(
             f"ap is too short: n = {n} needs {n * (n + 1) // 2} elements, got {packed.size}"
         )
+
+    first = 0 if incx > 0 else reach
+    if is_plain and overwrite_ap and n and alpha:
+        # Up to n = 1000 or so, the checks below would take as long as the kernel.
+        products.spr(device, n, np.array([alpha], dtype), x, offx + first, incx, ap, bool(lower))
+        return device.public(ap)
 
     operands = ("alpha", np.asarray(alpha)), ("x", vector), ("ap", packed)
     complexes = [name for name, operand in operands if operand.dtype.kind == "c"]
@@ -86,7 +108,6 @@ def _packed_update(
             work = _holding(alpha, dtype)
             # A copy, because x may be a part of ap.
             read = copy_of(device, vector[offx : offx + reach + 1], work)
-            first = 0 if incx > 0 else reach
             scale, sums = device.asarray([alpha], work), cast(device, target, work)
             products.spr(device, n, scale, read, first, incx, sums.reshape(-1), bool(lower))
             if sums is not target:

@@ -71,6 +71,11 @@ class CompressedStorage(SparseBase):
     def _restore(self, index_arrays: Coords, data: Array) -> None:
         self._pattern, self._stored = Pattern(*index_arrays), data
 
+    def _host_arrays(self, copy: bool) -> tuple[list[Any], Any]:
+        if not copy and self._pattern.borrowed:
+            self._pattern.own(self._device)
+        return super()._host_arrays(copy)
+
     def _distrust(self) -> None:
         self._pattern.ordering = None
 
@@ -158,29 +163,30 @@ class CompressedStorage(SparseBase):
     def indptr(self) -> Any:
         """Where each row (for csc, column) starts in `indices`. Writing to it takes effect."""
         self._vet_for_libraries()
-        self._pattern.exposed = True
-        return self._device.public(self._pattern.indptr)
+        return self._device.public(self._pattern.expose(self._device).indptr)
 
     @indptr.setter
     def indptr(self, values: Any) -> None:
         self._vet_for_libraries()
-        self._replace_pattern(index_array(values, self._device, "indptr"), self._pattern.indices)
+        self._replace_pattern(indptr=index_array(values, self._device, "indptr"))
 
     @property
     def indices(self) -> Any:
         """The column (for csc, row) of each stored entry. Writing to it takes effect."""
         self._vet_for_libraries()
-        self._pattern.exposed = True
-        return self._device.public(self._pattern.indices)
+        return self._device.public(self._pattern.expose(self._device).indices)
 
     @indices.setter
     def indices(self, values: Any) -> None:
         self._vet_for_libraries()
-        self._replace_pattern(self._pattern.indptr, index_array(values, self._device, "indices"))
+        self._replace_pattern(indices=index_array(values, self._device, "indices"))
 
-    def _replace_pattern(self, indptr: Array, indices: Array) -> None:
-        old, new = self._pattern, Pattern(indptr, indices)
-        old.exposed = new.exposed = True
+    def _replace_pattern(self, indptr: Array = None, indices: Array = None) -> None:
+        old = self._pattern.expose(self._device)
+        new = Pattern(
+            old.indptr if indptr is None else indptr, old.indices if indices is None else indices
+        )
+        new.exposed = True
         old.sortable = new.sortable = old.sortable and not old.shared
         self._pattern = new
 

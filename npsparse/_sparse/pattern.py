@@ -1,5 +1,6 @@
 """The index arrays of a csr or csc matrix, and what can be trusted about them."""
 
+import threading
 from enum import IntEnum
 
 from npsparse._arrays import cast, copy_of
@@ -7,6 +8,8 @@ from npsparse._device import Array, Device
 from npsparse._dtypes import index_dtype
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed, Findings
+
+_owning = threading.Lock()
 
 
 class Ordering(IntEnum):
@@ -20,11 +23,13 @@ class Ordering(IntEnum):
 class Pattern:
     """Shared by every matrix that shares the arrays, so that all learn when they are exposed."""
 
-    __slots__ = ("_ordering", "exposed", "indices", "indptr", "shared", "sortable")
+    __slots__ = ("_ordering", "borrowed", "exposed", "indices", "indptr", "shared", "sortable")
 
     def __init__(self, indptr: Array, indices: Array, ordering: Ordering | None = None) -> None:
         self.indptr, self.indices = indptr, indices
         self._ordering = ordering
+        #: The arrays are a plan's, to be read but never handed out.
+        self.borrowed = False
         #: Someone outside may hold the arrays, and edit them at any time.
         self.exposed = False
         #: More than one matrix has held this pattern.
@@ -40,6 +45,20 @@ class Pattern:
     @ordering.setter
     def ordering(self, ordering: Ordering | None) -> None:
         self._ordering = ordering
+
+    def own(self, device: Device) -> None:
+        """Take copies of borrowed arrays."""
+        with _owning:
+            if self.borrowed:
+                self.indptr, self.indices = map(device.copy_indices, (self.indptr, self.indices))
+                self.borrowed = False
+
+    def expose(self, device: Device) -> "Pattern":
+        """Note that the arrays are about to be handed out, and return this pattern."""
+        if self.borrowed:
+            self.own(device)
+        self.exposed = True
+        return self
 
     def with_data(self, device: Device, data: Array, rows: int, columns: int) -> Compressed:
         """Return arrays fit for a primitive, after the checks that need no pass over them."""

@@ -75,10 +75,11 @@ def coo_tensor(matrix: Sparse, home: torch.device, coalesced: bool) -> torch.Ten
 def compressed_tensor(matrix: Sparse, home: torch.device, index: Any) -> torch.Tensor:
     """Return a canonical csr or csc matrix as a tensor whose indices have dtype `index`."""
     device = matrix._device
+    if device.is_host:
+        matrix._pattern.expose(device)
     indptr, indices, data = (
         tensor_of(part, device, home) for part in matrix._arrays_as(index, matrix.dtype)
     )
-    matrix._pattern.exposed |= device.is_host
     return torch.sparse_compressed_tensor(
         indptr, indices, data, matrix.shape, layout=_LAYOUTS[matrix.format], check_invariants=False
     )

@@ -67,10 +67,19 @@ def test_another_pattern_raises(device, operands):
         plan.compute(a, b)
 
 
-def test_editing_a_result_changes_no_other(device, operands):
+def with_new_indptr(matrix):
+    matrix.indptr = matrix.get().indptr
+    return matrix
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [lambda c: c, lambda c: c.T, lambda c: c.get(copy=False), sp.csr_matrix, with_new_indptr],
+)
+def test_editing_a_result_changes_no_other(device, operands, holder):
     a, b = map(sp.csr_array, operands)
     plan = sp.ops.SpGEMMPlan(a, b)
-    first = plan.compute(a, b)
+    first = holder(plan.compute(a, b))
     first.indices[:] = 0
     first.indptr[1:-1] = 0
     assert_same(plan.compute(a, b), sp.ops.spgemm(a, b))
