@@ -7,10 +7,14 @@ namespace {
 
 template <class T>
 void add_multiple(Accumulator<T> factor, const T* __restrict v, T* __restrict column, int64_t n) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < n; ++i) {
+    const auto update = [&](int64_t i) __attribute__((always_inline)) {
         column[i] = narrow<T>(add(widen(column[i]), multiply(widen(v[i]), factor)));
-    }
+    };
+    // Columns start anywhere, and aligned vector stores never straddle two cache lines.
+    const int64_t head = smaller<int64_t>(n, -reinterpret_cast<uintptr_t>(column) % 32 / sizeof(T));
+    for (int64_t i = 0; i < head; ++i) update(i);
+#pragma GCC unroll 4
+    for (int64_t i = head; i < n; ++i) update(i);
 }
 
 }  // namespace
