@@ -20,6 +20,7 @@ from npsparse._builders.base import as_builder
 from npsparse._cpu import CPU
 from npsparse._device import Shape
 from npsparse._dtypes import BFLOAT16, FLOAT16, accumulator, is_half
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
 
@@ -48,6 +49,7 @@ _DAMAGE = (
 )
 
 
+@retried_with_empty_pool
 def _members_of(matrix: Any) -> dict[str, Any]:
     names: tuple[str, ...] = _INDEX_MEMBERS[matrix.format]
     if matrix.format in ("dia", "bsr"):
@@ -163,6 +165,7 @@ def _expected_shapes(format: str, shape: Shape, data: Shape) -> dict[str, Shape]
     return {**lists, "coords": (len(shape), *each), "indptr": (lines + 1,)}
 
 
+@retried_with_empty_pool
 def _load(archive: _Archive, max_bytes: float | None) -> Sparse:
     format = archive.text("format")
     if format not in _INDEX_MEMBERS:

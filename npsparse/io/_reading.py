@@ -7,6 +7,7 @@ import numpy as np
 from npsparse._cpu import CPU
 from npsparse._devices import find_device
 from npsparse._dtypes import index_dtype
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array, coo_matrix
 from npsparse.io._header import FIELDS, Header, read_header
 from npsparse.io._native import parse_entries
@@ -94,6 +95,7 @@ class _Body:
             )
 
 
+@retried_with_empty_pool
 def _dense(body: _Body, header: Header) -> np.ndarray:
     if header.symmetry == "general":
         return np.ascontiguousarray(body.values.reshape(header.shape, order="F"))
@@ -105,6 +107,7 @@ def _dense(body: _Body, header: Header) -> np.ndarray:
     return dense
 
 
+@retried_with_empty_pool
 def _triplets(body: _Body, header: Header) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
     if header.symmetry == "general":
         return body.values, body.coords

@@ -15,6 +15,7 @@ from scipy.sparse import issparse
 from npsparse._atomic_write import atomic_write
 from npsparse._devices import asnumpy
 from npsparse._dtypes import FLOAT64, check_dtype
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array
 from npsparse.io._header import FIELDS, SYMMETRIES, Header
 from npsparse.io._native import format_entries
@@ -23,7 +24,13 @@ from npsparse.io._symmetry import ROUNDING, mirrored, misfit, triangle
 _BLOCK_ENTRIES = 1 << 17
 # As in SciPy, "AUTO" looks for a symmetry only in matrices with fewer rows than this.
 _AUTO_LIMIT = 100
-_FIELD_OF_KIND = {"b": "integer", "i": "integer", "u": "unsigned-integer", "c": "complex"}
+
+
+def _field_for(dtype: np.dtype[Any]) -> str:
+    # Few readers know the unsigned field, so as in SciPy it is kept for what int32 cannot hold.
+    if dtype.kind == "u" and dtype.itemsize >= 4:
+        return "unsigned-integer"
+    return "integer" if dtype.kind in "biu" else "complex" if dtype.kind == "c" else "real"
 
 
 def _in_field(values: np.ndarray, field: str) -> np.ndarray:
@@ -47,6 +54,7 @@ def _in_field(values: np.ndarray, field: str) -> np.ndarray:
     return whole
 
 
+@retried_with_empty_pool
 def _on_host(a: Any, field: str | None) -> tuple[Any, str]:
     """Return a NumPy array or a `coo_array` on cpu, with values that fit its field, and that."""
     if issparse(a):
@@ -62,7 +70,7 @@ def _on_host(a: Any, field: str | None) -> tuple[Any, str]:
     if a.ndim != 2:
         raise ValueError(f"a Matrix Market file holds two axes, got shape {a.shape}")
     if field is None:
-        field = _FIELD_OF_KIND.get(a.dtype.kind, "real")
+        field = _field_for(a.dtype)
     elif field not in FIELDS:
         raise ValueError(f"Invalid field {field!r}; expected {' or '.join(FIELDS)}")
     if not issparse(a):
@@ -71,6 +79,7 @@ def _on_host(a: Any, field: str | None) -> tuple[Any, str]:
     return a._new_coo((coords, _in_field(values, field)), a.shape), field
 
 
+@retried_with_empty_pool
 def _lower_triangle(a: Any, symmetry: str) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
     if not issparse(a):
         coords = triangle(len(a), symmetry)
@@ -118,6 +127,7 @@ def _check_symmetry(a: Any, symmetry: str) -> None:
         )
 
 
+@retried_with_empty_pool
 def _choose_symmetry(a: Any, asked: str | None) -> str:
     if asked == "AUTO" and max(a.shape) >= _AUTO_LIMIT:
         return "general"

@@ -8,12 +8,16 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import issparse
 
 from npsparse._arrays import cast, is_dense
+from npsparse._builders.classes import dia_array
 from npsparse._device import Array
-from npsparse._devices import common_device, move
+from npsparse._devices import common_device, device_of, move
 from npsparse._dtypes import FLOAT64, accumulator, is_inexact
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._scipy import NORMS_IN_DOUBLE
 from npsparse._sparse import coordinates, kinds
 from npsparse._sparse.base import Sparse, on_device
+from npsparse._sparse.shapes import is_integer
+from npsparse._via_scipy import from_scipy
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import aslinearoperator
 from npsparse.linalg._vectors import vectors_on, working_dtype
@@ -26,9 +30,14 @@ def matrix_power(A: Any, power: int) -> Any:
     device = common_device(A)
     if is_dense(A):
         return device.public(np.linalg.matrix_power(move(A, device), power))
-    return kinds.matrix_power(on_device(A, device), power)
+    if not issparse(A):
+        raise TypeError(f"A must be a sparse matrix or a dense array, got {type(A).__name__}")
+    if is_integer(power) and power == 0:
+        return dia_array(kinds.matrix_power(on_device(A, device), 0))
+    return kinds.matrix_power(A if device_of(A) else from_scipy(A, device), power)
 
 
+@retried_with_empty_pool
 def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
     """Return a norm of a sparse matrix, or of each of its columns (`axis=0`) or rows (`axis=1`).
 

@@ -82,7 +82,7 @@ def test_text():
         ([[1, 2], [2, 0]], {"symmetry": "general", "field": "real"}, "real general"),
         ([[1.0, 2], [3, 4]], {"field": "integer"}, "integer general"),
         ([[1, 2], [3, 4]], {"field": "complex"}, "complex general"),
-        (np.array([[0, 255], [1, 0]], np.uint8), {}, "unsigned-integer general"),
+        (np.array([[0, 255], [1, 0]], np.uint8), {}, "integer general"),
         (np.array([[0, 2**64 - 1], [1, 0]], np.uint64), {}, "unsigned-integer general"),
         (np.eye(100), {}, "real general"),
         (np.eye(100), {"symmetry": None}, "real symmetric"),
@@ -157,3 +157,10 @@ def test_targets(tmp_path):
     assert sipping.taken == written(a)
     with pytest.raises(TypeError, match="binary"):
         sp.io.mmwrite(io.StringIO(), a)
+
+
+@pytest.mark.parametrize("dtype", "BHIQ")
+def test_unsigned_integers_get_scipys_field(dtype):
+    a, file = np.ones((1, 2), dtype), io.BytesIO()
+    scipy.io.mmwrite(file, a)
+    assert written(a) == file.getvalue()

@@ -69,8 +69,9 @@ def test_bad_norms_are_refused(ord, axis, error):
 
 
 @pytest.mark.parametrize("power", [0, 1, 5])
-def test_matrix_power(device, rng, power):
-    a = sample(rng, (6, 6))
+@pytest.mark.parametrize("kind", ["csr_array", "csc_matrix", "dia_matrix", "lil_array"])
+def test_matrix_power(device, rng, kind, power):
+    a = getattr(scipy.sparse, kind)(sample(rng, (6, 6)))
     assert_same(sp.linalg.matrix_power(a, power), linalg.matrix_power(a, power))
 
 

@@ -130,3 +130,20 @@ def test_the_host_pool_is_emptied_before_giving_up(tmp_path):
     """
     output = run_script(script, "cpu", tmp_path, NPSPARSE_NUM_THREADS="1")
     assert f"cannot allocate {200 << 20} bytes" in output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", ["sp.load_npz('A.npz')", "sp.linalg.norm(A, 1)"])
+def test_the_host_pool_is_emptied_for_numpys_arrays(tmp_path, call):
+    script = f"""
+    import resource
+
+    A = sp.eye_array(1 << 22, format="csr")
+    sp.save_npz("A.npz", A, compressed=False)
+    sp.linalg.norm(sp.eye_array(2))
+    sp.csr_array((200, 1 << 20), dtype=np.uint8).toarray()
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (4 << 20),) * 2)
+    {call}
+    """
+    run_script(script, "cpu", tmp_path, NPSPARSE_NUM_THREADS="1")
