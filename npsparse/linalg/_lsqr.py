@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from npsparse._arrays import copy_of
-from npsparse._devices import device_of
 from npsparse._dtypes import FLOAT64
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import as_operator, operands_device
-from npsparse.linalg._system import checked_vector
+from npsparse.linalg._system import checked_vector, dense_values
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
 _EPS = np.finfo(np.float64).eps
@@ -122,7 +121,7 @@ def lsqr(
     device = operands_device(A, b, x0)
     operator = as_operator(A, device)._for_solver()
     shape = operator.shape
-    b = (b if device_of(b) else np.asarray(b)).squeeze()
+    b = dense_values(b, "b").squeeze()
     b = checked_vector(b if b.ndim else b.reshape(1), "b", shape, 0)
     dtypes = [operator.dtype, b.dtype]
     if x0 is not None:

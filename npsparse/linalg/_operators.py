@@ -111,7 +111,7 @@ class LinearOperator(SciPyOperator):
         x = _operand(x)
         if x.shape != (columns,) and x.shape != (columns, 1):
             raise ValueError(f"dimension mismatch: expected {columns} values, got shape {x.shape}")
-        y = product(x)
+        y = _applied(product, x)
         device = device_of(y) or device_of(x) or operands_device(self)
         return device.public(device.asarray(y).reshape(rows, *x.shape[1:]), is_dense_matrix(x))
 
@@ -122,7 +122,7 @@ class LinearOperator(SciPyOperator):
                 f"dimension mismatch: expected a 2-d array of {columns} rows, got shape {X.shape}"
             )
         try:
-            Y = product(X)
+            Y = _applied(product, X)
         except (AttributeError, IndexError, TypeError, ValueError) as error:
             if not issparse(X):
                 raise
@@ -211,6 +211,18 @@ def _plain(x: Any) -> Any:
 
 def _is_vector(x: Any) -> bool:
     return not issparse(x) and (x.ndim == 1 or x.shape[1:] == (1,))
+
+
+def _applied(product: Product, x: Any) -> Any:
+    """Call a product, on a host copy if it turns out to take only NumPy's own arrays."""
+    try:
+        return product(x)
+    except TypeError as error:
+        device = device_of(x)
+        if device is None or device.is_host or type(x).__name__ not in str(error):
+            raise
+    device.count_fallback("a LinearOperator's product")
+    return _on_host(product, x)
 
 
 def _by_columns(product: Product, X: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from npsparse._arrays import copy_of
 from npsparse._device import Array
@@ -14,9 +15,16 @@ from npsparse.linalg._vectors import vectors_on, working_dtype
 Callback = Callable[[Any], object] | None
 
 
+def dense_values(values: Any, name: str) -> Any:
+    """Return one of our dense arrays as it is, and host values as a NumPy array."""
+    if issparse(values):
+        raise ValueError(f"{name} must be dense, got a sparse {values.format}; pass its toarray()")
+    return values if device_of(values) else np.asarray(values)
+
+
 def checked_vector(values: Any, name: str, shape: tuple[int, ...], axis: int) -> Any:
     """Return dense `values`, wherever they are, if they fit that axis of an operator's shape."""
-    values = values if device_of(values) else np.asarray(values)
+    values = dense_values(values, name)
     if values.shape not in ((shape[axis],), (shape[axis], 1)):
         raise ValueError(f"shapes of A {shape} and {name} {values.shape} are incompatible")
     return values

@@ -133,6 +133,7 @@ def test_gmres_warns_of_an_unstated_callback_type():
         ({"A": "matrix"}, TypeError, "type not understood"),
         ({"b": np.ones(3)}, ValueError, "incompatible"),
         ({"x0": np.ones(3)}, ValueError, "incompatible"),
+        ({"b": scipy.sparse.csr_array(np.ones((2, 1)))}, ValueError, "must be dense"),
         ({"x0": "b"}, ValueError, "'Mb'"),
         ({"M": np.eye(3)}, ValueError, "different shapes"),
         ({"M": 1j * np.eye(2)}, TypeError, "complex"),

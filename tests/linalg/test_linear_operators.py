@@ -127,3 +127,14 @@ def test_grid_laplacian(device, rng, boundary):
     assert_same(got.H @ x, want @ x, 1e-12)
     for method in ("toarray", "tosparse", "eigenvalues", "eigenvectors"):
         assert_same(getattr(got, method)(), getattr(want, method)())
+
+
+def test_a_product_that_takes_only_numpys_arrays_is_a_fallback(simulator, rng):
+    a, b = dominant(rng, 12), vector(rng, 12)
+    M = LinearOperator(a.shape, theirs.splu(a.tocsc()).solve)
+    with sp.profile() as profile:
+        x, info = sp.linalg.gmres(a, b, M=M)
+    assert info == 0 and profile.fallbacks
+    np.testing.assert_allclose(a @ x.get(), b)
+    with sp.strict(), pytest.raises(sp.HostFallbackError):
+        sp.linalg.gmres(a, b, M=M)
