@@ -18,7 +18,7 @@ _LAYOUTS = {format: layout for layout, format in FORMATS.items()}
 
 def is_plain_sparse(tensor: torch.Tensor) -> bool:
     """Return whether a tensor has one of our formats, with no batch axes and no dense ones."""
-    return tensor.layout in FORMATS and tensor.sparse_dim() == tensor.dim()
+    return tensor.layout in FORMATS and tensor.sparse_dim() == tensor.dim() > 0
 
 
 def matrix_of(tensor: torch.Tensor, device: Device, as_array: bool) -> Sparse:
@@ -72,14 +72,16 @@ def coo_tensor(matrix: Sparse, home: torch.device, coalesced: bool) -> torch.Ten
     )
 
 
-def compressed_tensor(matrix: Sparse, home: torch.device, index: Any) -> torch.Tensor:
-    """Return a canonical csr or csc matrix as a tensor whose indices have dtype `index`."""
+def compressed_tensor(matrix: Sparse, home: torch.device, shared: bool) -> torch.Tensor:
+    """Return a canonical csr or csc matrix as a tensor; unless `shared`, with int64 indices."""
     device = matrix._device
-    if device.is_host:
+    if shared and device.is_host:
         matrix._pattern.expose(device)
-    indptr, indices, data = (
-        tensor_of(part, device, home) for part in matrix._arrays_as(index, matrix.dtype)
-    )
+    indptr, indices, data = (tensor_of(part, device, home) for part in matrix._arrays())
+    if not shared:
+        # PyTorch's in-place operations resize these arrays, which it cannot do to lent memory.
+        indptr, indices = (part.to(torch.int64, copy=True) for part in (indptr, indices))
+        data = data.clone()
     return torch.sparse_compressed_tensor(
         indptr, indices, data, matrix.shape, layout=_LAYOUTS[matrix.format], check_invariants=False
     )
@@ -98,6 +100,6 @@ def to_torch(x: Any) -> torch.Tensor:
     matrix = on_device(x, device)
     if matrix.format != "coo" and matrix.ndim == 2:
         matrix = matrix._canonical()
-        return compressed_tensor(matrix, home, matrix._index_dtype())
+        return compressed_tensor(matrix, home, shared=True)
     matrix = matrix.tocoo()
     return coo_tensor(matrix, home, matrix._is_canonical())

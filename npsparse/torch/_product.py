@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from npsparse._arrays import cast
-from npsparse._dtypes import INT64, accumulator
+from npsparse._dtypes import accumulator
 from npsparse._sparse.base import Sparse
 from npsparse.ops import spgemm
 from npsparse.torch._conversion import compressed_tensor, coo_tensor, is_plain_sparse, matrix_of
@@ -67,7 +67,7 @@ def _coo_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
 def _mm(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     _check(torch.sparse_csr, a, b)
-    return compressed_tensor(spgemm(*_operands(a, b)), a.device, INT64)
+    return compressed_tensor(spgemm(*_operands(a, b)), a.device, shared=False)
 
 
 def _scaled(matrix: Sparse, factor: complex) -> Sparse:
@@ -95,7 +95,7 @@ def _addmm(
     if beta == 0:  # its values are then ignored, NaN and infinity too
         base = base._view(type(base), np.zeros_like(base._stored_data()))
     total = _union_sum(_scaled(base, beta), _scaled(spgemm(left, right), alpha))
-    return compressed_tensor(total._cast(base.dtype), a.device, INT64)
+    return compressed_tensor(total._cast(base.dtype), a.device, shared=False)
 
 
 def _kernel(ours: Callable[..., torch.Tensor], operator: str, key: str) -> Callable[..., Any]:

@@ -253,3 +253,11 @@ def test_registering_is_repeatable_and_undone():
     for _ in range(2):
         sp.torch.unregister()
         assert state() == (False, False)
+
+
+@pytest.mark.parametrize("format", ["coo", "csr"])
+def test_a_product_can_grow_in_place(format):
+    a, ones = sparse(6, 6, format), torch.ones(6, 6, dtype=torch.float64)
+    result = ours(torch.sparse.mm, a, a)
+    result += ones.to_sparse(layout=LAYOUTS[format])
+    assert torch.equal(result.to_dense(), a.to_dense() @ a.to_dense() + ones)
