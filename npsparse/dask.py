@@ -19,12 +19,22 @@ from npsparse._sparse.products import check_inner
 
 with needing("dask"):
     import dask.array as da
+    from dask.base import compute_as_if_collection
     from dask.highlevelgraph import HighLevelGraph
 
 __all__ = ["from_matrix", "matmul"]
 
 # The most blocks that one task takes from an operand, which bounds a worker's memory.
 _FAN_IN = 8
+
+
+class _JoinedByCaller(da.Array):
+    """Dask's own `compute` joins the blocks in a task, so one worker would hold them all."""
+
+    def compute(self, **options: Any) -> Any:
+        blocks = compute_as_if_collection(da.Array, self.dask, self.__dask_keys__(), **options)
+        join, arguments = self.__dask_postcompute__()
+        return join(blocks, *arguments)
 
 
 def _here(block: Any) -> Sparse:
@@ -88,7 +98,7 @@ def _panel(blocks: list[Any], inner_axis: int) -> Any:
 
 def _multiply_panels(left: list[Any], right: list[Any]) -> Any:
     result = _panel(left, -1) @ _panel(right, 0)
-    return result if issparse(result) else result.get(copy=False)
+    return result if issparse(result) else asnumpy(result)
 
 
 def _add_blocks(blocks: list[Any]) -> Any:
@@ -115,11 +125,6 @@ def _checked_operands(a: Any, b: Any) -> tuple[da.Array, da.Array]:
     a, b = (x if isinstance(x, da.Array) or issparse(x) else np.asarray(asnumpy(x)) for x in (a, b))
     if not isinstance(a, da.Array) and not isinstance(b, da.Array):
         raise TypeError("one operand must be a Dask array; npsparse.dask.from_matrix makes one")
-    if not _is_sparse(a) and not _is_sparse(b):
-        raise TypeError(
-            "one operand must have sparse blocks; give from_delayed a meta such as "
-            "npsparse.csr_array((0, 0))"
-        )
     if any(x.ndim != 2 and (x.ndim != 1 or _is_sparse(x)) for x in (a, b)):
         raise ValueError(
             "a sparse operand must have two axes and a dense one at most two, got shapes "
@@ -158,4 +163,4 @@ def matmul(a: Any, b: Any) -> da.Array:
         ]
         _add_tree(graph, (name, *i, *j), terms)
     layers = HighLevelGraph.from_collections(name, graph, dependencies=[a, b])
-    return da.Array(layers, name, a.chunks[:-1] + b.chunks[1:], meta=_product_meta(a, b))
+    return _JoinedByCaller(layers, name, a.chunks[:-1] + b.chunks[1:], meta=_product_meta(a, b))

@@ -15,6 +15,7 @@ from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 
 import npsparse as sp
+from npsparse import _dask_protocol
 from npsparse.dask import from_matrix, matmul
 
 pytestmark = pytest.mark.slow
@@ -71,6 +72,19 @@ def test_the_product_stays_in_small_blocks(client):
     whole = sizeof(sp.csr_array(A @ A))
     sizes = client.nbytes([future.key for future in client.futures_of(product)], summary=False)
     assert sum(sizes.values()) >= whole > 8 * max(sizes.values())
+
+
+def test_compute_joins_a_product_in_the_caller(client, monkeypatch):
+    joined, vstack = [], _dask_protocol.vstack
+
+    def recording(blocks, format):
+        joined.append(len(blocks))
+        return vstack(blocks, format=format)
+
+    monkeypatch.setattr(_dask_protocol, "vstack", recording)
+    a = from_matrix(sp.csr_array(A), 60)
+    assert_close(matmul(a, a).compute(scheduler=client).get(), A @ A)
+    assert joined == [4]
 
 
 def test_each_worker_multiplies_on_its_own_device(client):

@@ -104,7 +104,6 @@ def test_bad_operands():
         (lambda: matmul(a, a), ValueError),
         (lambda: matmul(a, 2.0), ValueError),
         (lambda: matmul(sp.csr_array(A), B), TypeError),
-        (lambda: matmul(da.from_array(A), B), TypeError),
         (lambda: (a @ a.T).compute(), (TypeError, ValueError)),
         (lambda: a.dot(a.T).compute(), TypeError),
     ):
@@ -125,3 +124,13 @@ def test_a_block_is_sent_out_of_band_and_measured():
     assert len(body) < 1000
     assert any(np.shares_memory(np.asarray(buffer), matrix.data) for buffer in buffers)
     assert sizeof(matrix) == sum(buffer.nbytes for buffer in buffers) == 12 * 100**2 + 4 * 101
+
+
+def test_loaded_blocks_need_no_meta(device):
+    halves = [dask.delayed(sp.csr_matrix)(half) for half in (A[:8], A[8:])]
+    shapes = A[:8].shape, A[8:].shape
+    a = da.concatenate(
+        [da.from_delayed(*each, A.dtype) for each in zip(halves, shapes, strict=True)]
+    )
+    np.testing.assert_allclose(matmul(a, a.T).compute().get().toarray(), A @ A.T)
+    np.testing.assert_allclose(matmul(a, A[0]).compute(), A @ A[0])
