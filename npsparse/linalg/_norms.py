@@ -8,9 +8,9 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import issparse
 
 from npsparse._arrays import cast, is_dense
-from npsparse._builders.classes import dia_array
+from npsparse._construct.diagonal import eye_array
 from npsparse._device import Array
-from npsparse._devices import common_device, device_of, move
+from npsparse._devices import common_device, device_of, move, use_device
 from npsparse._dtypes import FLOAT64, accumulator, is_inexact
 from npsparse._host_memory import retried_with_empty_pool
 from npsparse._scipy import NORMS_IN_DOUBLE
@@ -32,8 +32,9 @@ def matrix_power(A: Any, power: int) -> Any:
         return device.public(np.linalg.matrix_power(move(A, device), power))
     if not issparse(A):
         raise TypeError(f"A must be a sparse matrix or a dense array, got {type(A).__name__}")
-    if is_integer(power) and power == 0:
-        return dia_array(kinds.matrix_power(on_device(A, device), 0))
+    if is_integer(power) and power == 0 and A.shape == A.shape[:1] * 2:
+        with use_device(device.name):
+            return eye_array(A.shape[0], dtype=A.dtype)
     return kinds.matrix_power(A if device_of(A) else from_scipy(A, device), power)
 
 

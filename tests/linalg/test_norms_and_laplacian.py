@@ -75,6 +75,13 @@ def test_matrix_power(device, rng, kind, power):
     assert_same(sp.linalg.matrix_power(a, power), linalg.matrix_power(a, power))
 
 
+def test_power_zero_brings_nothing_to_the_host(simulator):
+    A = sp.csr_array((2000, 2000), dtype=np.float32)
+    with sp.use_device("cpu"), sp.profile() as profile:
+        identity = sp.linalg.matrix_power(A, 0)
+    assert (identity.device, profile.bytes_to_host) == (A.device, 0)
+
+
 @pytest.mark.parametrize("kind", ["csr_array", "coo_matrix", "dense"])
 @pytest.mark.parametrize("dtype", "ifd")
 def test_laplacian_is_scipys(device, rng, kind, dtype):
