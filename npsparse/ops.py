@@ -13,7 +13,7 @@ from npsparse._dtypes import check_dtype, index_dtype
 from npsparse._in_place import modifying
 from npsparse._plan import SpGEMMPlan
 from npsparse._primitives import structure
-from npsparse._sparse.base import CLASSES
+from npsparse._sparse.base import CLASSES, DEVICE_FORMATS
 from npsparse._sparse.pattern import ordering_of
 from npsparse._sparse.products import product_operands, sparse_product
 from npsparse._sparse.shapes import check_shape
@@ -84,7 +84,7 @@ def to_dense(
     `out` is filled in its own memory order; padding in it is left alone.
     """
     base, layout, shape = _check_base(base), check_order(order), check_shape(shape, (2,))
-    if format not in ("csr", "csc", "coo"):
+    if format not in DEVICE_FORMATS:
         raise ValueError(f"format must be 'csr', 'csc' or 'coo', got {format!r}")
     if issparse(arrays):
         raise TypeError("arrays must be a tuple of arrays; for a sparse matrix use toarray()")

@@ -11,12 +11,19 @@ from numpy.typing import DTypeLike
 from npsparse._arrays import cast, is_dense
 from npsparse._cpu import CPU
 from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device, device_of, find_device, usable_device
+from npsparse._devices import common_device, device_of, find_device
 from npsparse._dtypes import FLOAT32, accumulator, check_dtype, is_half
 from npsparse._scipy import SciPyProtocol
-from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
-
-_PICKLE_VERSION = 1
+from npsparse._sparse.base import (
+    CLASSES,
+    DEVICE_FORMATS,
+    PICKLE_VERSION,
+    Sparse,
+    SparseBase,
+    device_for_pickle,
+    on_device,
+)
+from npsparse._sparse.inputs import constructor_parts
 
 
 def for_scipy(value: Any) -> Any:
@@ -34,12 +41,6 @@ def for_scipy(value: Any) -> Any:
     elif isinstance(value, np.ndarray) and not value.dtype.isnative:
         value = value.astype(value.dtype.newbyteorder("="))
     return value.astype(FLOAT32) if is_dense(value) and is_half(value.dtype) else value
-
-
-def _leaves(argument: Any) -> list[Any]:
-    if not isinstance(argument, tuple):
-        return [argument]
-    return [leaf for part in argument for leaf in _leaves(part)]
 
 
 class Builder(SciPyProtocol):
@@ -80,11 +81,11 @@ class Builder(SciPyProtocol):
         self._build(arg1, dtype, device, shape=shape, copy=copy, maxprint=maxprint)
 
     def _build(self, arg1: Any, dtype: Any, device: str | None, **options: Any) -> None:
-        leaves = _leaves(arg1)
-        self._device = common_device(*leaves) if device is None else find_device(device)
+        parts = constructor_parts(arg1)
+        self._device = common_device(*parts) if device is None else find_device(device)
         if dtype is not None:
             dtype = check_dtype(dtype)
-        elif is_half(given := getattr(leaves[0] if leaves else None, "dtype", FLOAT32)):
+        elif is_half(given := getattr(parts[0] if parts else None, "dtype", FLOAT32)):
             dtype = given
         held = None if dtype is None else accumulator(dtype)
         self._scipy, self._resident = self._scipy_class(for_scipy(arg1), dtype=held, **options), {}
@@ -218,21 +219,13 @@ class Builder(SciPyProtocol):
         """Return a copy that shares no memory with this builder."""
         return self._adopt(self.get(), self._device, self.dtype)
 
-    def astype(self, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Self:
-        """Return the builder with values of `dtype`."""
-        target = check_dtype(dtype)
-        if target == self.dtype:
-            return self.copy() if copy else self
-        if not np.can_cast(self.dtype, target, casting):
-            raise TypeError(f"Cannot cast {self.dtype} to {target} under the rule {casting!r}")
-        return self._converted(target)
-
     def _converted(self, dtype: np.dtype[Any]) -> Self:
         return self._adopt(self.get().astype(accumulator(dtype), copy=False), self._device, dtype)
 
     shape: Any = SparseBase.shape
     ndim: Any = SparseBase.ndim
     size: Any = SparseBase.size
+    astype = SparseBase.astype
     asformat = SparseBase.asformat
 
     def tocsr(self, copy: bool = False) -> Sparse:
@@ -249,7 +242,7 @@ class Builder(SciPyProtocol):
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {
-            "version": _PICKLE_VERSION,
+            "version": PICKLE_VERSION,
             "device": self.device,
             "dtype": self.dtype,
             "host": copying.copy(self._host),
@@ -258,11 +251,7 @@ class Builder(SciPyProtocol):
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > _PICKLE_VERSION:
-            raise ValueError(
-                f"this pickle has the newer format {state['version']}; upgrade npsparse"
-            )
-        device = usable_device(state["device"]) or find_device(None)
+        device = device_for_pickle(state)
         vars(self).update(vars(self._adopt(state["host"], device, state["dtype"])))
         vars(self).update(state["attributes"])
         self._distrust()
@@ -295,7 +284,7 @@ class Builder(SciPyProtocol):
 
 def check_foreign(matrix: Any) -> None:
     """Raise ValueError if a SciPy matrix has an invalid structure."""
-    if matrix.format in ("csr", "csc", "coo"):
+    if matrix.format in DEVICE_FORMATS:
         on_device(matrix, CPU)
     else:
         as_builder(matrix, CPU)._check()

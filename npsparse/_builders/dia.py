@@ -12,7 +12,7 @@ from npsparse._builders.packed import Packed
 from npsparse._device import Array, Device
 from npsparse._devices import device_of, find_device, move
 from npsparse._dtypes import check_dtype
-from npsparse._sparse.base import Sparse, on_device
+from npsparse._sparse.base import DEVICE_FORMATS, Sparse, on_device
 
 
 class Dia(Packed):
@@ -86,7 +86,7 @@ class Dia(Packed):
             return super()._combine(name, other)
         # SciPy lets the other operand decide the class of this sum.
         device = device_of(other) or self._device
-        if other.format in ("csr", "csc", "coo"):
+        if other.format in DEVICE_FORMATS:
             return on_device(other, device) + self._operand(device)
         builder = as_builder(other, device)
         return (builder if other.format == "bsr" else builder._operand(device)) + self

@@ -9,7 +9,7 @@ from npsparse._arrays import is_scalar, scalar_value
 from npsparse._builders.base import Builder, as_builder
 from npsparse._devices import device_of
 from npsparse._dtypes import FLOAT32, promote
-from npsparse._sparse.base import Sparse
+from npsparse._sparse.base import DEVICE_FORMATS, Sparse
 from npsparse._sparse.kinds import matrix_power
 
 
@@ -53,7 +53,7 @@ class Operators(Builder):
         if is_scalar(other):
             return self._with_scalar(name, scalar_value(other))
         operand = other
-        if issparse(other) and other.format not in ("csr", "csc", "coo"):
+        if issparse(other) and other.format not in DEVICE_FORMATS:
             device, builder = self._device, as_builder(other, self._device)
             if other.format == self._format and name in self._closed_under:
                 return self._beside(builder)._on_host(name, builder)

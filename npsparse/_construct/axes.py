@@ -5,9 +5,9 @@ from typing import Any
 from scipy.sparse import issparse
 
 from npsparse._builders.base import as_builder
-from npsparse._construct.operands import DEVICE_FORMATS, landed, meeting_place
+from npsparse._construct.operands import landed, meeting_place
 from npsparse._making import coo_of
-from npsparse._sparse.base import CLASSES, Sparse
+from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse
 from npsparse._sparse.shapes import ANY_NDIM, check_ndim, is_integer
 
 

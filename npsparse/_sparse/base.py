@@ -30,7 +30,8 @@ _FORMAT_TITLES = {
     "csc": "Compressed Sparse Column",
     "coo": "COOrdinate",
 }
-_PICKLE_VERSION = 1
+DEVICE_FORMATS = tuple(_FORMAT_TITLES)
+PICKLE_VERSION = 1
 
 # The users' views that are alive, by the id of their array, so that `A.data is A.data` holds.
 _data_views: WeakValueDictionary[int, Any] = WeakValueDictionary()
@@ -214,7 +215,10 @@ class SparseBase(SciPyProtocol):
             return self.copy() if copy else self
         if not np.can_cast(self.dtype, target, casting):
             raise TypeError(f"Cannot cast {self.dtype} to {target} under the rule {casting!r}")
-        return self._with_data(copy_of(self._device, self._stored_data(), target))._canonical()
+        return self._converted(target)
+
+    def _converted(self, dtype: np.dtype[Any]) -> Self:
+        return self._with_data(copy_of(self._device, self._stored_data(), dtype))._canonical()
 
     def asformat(self, format: str | None, copy: bool = False) -> Sparse:
         """Return the matrix in `format`, such as "csr" or "lil"; None keeps the present one."""
@@ -341,7 +345,7 @@ class SparseBase(SciPyProtocol):
     def __getstate__(self) -> dict[str, Any]:
         index_arrays, data = self._host_arrays(copy=False)
         return {
-            "version": _PICKLE_VERSION,
+            "version": PICKLE_VERSION,
             "device": self.device,
             "shape": self._shape,
             "index_arrays": index_arrays,
@@ -350,12 +354,7 @@ class SparseBase(SciPyProtocol):
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > _PICKLE_VERSION:
-            raise ValueError(
-                f"this pickle has format {state['version']}, and this npsparse reads up to "
-                f"{_PICKLE_VERSION}; upgrade it"
-            )
-        device = usable_device(state["device"]) or find_device(None)
+        device = device_for_pickle(state)
         index_arrays = state["index_arrays"]
         arrays = (*index_arrays[::-1],) if self._format != "coo" else (index_arrays,)
         # The base class's constructor, since a subclass may have given its own another meaning.
@@ -420,6 +419,16 @@ class SparseBase(SciPyProtocol):
         return tuple(device.public(coord) for coord in coords)
 
 
+def device_for_pickle(state: dict[str, Any]) -> Device:
+    """Return where a pickled matrix opens, or raise if its format is too new to read."""
+    if state["version"] > PICKLE_VERSION:
+        raise ValueError(
+            f"this pickle has the newer format {state['version']}, and this npsparse reads up to "
+            f"{PICKLE_VERSION}; upgrade it"
+        )
+    return usable_device(state["device"]) or find_device(None)
+
+
 def on_device(operand: Any, device: Device) -> Sparse:
     """Return a sparse operand as csr, csc or coo on `device`, uploading one from the host."""
     if isinstance(operand, SparseBase):
@@ -428,5 +437,5 @@ def on_device(operand: Any, device: Device) -> Sparse:
         return operand
     if device_of(operand) is not None:
         return operand._operand(device)  # one of our builders
-    format = operand.format if operand.format in _FORMAT_TITLES else "csr"
+    format = operand.format if operand.format in DEVICE_FORMATS else "csr"
     return CLASSES[format, isinstance(operand, scipy.sparse.sparray)](operand, device=device.name)

@@ -13,12 +13,12 @@ from npsparse._devices import common_device, device_of, find_device, move
 from npsparse._dtypes import FLOAT64, INT32, INT64, check_dtype, index_dtype
 from npsparse._primitives import structure
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse, SparseBase
+from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse, SparseBase
 from npsparse._sparse.pattern import Ordering, copy_arrays, examine
 from npsparse._sparse.shapes import check_shape, is_integer
 
 
-def _leaves(argument: Any) -> list[Any]:
+def constructor_parts(argument: Any) -> list[Any]:
     """Return the arrays in a constructor's tuple, which decide the device when none is named."""
     if not isinstance(argument, tuple):
         return [argument]
@@ -59,7 +59,9 @@ class Constructors(SparseBase):
     ) -> None:
         if maxprint is not None:
             self.maxprint = maxprint
-        self._device = common_device(*_leaves(arg1)) if device is None else find_device(device)
+        self._device = (
+            common_device(*constructor_parts(arg1)) if device is None else find_device(device)
+        )
         if shape is not None:
             shape = check_shape(shape if np.iterable(shape) else (shape,), self._allowed_ndim)
         wanted = None if dtype is None else check_dtype(dtype)
@@ -197,7 +199,7 @@ class Constructors(SparseBase):
 
     def _from_host(self, source: Any) -> Sparse:
         """Upload a SciPy matrix, or one of our builders."""
-        if source.format not in ("csr", "csc", "coo"):
+        if source.format not in DEVICE_FORMATS:
             if device_of(source) is None:
                 builder = CLASSES[source.format, isinstance(source, sparray)]
                 source = builder(source, device=self._device.name)
