@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from npsparse._arrays import is_dense
+import numpy as np
+
+from npsparse._arrays import copy_of, is_dense
 from npsparse._cpu import CPU
 from npsparse._device import Array, Device, Order, Shape
 from npsparse._devices import common_device, device_of
@@ -69,6 +71,12 @@ def densify(
         columns = shape[1 if format == "csr" else 0]
     else:
         strides, columns = (dense.size, 1), dense.size
+    if direct:
+        # The kernel clears `out` before it reads the matrix, which may be stored in it.
+        indptr, indices, data = (
+            copy_of(device, part) if np.may_share_memory(part, dense) else part for part in matrix
+        )
+        matrix = indptr, indices, data
     if dense.size:
         structure.to_dense(device, matrix, columns, device.footprint(dense), strides, base)
     if out is not None and not direct:

@@ -6,7 +6,7 @@ from scipy.sparse import issparse
 
 from npsparse._arrays import cast, dense_operand
 from npsparse._device import Array, Device
-from npsparse._devices import common_device
+from npsparse._devices import common_device, find_device
 from npsparse._dtypes import FLOAT16
 from npsparse._primitives import linear as primitives
 from npsparse._sparse.classes import csr_array
@@ -43,6 +43,18 @@ class Linear:
         if issparse(self._weight):
             return _by_sparse(self._device, x, self._weight)
         return _by_dense(self._device, x, self._weight, self._shape, packed=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_device": self._device.name}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if issparse(self._weight):
+            self._device = self._weight._device
+        else:
+            # No other device will do, since the weight is in this one's layout.
+            self._device = find_device(state["_device"])
+            self._weight = self._device.asarray(self._weight)
 
     def __repr__(self) -> str:
         return f"<Linear with a weight of shape {self._shape} on {self._device.name}>"

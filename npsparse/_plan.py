@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from npsparse._device import Array
-from npsparse._dtypes import promote
+from npsparse._device import Array, Shape
+from npsparse._dtypes import BOOL, promote
+from npsparse._making import compressed_matrix
 from npsparse._primitives import products
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse
+from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import product_operands, without_unused_inner
 
@@ -66,6 +67,23 @@ class SpGEMMPlan:
             f"<SpGEMMPlan for {a} @ {b} on {self._device.name}: "
             f"{self.num_products} products, {self.nnz} entries>"
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The operands' patterns go as matrices, which are checked and find a device on loading.
+        (rows, inner), (_, columns) = self._shapes
+        inner = inner if self._inner is None else len(self._inner)
+        operands = self._outline(self._a, (rows, inner)), self._outline(self._b, (inner, columns))
+        return {"operands": operands, "shapes": self._shapes, "inner": self._inner}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        SpGEMMPlan.__init__(self, *state["operands"])
+        self._shapes = state["shapes"]
+        if state["inner"] is not None:
+            self._inner = self._device.asarray(state["inner"])
+
+    def _outline(self, pattern: tuple[Array, Array], shape: Shape) -> Sparse:
+        arrays = *pattern, self._device.zeros(len(pattern[1]), BOOL)
+        return compressed_matrix(CLASSES["csr", True], self._device, arrays, shape, None)
 
     def _values(self, name: str, matrix: Sparse, planned: tuple[Array, Array], dtype: Any) -> Array:
         """Return an operand's data as `dtype`, once its pattern is seen to be the planned one."""

@@ -104,7 +104,7 @@ def to_dense(
     parts = [cast(device, part, dtype) for part in parts]
 
     if format == "coo":
-        coords = tuple(part - base for part in parts)
+        coords = tuple(part - base for part in parts) if base else parts
         matrix = CLASSES["coo", True]((data, coords), shape, device=device.name)
         dense = matrix._dense(layout, out)
     else:
@@ -115,6 +115,10 @@ def to_dense(
                 f"{format} of shape {shape} needs an indptr of {major + 1} and as many indices as "
                 f"data; got shapes {indptr.shape}, {indices.shape} and {data.shape}"
             )
-        ordering_of(_inspect(device, indptr, indices, minor, base), indices, minor, base)
-        dense = densify(device, (indptr, indices, data), format, shape, layout, out, base)
+        findings = _inspect(device, indptr, indices, minor, base)
+        used = slice(findings.last - base)
+        ordering_of(findings, indices[used], minor, base)
+        dense = densify(
+            device, (indptr, indices[used], data[used]), format, shape, layout, out, base
+        )
     return device.public(dense) if device_of(out) is None else out

@@ -34,9 +34,7 @@ def _seeded_as_scipy(function: Callable[_P, Sparse]) -> Callable[_P, Sparse]:
             )
         if "rng" in options:
             seed: Any = options["rng"]
-            options["rng"] = (
-                seed if isinstance(seed, np.random.RandomState) else np.random.default_rng(seed)
-            )
+            options["rng"] = np.random.default_rng(seed)
         return function(*arguments, **options)
 
     return seeded

@@ -97,8 +97,13 @@ class Arithmetic(SparseBase):
         """Return the quotient, which is dense because zero over zero is NaN."""
         check_same_shape(self, other)
         common = promote(dtype, other.dtype)
-        quotient: Array = cast(self._device, self._dense("C"), common)
+        # SciPy widens before it sums the duplicates of csr and csc, and after it sums those of coo.
+        ours, theirs = (m if m._format == "coo" else m._cast(common) for m in (self, other))
+        quotient: Array = cast(self._device, ours._dense("C"), common)
+        divisor = theirs._dense("C")
         with np.errstate(all="ignore"):
-            quotient /= other._dense("C")
+            quotient /= divisor
+        if common.kind == "c":
+            quotient[divisor == 0] = np.nan  # where NumPy gives infinities
         keeps_dtype = dtype.kind == common.kind
         return self._dense_result(cast(self._device, quotient, dtype) if keeps_dtype else quotient)

@@ -67,9 +67,14 @@ class CooIndexing(CooStorage):
         shape = parsed.shape or (1,)
         if 0 in np.shape(value):
             return
-        if not issparse(value):
+        places: Coords
+        if issparse(value):
+            places, data = sparse_values(self, value, shape)
+        elif parsed.shape:
             value = CLASSES["coo", True](dense_values(self, value, shape), device=self.device)
-        places, data = sparse_values(self, value, shape)
+            places, data = sparse_values(self, value, shape)
+        else:
+            places, data = (), dense_values(self, value, shape)  # SciPy stores even a zero here
         coords = targets(device, parsed, places, len(data))
         if parsed.arrays:
             # An array may name an element twice, and only one of its values may be stored.

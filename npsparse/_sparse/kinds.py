@@ -37,7 +37,8 @@ def matrix_power(matrix: Sparse, exponent: Any) -> Sparse:
     if exponent == 0:
         device, n = matrix._device, matrix.shape[0]
         coords = tuple(device.arange(0, n, dtype=index_dtype(n)) for _ in range(2))
-        return matrix._new_coo((coords, device.full(n, 1, matrix.dtype)), (n, n)).todia()
+        ones = matrix._new_coo((coords, device.full(n, 1, matrix.dtype)), (n, n))
+        return CLASSES["dia", True](ones)  # an array even for the `_matrix` classes, as in SciPy
     if exponent == 1:
         return matrix.copy()
     root = matrix if exponent < 4 else matrix_power(matrix, exponent // 2)

@@ -95,21 +95,25 @@ class Multiply(SparseBase):
         shape = _broadcast_shape(self._shape, dense.shape)
         if dense.ndim > 2:
             return device.public(self._dense() * dense)
-        ours = self._compressed()
         if dense.size == 1:
-            return ours._scaled(dense.reshape(())[()]).reshape(shape)
-        if ours._shape_as_2d == (1, 1):
-            return device.public(ours._dense() * dense, is_matrix)
+            return self._compressed()._scaled(dense.reshape(())[()]).reshape(shape)
+        if self._shape_as_2d == (1, 1):
+            return device.public(self._dense() * dense, is_matrix)
 
+        is_tall = self._format == "coo" and self.ndim == 2 and not self._suits_rows()
+        ours = self._canonical() if is_tall else self._compressed()
         dtype = promote(self.dtype, dense.dtype)
-        rows, columns = dense.shape if dense.ndim == 2 else (1, dense.size)
-        factors = cast(device, dense, dtype).reshape(-1)
-        strides = (columns if rows > 1 else 0, 1 if columns > 1 else 0)
-        if shape == self._shape:
+        # The kernel takes packed factors of the result's dtype; a few are cheaper picked out.
+        is_ready = dense.dtype == dtype and dense.flags.c_contiguous
+        is_cheap = is_ready or not coordinates.dwarfs(dense.size, ours.nnz)
+        if shape == self._shape and is_cheap and not is_tall:
+            rows, columns = dense.shape if dense.ndim == 2 else (1, dense.size)
+            factors = cast(device, dense, dtype).reshape(-1)
+            strides = (columns if rows > 1 else 0, 1 if columns > 1 else 0)
             arrays = ours._arrays_as(ours._index_dtype(), dtype)
             product = ours.tocoo(copy=False)
             product._stored = structure.scale(device, arrays, factors, *ours._swap(strides))
             return product
-        (row, column), data = coordinates.broadcast(device, ours._entries(), self._shape, shape)
-        factors = np.broadcast_to(factors.reshape(rows, columns), shape)[row, column]
-        return self._new_coo(((row.copy(), column.copy()), data * factors), shape)
+        coords, data = coordinates.broadcast(device, ours._entries(), self._shape, shape)
+        factors = cast(device, np.broadcast_to(dense, shape)[coords], dtype)
+        return self._new_coo((tuple(coord.copy() for coord in coords), data * factors), shape)

@@ -15,6 +15,26 @@ from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.combining import meet
 from npsparse._sparse.elementwise import with_scalar
 from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.products import without_unused_inner
+
+
+def _updated(matrix: Sparse, update: Sparse, dtype: np.dtype[Any]) -> Sparse:
+    """Return the compressed sum, in which the entries that `update` misses keep their bits."""
+    device = matrix._device
+    template, ours, theirs = meet(matrix, update)
+    indptr, indices, old, change = structure.align(device, ours, theirs)
+    untouched = ~cast(device, change, BOOL)
+    new = cast(device, np.where(untouched, old, old + change), dtype)
+    kept = untouched | cast(device, new, BOOL)
+    arrays = structure.keep_entries(device, (indptr, indices, new), kept)
+    return template._like(arrays, Ordering.CANONICAL)
+
+
+def _updated_by_used_rows(matrix: Sparse, update: Sparse, dtype: np.dtype[Any]) -> Sparse:
+    """Return `_updated` as coo, with no indptr over the rows that are empty in both."""
+    transposed, update, used = without_unused_inner(matrix.T, update)
+    (rows, columns), data = _updated(transposed.T, update, dtype)._entries()
+    return matrix._new_coo(((used[rows], columns), data), matrix._shape, canonical=True)
 
 
 class RankOne(SparseBase):
@@ -62,11 +82,6 @@ class RankOne(SparseBase):
         rows, columns = (wide, narrow) if lower else (narrow, wide)
         terms = values[rows] * with_scalar(np.multiply, values, alpha)[columns]
         update = self._new_coo(((positions[rows], positions[columns]), terms), self._shape)
-
-        template, ours, theirs = meet(self, update)
-        indptr, indices, old, change = structure.align(device, ours, theirs)
-        untouched = ~cast(device, change, BOOL)
-        new = cast(device, np.where(untouched, old, old + change), dtype)
-        kept = untouched | cast(device, new, BOOL)
-        arrays = structure.keep_entries(device, (indptr, indices, new), kept)
-        return template._like(arrays, Ordering.CANONICAL).asformat(self._format)
+        if self._format == "coo" and coordinates.dwarfs(self._shape[0], self.nnz + len(terms)):
+            return _updated_by_used_rows(self, update, dtype)
+        return _updated(self, update, dtype).asformat(self._format)

@@ -131,7 +131,11 @@ class Reductions(SparseBase):
             return self.nnz
         lines = Lines.of(self, (axis,))
         counts = lines.counts().reshape(lines.shape)
-        return self._device.public(counts if lines.keys is None else counts.astype(np.intp))
+        if lines.keys is not None:
+            counts = counts.astype(np.intp)
+        elif self._pattern.ordering is None and counts.min(initial=0) < 0:
+            self._index_arrays()  # raises, and says what is wrong with indptr
+        return self._device.public(counts)
 
     def count_nonzero(self: Sparse, axis: Any = None) -> Any:
         """Return the number of elements that are not zero, in all or in each line along `axis`."""

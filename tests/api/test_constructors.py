@@ -174,6 +174,12 @@ def test_random_values_are_scipys(device, dtype):
     agree("random", 9, 7, rng=1, random_state=1)
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.2.0", reason="NumPy refuses it")
+def test_a_random_state_given_as_rng_drives_a_generator(device):
+    got, want = (m.random(9, 7, 0.3, rng=np.random.RandomState(3)) for m in (sp, scipy.sparse))
+    assert_same_storage(got, want)
+
+
 def test_random_follows_the_global_seed_and_takes_huge_shapes(device):
     drawn = []
     for module in (sp, scipy.sparse):

@@ -175,3 +175,14 @@ def test_coo_sorts_shapes_beyond_64_bit_positions(device):
     assert a.data.get().tolist() == [4, 2, 1, 3]
     a.sum_duplicates()
     assert a.data.get().tolist() == [4, 2, 4]
+
+
+def test_out_may_be_the_memory_of_the_values(device):
+    a = sp.csr_array(([1.0, 2.0, 3.0, 4.0], [1, 0, 1, 0], [0, 2, 4]))
+    assert a.toarray(out=a.data.reshape(2, 2)).tolist() == [[2, 1], [4, 3]]
+
+
+@pytest.mark.parametrize("base", [0, 1])
+def test_to_dense_ignores_a_spare_tail_as_the_constructor_does(device, base):
+    arrays = [1.0, 2.0, 3.0], np.array([1, 0, 9]) + base, np.array([0, 1, 2]) + base
+    assert sp.ops.to_dense(arrays, (2, 2), "csr", base=base).tolist() == [[0, 1], [2, 0]]

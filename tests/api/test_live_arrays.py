@@ -59,6 +59,13 @@ def test_an_edit_of_the_callers_arrays_is_seen_on_cpu():
     assert not a.has_sorted_indices
 
 
+def test_a_broken_indptr_gives_no_negative_count(device):
+    a = sp.csr_matrix(DENSE)
+    a.indptr[1] = 9
+    with pytest.raises(ValueError, match="indptr"):
+        a.getnnz(axis=1)
+
+
 def test_a_false_claim_is_not_believed(device):
     a = sp.csr_array(([1.0, 2.0], [1, 1], [0, 2]), (1, 2))
     a.has_canonical_format = True

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import BFLOAT16, CLASS_NAMES, assert_same
+from oracle import BFLOAT16, CLASS_NAMES, assert_same, assert_same_storage, ours
 
 import npsparse as sp
 
@@ -80,15 +80,17 @@ def test_sparse_arguments_to_dense_operators_are_named(device):
         sp.ops.to_dense(sp.csr_array(SQUARE), (2, 2), "csr")
 
 
-def test_plans_and_layers_can_be_copied(device):
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_plans_and_layers_can_be_copied(device, duplicate):
     a, weight = sp.csr_array(SQUARE), SQUARE.astype("f2")
-    original = sp.ops.SpGEMMPlan(a, a), sp.blas.Linear(weight)
-    copies = [copy.deepcopy(original)]
-    if device == "cpu":
-        copies.append(pickle.loads(pickle.dumps(original)))
-    for plan, layer in copies:
-        assert_same(plan.compute(a, a).toarray(), SQUARE @ SQUARE)
-        assert_same(layer(weight), weight @ weight.T)
+    b = wide([5, 2**49, 5])
+    plans = sp.ops.SpGEMMPlan(a, a), sp.ops.SpGEMMPlan(b, b.T)
+    layers = sp.blas.Linear(weight), sp.blas.Linear(a)
+    plan, wide_plan, layer, sparse_layer = duplicate((*plans, *layers))
+    assert_same(plan.compute(a, a).toarray(), SQUARE @ SQUARE)
+    assert wide_plan.compute(b, b.T).toarray().tolist() == [[5, 3], [3, 9]]
+    assert_same(layer(weight), weight @ weight.T)
+    assert_same(sparse_layer(SQUARE), SQUARE @ SQUARE.T)
 
 
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
@@ -130,3 +132,43 @@ def test_a_trace_needs_nothing_as_long_as_the_diagonal(device):
     far = 2**49
     a = sp.coo_array(([1, 2, 4, 8], ([far, 0, far, 3], [far, 0, far, 1])), shape=(2**50, 2**50))
     assert [a.trace(offset) for offset in (0, -2, 2)] == [7, 8, 0]
+
+
+def test_a_dense_factor_is_read_only_where_it_is_needed(device):
+    a = wide([5, 2**49, 5])
+    factors = np.broadcast_to(sp.asarray([[2], [5]]), a.shape)
+    for product in (a.multiply(factors), a.T.tocoo().multiply([[2, 5]]).T):
+        assert (product.format, product.shape) == ("coo", a.shape)
+        assert product.tocsr().data.tolist() == [2, -4, 15]
+
+
+def test_spr_of_coo_needs_nothing_as_long_as_an_axis(device):
+    far = 2**49
+    a = sp.coo_array(([1.0, 7.0], ([3, far], [far, 0])), shape=(2**50, 2**50))
+    got = a.spr(2.0, sp.coo_array(([1.0, 3.0], ([3, far],)), shape=(2**50,))).get()
+    assert (got.row.tolist(), got.col.tolist()) == ([3, 3, far, far], [3, far, 0, far])
+    assert got.data.tolist() == [2, 7, 7, 18]
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [lambda a: a**0, lambda a: (1j * a) / a[::-1]],
+    ids=["zeroth power", "complex over zero"],
+)
+def test_corners_in_which_scipy_is_not_numpy(device, operation):
+    host = scipy.sparse.csr_matrix([[1j, 0], [0, 0]])
+    assert_same(operation(sp.csr_matrix(host)), operation(host))
+
+
+@pytest.mark.parametrize("format", ["csr", "coo"])
+def test_a_quotient_sums_narrow_duplicates_as_scipy_does(device, format):
+    host = scipy.sparse.csr_array((np.int8([100, 100, 2]), [0, 0, 1], [0, 3])).asformat(format)
+    got = ours(host) / ours(host[:, ::-1])
+    assert_same(got, host.copy() / host[:, ::-1])
+
+
+def test_coo_stores_a_single_assigned_zero(device):
+    got, want = sp.coo_array(np.eye(2)), scipy.sparse.coo_array(np.eye(2))
+    for a in (got, want):
+        a[0, 1] = a[1, :] = 0
+    assert_same_storage(got, want)
