@@ -66,14 +66,15 @@ class _Selection(NamedTuple):
             positions, order = sort_keys(positions, positions.size)
             values = _Selection(values, 1, 2, order).read()
             strides = broadcast_strides(values._layout, 3)
-        # No other thread may write between the copy of a strided view and its return.
-        with view._storage.lock:
-            target = contiguous(view)
+        target, grid = contiguous(view), (outer, length, inner)
+        dense.scatter(device, target, grid, positions, strided(values, strides))
+        if target is not view:
+            # Only the chosen elements return: another thread may have written to the others.
+            chosen = device.zeros(view.shape, BOOL)
             dense.scatter(
-                device, target, (outer, length, inner), positions, strided(values, strides)
+                device, chosen, grid, positions, strided(operand(device, True), (0, 0, 0))
             )
-            if target is not view:
-                assign(view, target)
+            assign(view, target, chosen)
 
 
 def _resolve(device: Device, index: Any, length: int, axis: int) -> Array:
