@@ -246,6 +246,7 @@ class DeviceArray(Protocols):
     all, any = _like_function(np.all), _like_function(np.any)
     sum, prod, mean = _like_function(np.sum), _like_function(np.prod), _like_function(np.mean)
     max, min = _like_function(np.max), _like_function(np.min)
+    var, std = _like_function(np.var), _like_function(np.std)
     argmax, argmin = _like_function(np.argmax), _like_function(np.argmin)
     cumsum, cumprod = _like_function(np.cumsum), _like_function(np.cumprod)
     clip, round, dot = _like_function(np.clip), _like_function(np.round), _like_function(np.dot)

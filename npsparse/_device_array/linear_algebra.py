@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from npsparse._device import Array, Device
 from npsparse._device_array.copying import deliver, operand, strided
 from npsparse._device_array.layout import broadcast_strides
+from npsparse._device_array.reductions import squared_magnitudes
 from npsparse._device_array.registry import implements
 from npsparse._device_array.strided import NoKernel, require_arithmetic
 from npsparse._device_array.ufuncs import loop_dtypes
@@ -93,8 +94,19 @@ def _length(x: Array, axis: Any, keepdims: bool) -> Any:
         flat = x.ravel("K")
         parts = flat.view(flat.real.dtype)
         return np.sqrt(dot(parts, parts))
-    squares = x.real * x.real + x.imag * x.imag if x.dtype.kind == "c" else x * x
-    return np.sqrt(np.sum(squares, axis, keepdims=keepdims))
+    return np.sqrt(np.sum(squared_magnitudes(x), axis, keepdims=keepdims))
+
+
+def _vector_norm(sizes: Array, ord: float, axis: Any, keepdims: bool) -> Any:
+    if ord == math.inf:
+        return np.max(sizes, axis, keepdims=keepdims, initial=0)
+    if ord == -math.inf:
+        return np.min(sizes, axis, keepdims=keepdims)
+    if ord == 0:
+        return np.sum(sizes != 0, axis, sizes.dtype, keepdims=keepdims)
+    if ord == 1:
+        return np.sum(sizes, axis, keepdims=keepdims)
+    return np.sum(sizes**ord, axis, keepdims=keepdims) ** (1 / ord)
 
 
 @implements(np.linalg.norm)
@@ -113,11 +125,9 @@ def norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) ->
         or (of_one_matrix and ord == "fro")
     ):
         return _length(x, axis, keepdims)
-    if of_vectors and ord == 1:
-        return np.sum(abs(x), axis, keepdims=keepdims)
-    if of_vectors and ord == math.inf:
-        return np.max(abs(x), axis, keepdims=keepdims, initial=0)
-    if of_one_matrix and ord in (1, math.inf):
-        sums = np.sum(abs(x), 0 if ord == 1 else 1, keepdims=True)
-        return np.max(sums, keepdims=keepdims, initial=0)
+    if of_vectors and not isinstance(ord, str):
+        return _vector_norm(abs(x), float(ord), axis, keepdims)
+    if of_one_matrix and ord in (1, -1, math.inf, -math.inf):
+        sums = np.sum(abs(x), 0 if abs(ord) == 1 else 1, keepdims=True)
+        return _vector_norm(sums, math.copysign(math.inf, ord), None, keepdims)
     raise NoKernel

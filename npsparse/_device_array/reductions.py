@@ -182,6 +182,56 @@ def mean(
     return deliver(operand(device, total, dtype), out)
 
 
+def _offer_spread(function: Callable[..., Any]) -> None:
+    @implements(function, for_matrix="reduction")
+    def spread(
+        a: Array,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        ddof: Any = 0,
+        keepdims: bool = False,
+    ) -> Any:
+        require_arithmetic(a.dtype)
+        axes = _axes(a, axis)
+        freedom = math.prod(a.shape[k] for k in axes) - ddof
+        if dtype is not None or a.ndim == 0 or a.size == 0 or freedom <= 0:
+            raise NoKernel
+        dtype = a.dtype if is_inexact(a.dtype) else FLOAT64
+        terms = _terms(a, dtype)
+        squares = squared_magnitudes(terms - mean(terms, axes, keepdims=True))
+        result = _fold(np.add, squares, axes, keepdims)
+        result /= freedom
+        if function is np.std:
+            np.sqrt(result, out=result)
+        return deliver(result if dtype.kind == "c" else operand(a._device, result, dtype), out)
+
+
+def squared_magnitudes(x: Array) -> Array:
+    return x.real * x.real + x.imag * x.imag if x.dtype.kind == "c" else x * x
+
+
+def _offer_nan_extreme(function: Callable[..., Any], ufunc: Any) -> None:
+    @implements(function, for_matrix="reduction")
+    def extreme(a: Array, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
+        return reduce(ufunc, a, axis, None, out, keepdims)
+
+
+_offer_spread(np.var)
+_offer_spread(np.std)
+_offer_nan_extreme(np.nanmax, np.fmax)
+_offer_nan_extreme(np.nanmin, np.fmin)
+
+
+@implements(np.nansum, for_matrix="reduction")
+def nansum(
+    a: Array, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+) -> Any:
+    require_arithmetic(a.dtype)
+    terms = np.where(np.isnan(a), a.dtype.type(0), a) if is_inexact(a.dtype) else a
+    return reduce(np.add, terms, axis, dtype, out, keepdims)
+
+
 @implements(np.count_nonzero)
 def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
     return reduce(np.add, operand(a._device, a, BOOL), axis, keepdims=keepdims)

@@ -120,6 +120,12 @@ def test_ordering(expression, rng):
     [np.linalg.norm(x[0], order) for order in (None, 1, 2, np.inf)], np.linalg.norm(k)
     [np.linalg.norm(x, order) for order in (None, "fro", 1, np.inf)],
         np.linalg.norm(x, axis=0, keepdims=True)
+    [np.linalg.norm(x, order, 0) for order in (0, 3, -np.inf)], np.linalg.norm(k, np.int64(3))
+    [np.linalg.norm(x, order, keepdims=True) for order in (-1, -np.inf)], np.linalg.norm(x, -1)
+    x.var(), x.std(1), np.var(k, ddof=1), np.std(x, 1, keepdims=True), (k > 1).std(),
+        x.view(np.matrix).std(1), x[0].real.astype(np.float16).std()
+    x[0, ::3] = np.nan; np.nansum(x), np.nansum(x, 0), np.nanmax(x.real), np.nanmin(x.real, 1),
+        np.nansum(k), np.nanmax(k)
     """,
     "x, k",
 )

@@ -22,7 +22,8 @@ pytestmark = pytest.mark.usefixtures("simulator")
 @expressions(
     """
     np.median(a, 0), np.linalg.svd(a).S, np.einsum("ij,kj", a, a), np.histogram(a), np.triu(a)
-    a.std(), a.var(0), a.compress([True, False], 0), np.sum(a, where=a > 0), a[True], np.sin(a)
+    np.ptp(a), a.var(0, np.float64), a.compress([True, False], 0), np.sum(a, where=a > 0),
+        a[True], np.sin(a)
     np.add.at(a, ([0, 0], [1, 1]), 1), np.fill_diagonal(a, 9), a[1].partition(2)
     np.sin(a, out=a) is a, np.nan_to_num(a, copy=False) is a
     a.flat[::3] = 5; a
@@ -30,7 +31,7 @@ pytestmark = pytest.mark.usefixtures("simulator")
     b = a.copy(); b.resize(2, 7, refcheck=False); b
     w = a.astype(np.longdouble); (w / 3).astype(float), w.T.sum(),
         w[[1, 0]].astype(np.clongdouble).T.copy()
-    m = np.asmatrix(a[:, :3] + 9 * np.eye(3)); m.I, m ** -1, m.std(0), np.sin(m)
+    m = np.asmatrix(a[:, :3] + 9 * np.eye(3)); m.I, m ** -1, m.ptp(0), np.sin(m)
     """,
     "a",
 )
@@ -220,3 +221,16 @@ def test_the_listed_names_are_numpy_names():
     assert "median" not in names
     for name in names:
         assert callable(eval(f"np.{name}"))
+
+
+def test_a_write_by_position_leaves_the_rest_of_a_strided_view_alone(monkeypatch):
+    x = sp.asarray(np.zeros((2, 4), np.int64))
+    held, scatter = np.asarray(x), dense.scatter
+
+    def scatter_beside_a_host_edit(*arguments):
+        held[1] = 7
+        scatter(*arguments)
+
+    monkeypatch.setattr(dense, "scatter", scatter_beside_a_host_edit)
+    x[:, ::2][[0]] = 1
+    assert x.tolist() == [[1, 0, 1, 0], [7, 7, 7, 7]]
