@@ -36,7 +36,7 @@ def sorted_product(a, b):
 
 
 @pytest.mark.parametrize("index", [np.int32, np.int64])
-@pytest.mark.parametrize(("left", "right"), itertools.product(CLASS_NAMES, FORMATS))
+@pytest.mark.parametrize(("left", "right"), list(itertools.product(CLASS_NAMES, FORMATS)))
 def test_every_pair_of_formats(device, rng, left, right, index):
     a, b = sample(rng, (9, 14), left, index=index), sample(rng, (14, 11), f"{right}_array")
     assert_same_storage(ours(a) @ ours(b), sorted_product(a, b))
