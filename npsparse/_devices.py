@@ -23,6 +23,9 @@ _opened: dict[str, Device] = {"cpu": CPU}
 _opening = threading.Lock()
 _default: Device | None = None
 _scoped: ContextVar[Device | None] = ContextVar("npsparse_device", default=None)
+# A forked child has queued no work on these, and may not call their runtime.
+_inherited: set[str] = set()
+os.register_at_fork(after_in_child=lambda: _inherited.update(_opened))
 
 
 def find_device(name: str | None) -> Device:
@@ -101,8 +104,8 @@ def use_device(name: str) -> Iterator[None]:
 
 def synchronize() -> None:
     """Wait until every device has finished its queued work."""
-    for device in list(_opened.values()):
-        device.synchronize()
+    for name in sorted(set(_opened) - _inherited):
+        _opened[name].synchronize()
 
 
 def device_of(operand: Any) -> Device | None:

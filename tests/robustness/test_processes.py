@@ -115,6 +115,7 @@ def test_a_child_forked_beside_busy_threads_works_on_cpu(device, tmp_path):
     for _ in range(5):
         if os.fork() == 0:
             signal.alarm(100)
+            sp.synchronize()
             os._exit(0 if (A @ A).sum() == 150**3 else 1)
         print(os.wait()[1])
     stop.set()
