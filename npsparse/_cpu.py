@@ -26,9 +26,6 @@ class CpuDevice(Device):
             raise ImportError("this installation of npsparse lacks its cpu backend; reinstall it")
         self.primitives = primitives
 
-    def __reduce__(self) -> str:
-        return "CPU"
-
     def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
         array = np.asarray(values, dtype)
         return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
@@ -37,6 +34,8 @@ class CpuDevice(Device):
         size = math.prod(shape) if isinstance(shape, tuple) else shape
         if size < _SMALLEST_POOLED:
             return np.empty(shape, dtype, order)
+        if size >= 2**63:
+            raise MemoryError(f"cannot allocate an array of shape {shape} on {self.name}")
         return self.primitives["empty"](size, np.dtype(dtype)).reshape(shape, order=order)
 
     def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:

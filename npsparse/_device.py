@@ -77,9 +77,6 @@ class Device(ABC):
     def describe(self) -> str:
         """Return a line about the hardware, for `npsparse info`."""
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Device":
-        return self
-
     def copy_indices(self, array: Array) -> Array:
         """Return a copy of a 1-D integer array."""
         return array.copy()

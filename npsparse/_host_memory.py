@@ -18,7 +18,9 @@ def retried_with_empty_pool(function: Callable[_P, _R]) -> Callable[_P, _R]:
         try:
             return function(*arguments, **keywords)
         except MemoryError:
-            pass
+            _, cached = CPU.primitives["pool_sizes"]()
+            if not cached:
+                raise
         # Only here has the traceback let go of the first try's arrays.
         CPU.primitives["release_cached_memory"]()
         return function(*arguments, **keywords)

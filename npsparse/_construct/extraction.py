@@ -7,12 +7,14 @@ import numpy as np
 from npsparse._arrays import cast
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
 from npsparse._dtypes import BOOL
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._making import compressed_matrix, coo_of
 from npsparse._primitives import structure
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse
 
 
+@retried_with_empty_pool
 def find(A: Any) -> tuple[Any, Any, Any]:
     """Return the rows, columns and values of the non-zeros, by rows and with duplicates summed."""
     device = meeting_place((A,))
@@ -26,6 +28,7 @@ def find(A: Any) -> tuple[Any, Any, Any]:
     return device.public(rows), device.public(coords[-1]), device.public(data)
 
 
+@retried_with_empty_pool
 def _triangle(is_array: bool, operand: Any, keeps: np.ufunc, k: int, format: str | None) -> Sparse:
     """Return the entries for which `keeps(column - row, k)`."""
     device = meeting_place((operand,))

@@ -10,6 +10,7 @@ from npsparse._construct.diagonal import unit_diagonal
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
 from npsparse._device import Shape
 from npsparse._dtypes import promote
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._making import coo_of, outer
 from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
@@ -19,6 +20,7 @@ def _padded(shape: Shape, ndim: int) -> Shape:
     return (1,) * (ndim - len(shape)) + shape
 
 
+@retried_with_empty_pool
 def _product(is_array: bool, a: Sparse, b: Sparse, format: str | None) -> Sparse:
     device, ndim = a._device, max(a.ndim, b.ndim)
     steps = _padded(b.shape, ndim)

@@ -1,9 +1,11 @@
 """The six public classes, put together from a kind, a storage format and the operations."""
 
+import inspect
 from typing import Any, NoReturn
 
 from scipy.sparse import sparray, spmatrix
 
+from npsparse._host_memory import retried_with_empty_pool
 from npsparse._sparse.arithmetic import Arithmetic
 from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.comparison import Comparison
@@ -103,8 +105,21 @@ class coo_matrix(MatrixKind, Coo, spmatrix):
         raise TypeError("'coo_matrix' object does not support item assignment; use coo_array")
 
 
+# The operators that may make NumPy arrays. `@` makes them in `_matmul`, past its quick paths.
+_OPERATORS = """__abs__ __add__ __eq__ __ge__ __getitem__ __gt__ __le__ __lt__ __mul__ __ne__
+    __neg__ __pow__ __radd__ __rmul__ __round__ __rsub__ __setitem__ __sub__ __truediv__ _matmul"""
+
+
+def _retry_operations(cls: type) -> None:
+    """Any of them can be repeated, because one that fails leaves its operands as they were."""
+    for name, method in inspect.getmembers(cls, inspect.isfunction):
+        if not name.startswith("_") or name in _OPERATORS.split():
+            setattr(cls, name, retried_with_empty_pool(method))
+
+
 for _class in (csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix):
     CLASSES[_class._format, _class._is_array] = _class
+    _retry_operations(_class)
     # Pickles name the class by this, so it must not follow the package's inner layout.
     _class.__module__ = "npsparse"
     _more = "" if _class._format == "coo" else ", or `(data, indices, indptr)`"

@@ -133,7 +133,9 @@ def test_the_host_pool_is_emptied_before_giving_up(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("call", ["sp.load_npz('A.npz')", "sp.linalg.norm(A, 1)"])
+@pytest.mark.parametrize(
+    "call", ["sp.load_npz('A.npz')", "sp.linalg.norm(A, 1)", "A * 2", "A.sqrt()", "A.diagonal()"]
+)
 def test_the_host_pool_is_emptied_for_numpys_arrays(tmp_path, call):
     script = f"""
     import resource

@@ -40,10 +40,10 @@ OrderedResult::OrderedResult(Format format, std::vector<int64_t> bounds, int wor
 void OrderedResult::reallocate(int64_t entries) {
     const DType index = index_dtype_for(indptr_.dtype, entries);
     const int64_t entry_bytes = width_of(index) + (format_.dtype ? width_of(data_.dtype) : 0);
+    if (!indptr_.data || index != indptr_.dtype)
+        indptr_ = resized(indptr_, bounds_.back() + 1, index);
     try {
         require_host_memory(checked_product(entries, entry_bytes));
-        if (!indptr_.data || index != indptr_.dtype)
-            indptr_ = resized(indptr_, bounds_.back() + 1, index);
         indices_ = resized(indices_, entries, index);
         if (format_.dtype) data_ = resized(data_, entries, data_.dtype);
     } catch (Error& error) {
