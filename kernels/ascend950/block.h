@@ -8,11 +8,7 @@
 
 namespace nps {
 
-inline constexpr int32_t kWarpSize = 32;
-
-// The most that leave each thread 64 registers. Every block has a whole number of warps.
-inline constexpr int32_t kBlockThreads = 512;
-
+// Every block that runs one of these has a whole number of warps.
 #define NPS_THREADS __simt_vf__ __aicore__ __launch_bounds__(kBlockThreads) inline
 #define NPS_ENTRY __global__ __vector__
 

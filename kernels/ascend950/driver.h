@@ -7,8 +7,7 @@
 
 namespace nps::driver {
 
-// The most that leaves each thread 64 registers, which software float64 needs.
-inline constexpr uint32_t kThreads = 512;
+inline constexpr uint32_t kThreads = kBlockThreads;
 
 // Neighbouring threads take neighbouring items, so that a warp's accesses share cache lines.
 template <class Kernel>

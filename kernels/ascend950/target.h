@@ -26,7 +26,18 @@
 #endif
 #define NPS_GM __gm__
 
+// bisheng's pass for the host ignores __gm__ and __ubuf__, as the simulator does. There an overload
+// for UB would redefine the one for global memory.
+#if defined(__NPU_ARCH__) && !defined(NPS_SIMULATED)
+#define NPS_UB_OVERLOADS
+#endif
+
 namespace nps {
+
+inline constexpr int32_t kWarpSize = 32;
+
+// The most that leave each thread 64 registers, which software float64 needs.
+inline constexpr int32_t kBlockThreads = 512;
 
 // An array in the unified buffer (UB), which the threads of one block share.
 template <class T>
@@ -46,8 +57,7 @@ NPS_ACCESSOR void store(__gm__ T* array, int64_t i, T value) {
     NPS_ELEMENT(array, i, "store") = value;
 }
 
-// The simulator has no qualifiers, so there the two above serve UB too.
-#ifndef NPS_SIMULATED
+#ifdef NPS_UB_OVERLOADS
 template <class T, IfScalar<T> = 0>
 NPS_ACCESSOR T load(__ubuf__ const T* array, int64_t i) {
     return array[i];

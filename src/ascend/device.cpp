@@ -74,11 +74,10 @@ std::string Device::description() const {
 
 // Every core gets a warp before any core gets a second one.
 Device::Grid Device::grid_for(Work work) const {
-    constexpr int64_t kWarp = 32;
     const int64_t items = work.items;
-    const int64_t warps = divide_up(items, kWarp);
+    const int64_t warps = divide_up(items, kWarpSize);
     const int64_t threads =
-        std::min({items, divide_up(warps, vector_cores_) * kWarp, int64_t{driver::kThreads}});
+        std::min({items, divide_up(warps, vector_cores_) * kWarpSize, int64_t{driver::kThreads}});
     const int64_t blocks = std::min(divide_up(items, threads), vector_cores_);
     return {static_cast<uint32_t>(blocks), threads};
 }

@@ -1,10 +1,11 @@
 """The Ascend sources keep the device compiler's rules, and each rule can fire."""
 
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from ascend.device_rules import FOR_950, ROOT, check
+from ascend.device_rules import CLANG, FOR_910B, FOR_950, ROOT, check
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clang")]
 
@@ -62,6 +63,28 @@ def test_every_ascend_source_keeps_the_rules(stand_in, backend):
 
     assert not any(reports), "".join(reports)
     assert sum(kernels) > 0
+
+
+def compile_for_the_host(chip, ending=""):
+    """Compile a chip's kernels as bisheng's other pass does: no qualifiers, no __NPU_ARCH__."""
+    folders = [ROOT / "kernels" / name for name in ["common", f"ascend{chip}", "cube"]]
+    headers = sorted(header for folder in folders for header in folder.rglob("*.h"))
+    lines = ['#include "kernel_operator.h"', "#undef NPS_SIMULATED", "#undef __NPU_ARCH__"]
+    lines += [f'#include "{header}"' for header in headers]
+    flags = [*(FOR_950 if chip == "950" else FOR_910B), f"-I{ROOT}", f"-I{ROOT}/src/sim/include"]
+    command = [CLANG, "-x", "c++", "-std=c++17", "-w", "-fsyntax-only", *flags, "-"]
+    source = "\n".join([*lines, ending])
+    return subprocess.run(command, input=source, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("chip", ["950", "910b"])
+def test_the_kernels_compile_in_the_pass_for_the_host(chip):
+    assert compile_for_the_host(chip) == ""
+
+
+def test_the_pass_for_the_host_rejects_an_overload_on_a_qualifier():
+    overloads = "void clear(__gm__ int*) {} void clear(__ubuf__ int*) {}"
+    assert "redefinition of 'clear'" in compile_for_the_host("950", overloads)
 
 
 @pytest.fixture(scope="module")

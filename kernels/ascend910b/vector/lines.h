@@ -11,9 +11,9 @@ namespace nps::vec {
 
 inline constexpr int32_t kLineBytes = 32 * 1024;
 
-class Pieces {
+class LinePieces {
   public:
-    __aicore__ Pieces(int64_t lines, int64_t rows, int64_t length, int32_t longest)
+    __aicore__ LinePieces(int64_t lines, int64_t rows, int64_t length, int32_t longest)
         : rows_(rows),
           length_(length),
           longest_(longest),
@@ -67,7 +67,7 @@ struct FillLines {
                                  int64_t length, Out<uint8_t> out, int64_t o0, int64_t o1,
                                  uint64_t low, uint64_t high) {
         UnifiedBuffer ub;
-        const Pieces pieces(lines, rows, length, kLineBytes);
+        const LinePieces pieces(lines, rows, length, kLineBytes);
         const Tile<uint8_t> tile = ub.take<uint8_t>(kLineBytes);
         Repeater(ub).fill(view<int32_t>(tile), round_up(pieces.length_from({}), 256) / 4, low,
                           high);
@@ -89,7 +89,7 @@ struct CopyLines {
                                  In<uint8_t> source, int64_t s0, int64_t s1) {
         UnifiedBuffer ub;
         Staged<uint8_t> tiles(ub, kLineBytes);
-        const Pieces pieces(lines, rows, length, kLineBytes);
+        const LinePieces pieces(lines, rows, length, kLineBytes);
         const Segment share = pieces.share(core, cores);
         for (int64_t piece = share.begin; piece < share.end; ++piece) {
             const dense::Position at = pieces.start(piece);
@@ -170,7 +170,7 @@ struct MapLines {
         Staged<Part<T>> results(ub, kFloats<T>);
         const Widened<T> widened(ub, kFloats<T>);
         const bool is_binary = operation < dense::first_unary_operation;
-        const Pieces pieces(lines, rows, length, kFloats<T> / kParts<T>);
+        const LinePieces pieces(lines, rows, length, kFloats<T> / kParts<T>);
         const Segment share = pieces.share(core, cores);
         for (int64_t piece = share.begin; piece < share.end; ++piece) {
             const dense::Position at = pieces.start(piece);

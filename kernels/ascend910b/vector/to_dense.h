@@ -100,8 +100,8 @@ class RowWalker {
     Reader<Index> starts_;
     Reader<Index> indices_;
     Reader<Word> data_;
-    Tile<int64_t>
-        cursors_;  // for each row: its next entry, its end, and a bound on its next column
+    // For each row: its next entry, its end, and a bound on its next column.
+    Tile<int64_t> cursors_;
     In<Index> all_indices_;
     int64_t rows_;
     int64_t entries_;

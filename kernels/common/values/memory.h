@@ -50,8 +50,7 @@ namespace nps {
 
 NPS_MOVE_VALUES(NPS_GM)
 
-// The simulator has no address spaces, so there the overloads above serve UB too.
-#if defined(NPS_ASCEND950) && !defined(NPS_SIMULATED)
+#ifdef NPS_UB_OVERLOADS
 NPS_MOVE_VALUES(__ubuf__)
 #endif
 
