@@ -17,9 +17,9 @@ template <class Starts>
 NPS_DEVICE int64_t last_start_at_most(Starts starts, int64_t count, int64_t target) {
     int64_t low = 0;
     while (count > 1) {
-        const int64_t half = count >> 1;
-        if (starts(low + half) <= target) low += half;
-        count -= half;
+        const int64_t step = count >> 1;
+        if (starts(low + step) <= target) low += step;
+        count -= step;
     }
     return low;
 }

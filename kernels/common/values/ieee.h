@@ -151,11 +151,11 @@ NPS_DEVICE_OUTLINED T square_root(T value) {
 }
 
 NPS_DEVICE Word128 multiply_wide(uint64_t a, uint64_t b) {
-    constexpr uint64_t half = 0xffffffff;
-    const uint64_t low = (a & half) * (b & half);
-    const uint64_t first = (a >> 32) * (b & half) + (low >> 32);
-    const uint64_t second = (a & half) * (b >> 32) + (first & half);
-    return {(second << 32) | (low & half), (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32)};
+    constexpr uint64_t mask = 0xffffffff;
+    const uint64_t low = (a & mask) * (b & mask);
+    const uint64_t first = (a >> 32) * (b & mask) + (low >> 32);
+    const uint64_t second = (a & mask) * (b >> 32) + (first & mask);
+    return {(second << 32) | (low & mask), (a >> 32) * (b >> 32) + (first >> 32) + (second >> 32)};
 }
 
 }  // namespace nps::ieee

@@ -118,7 +118,7 @@ class TermTiles {
 
     // The vector unit is done with the other half: scalar code has since waited for a count.
     NPS_DEVICE void fetch() {
-        const int32_t half = 1 - half_;
+        const int32_t other_half = 1 - half_;
         coming_slots_ = coming_terms_ = 0;
         while (coming_slots_ < kSlots) {
             const int64_t first = factors_left_.begin;
@@ -126,7 +126,7 @@ class TermTiles {
                 if (next_entry()) continue;
                 return;
             }
-            const int32_t at = half * kSlots + coming_slots_;
+            const int32_t at = other_half * kSlots + coming_slots_;
             const int32_t count =
                 length_of({first, smaller(factors_left_.end, first + kSlots - coming_slots_)});
             copy_in(columns_[at], product_.plan.b_indices + first, count, kNoColumn);
