@@ -22,12 +22,8 @@ int64_t device_attribute(aclrtDevAttr attribute) {
             return chip().cube_cores;
         case ACL_DEV_ATTR_VECTOR_CORE_NUM:
             return chip().vector_cores;
-        case ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE:
-            return chip().ub_bytes;
         case ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE:
             return chip().memory_bytes;
-        case ACL_DEV_ATTR_NPU_ARCH:
-            return chip().architecture;
     }
     refuse(ACL_ERROR_INVALID_PARAM, "unknown attribute %d", attribute);
 }

@@ -35,7 +35,6 @@ Chip describe_chip() {
     described.architecture = __NPU_ARCH__;
     described.vector_cores = setting("NPSPARSE_SIM_CORES", is_950 ? 56 : 48, 2, 1024);
     described.cube_cores = described.vector_cores / 2;
-    described.ub_bytes = (is_950 ? 256 : 192) * kib;
     described.dynamic_ub_bytes = is_950 ? 216 * kib : 184 * kib - 256;
     described.memory_bytes = setting("NPSPARSE_SIM_MEMORY", 4 * kib * kib * kib, 1, kLargestRegion);
     described.seed = setting("NPSPARSE_SIM_SEED", 0, 0, UINT64_MAX);

@@ -12,8 +12,7 @@ struct Chip {
     int64_t architecture;
     int64_t vector_cores;
     int64_t cube_cores;
-    size_t ub_bytes;          // all of a vector core's unified buffer
-    size_t dynamic_ub_bytes;  // the most of it that a launch may ask for
+    size_t dynamic_ub_bytes;  // the most of the unified buffer that a launch may ask for
     size_t memory_bytes;
     uint64_t seed;
 };

@@ -1,6 +1,5 @@
 // Threads run one at a time, so a plain update is atomic. Built with -fwrapv.
 #include <algorithm>
-#include <cstring>
 
 #include "simt_api/device_atomic_functions.h"
 #include "src/sim/failure.h"
@@ -11,13 +10,8 @@ using namespace nps::sim;
 namespace {
 
 constexpr auto asc_atomic_add_step = [](auto old, auto value) { return old + value; };
-constexpr auto asc_atomic_sub_step = [](auto old, auto value) { return old - value; };
 constexpr auto asc_atomic_max_step = [](auto old, auto value) { return std::max(old, value); };
-constexpr auto asc_atomic_min_step = [](auto old, auto value) { return std::min(old, value); };
-constexpr auto asc_atomic_exch_step = [](auto, auto value) { return value; };
-constexpr auto asc_atomic_and_step = [](auto old, auto value) { return old & value; };
 constexpr auto asc_atomic_or_step = [](auto old, auto value) { return old | value; };
-constexpr auto asc_atomic_xor_step = [](auto old, auto value) { return old ^ value; };
 
 template <class T, class Step>
 T update(T* address, T value, Step step) {
@@ -33,11 +27,10 @@ T update(T* address, T value, Step step) {
 #define NPS_DEFINE_ATOMIC(space, T, name) \
     T name(T* address, T value) { return update(address, value, name##_step); }
 
-#define NPS_DEFINE_ATOMIC_CAS(space, T)                                    \
-    T asc_atomic_cas(T* address, T expected, T value) {                    \
-        return update(address, value, [&](T old, T fresh) {                \
-            return std::memcmp(&old, &expected, sizeof old) ? old : fresh; \
-        });                                                                \
+#define NPS_DEFINE_ATOMIC_CAS(space, T)                                               \
+    T asc_atomic_cas(T* address, T expected, T value) {                               \
+        return update(address, value,                                                 \
+                      [&](T old, T fresh) { return old == expected ? fresh : old; }); \
     }
 
 NPS_GLOBAL_ATOMICS(NPS_DEFINE_ATOMIC)

@@ -3,7 +3,6 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import ml_dtypes
 import numpy as np
 import pytest
 from ascend.cases import POISON, library_for_950, run_apart, runner
@@ -53,13 +52,10 @@ THREAD_FAILURES = {
 COLLECTIVES = {
     "shuffle": THREAD // 8 * 8 + 3,
     "shuffle_up": np.where(THREAD % 16 >= 3, THREAD - 3, THREAD),
-    "shuffle_down": np.where(THREAD % 16 < 13, THREAD + 3, THREAD),
     "shuffle_xor": THREAD ^ 5,
     "rank_by_ballot": [sum(t % 3 == 0 for t in range(i // 32 * 32, i)) for i in THREAD],
-    "votes": np.array([0, 2, 1])[WARP],
     "active_lanes": np.where(THREAD % 4 == 0, 0, np.array([24, 24, 12])[WARP]),
-    "warp_sum": np.bincount(WARP, THREAD)[WARP],
-    "warp_range": np.array([31, 31, 15])[WARP],
+    "warp_maximum": np.array([31, 63, 79])[WARP] - 100,
     "atomics": np.array([THREAD.sum(), 79, 255, 7])[THREAD % 4],
 }
 
@@ -105,17 +101,6 @@ def test_the_host_cannot_dereference_device_memory(library):
 @pytest.mark.parametrize("name", COLLECTIVES)
 def test_warp_calls_and_atomics(run, name):
     assert_array_equal(run(name), COLLECTIVES[name])
-
-
-def test_sixteen_bit_conversions_match_numpy(run):
-    bits = np.arange(1 << 16, dtype=np.uint32)
-    types = [np.float16, ml_dtypes.bfloat16]
-    inputs = [(bits << 16 | low).view(np.float32) for low in (0x8000, 0x3000)]
-    with np.errstate(over="ignore", invalid="ignore"):
-        narrow = [bits.astype(np.uint16).view(dtype) for dtype in types]
-        narrow += [values.astype(dtype) for dtype in types for values in inputs]
-        want = np.stack([values.astype(np.float32) for values in narrow], axis=1)
-    assert_array_equal(run("conversions").view(np.float32).reshape(-1, 6), want)
 
 
 def test_the_seed_decides_the_order_of_blocks_warps_and_lanes(library):

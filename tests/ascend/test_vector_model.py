@@ -1,5 +1,6 @@
 """Each check of the 910B's model fires on a wrong kernel, and its instructions compute rightly."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from ascend.cases import POISON, library_for_910b, run_apart, runner
@@ -193,6 +194,17 @@ def test_wrong_kernel_fails_and_its_twin_then_passes(run, name):
 def test_instructions_write_their_results_and_nothing_else(run, name):
     got, want = run(name), RESULTS[name]
     assert_array_equal(got, np.pad(want, (0, len(got) - len(want))))
+
+
+def test_sixteen_bit_conversions_match_numpy(run):
+    bits = np.arange(1 << 16, dtype=np.uint32)
+    types = [np.float16, ml_dtypes.bfloat16]
+    inputs = [(bits << 16 | low).view(np.float32) for low in (0x8000, 0x3000)]
+    with np.errstate(over="ignore", invalid="ignore"):
+        narrow = [bits.astype(np.uint16).view(dtype) for dtype in types]
+        narrow += [values.astype(dtype) for values in inputs for dtype in types]
+        want = np.stack([values.astype(np.float32) for values in narrow], axis=1)
+    assert_array_equal(run("conversions").view(np.float32).reshape(-1, 6), want)
 
 
 def test_a_merge_can_stop_at_the_first_run_that_ends(run):

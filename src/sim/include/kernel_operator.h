@@ -7,8 +7,6 @@
 #include "src/sim/markers.h"
 #include "src/sim/tensor/api.h"
 
-#define GM_ADDR __gm__ uint8_t*
-
 namespace AscendC {
 
 __aicore__ int64_t GetBlockIdx();

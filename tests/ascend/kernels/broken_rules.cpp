@@ -23,7 +23,7 @@ NPS_DEVICE int32_t thread_helper(int32_t x) { return x; }
 inline int32_t host_helper(int32_t x) { return x; }
 
 KEPT NPS_DEVICE float right_arithmetic(float x, uint32_t n) {
-    return sqrtf(x * 0.5f) + static_cast<float>(static_cast<int64_t>(n)) + __uint2float_rn(n);
+    return x * 0.5f + static_cast<float>(static_cast<int64_t>(n));
 }
 
 KEPT NPS_DEVICE void right_accesses(In<Pair> from, Shared<float> to, Out<uint32_t> count) {

@@ -1,6 +1,4 @@
 // Launches, UB, barriers, warp calls and atomics.
-#include "simt_api/asc_bf16.h"
-#include "simt_api/asc_fp16.h"
 #include "tests/ascend/kernels/cases.h"
 
 namespace nps {
@@ -114,16 +112,12 @@ THREAD_CASE(read_of_an_inactive_lane) { return asc_shfl_xor(thread, wrong ? 16 :
 
 THREAD_CASE(shuffle) { return asc_shfl(thread, 11, 8); }
 THREAD_CASE(shuffle_up) { return asc_shfl_up(int64_t{thread} << 32, 3, 16) >> 32; }
-THREAD_CASE(shuffle_down) { return asc_shfl_down(static_cast<float>(thread), 3, 16); }
-THREAD_CASE(shuffle_xor) { return asc_shfl_xor(thread, 5); }
-THREAD_CASE(rank_by_ballot) { return __popc(asc_ballot(thread % 3 == 0) & lanemask_lt()); }
-THREAD_CASE(votes) { return 2 * asc_any(thread == 40) + asc_all(thread >= 60); }
-THREAD_CASE(active_lanes) { return thread % 4 == 0 ? 0 : __popc(asc_activemask()); }
-THREAD_CASE(warp_sum) { return asc_reduce_add(thread); }
-THREAD_CASE(warp_range) {
-    const int32_t most = asc_reduce_max(thread);
-    return most - asc_reduce_min(thread);
+THREAD_CASE(shuffle_xor) { return asc_shfl_xor(static_cast<float>(thread), 5); }
+THREAD_CASE(rank_by_ballot) {
+    return __popc(asc_ballot(thread % 3 == 0) & ((1u << thread % 32) - 1));
 }
+THREAD_CASE(active_lanes) { return thread % 4 == 0 ? 0 : __popc(asc_ballot(true)); }
+THREAD_CASE(warp_maximum) { return asc_reduce_max(thread - 100); }
 
 THREAD_CASE(atomics) {
     if (thread < 4) store(shared, thread, 0);
@@ -150,27 +144,6 @@ CASE(order) {
     device.zero(tickets);
     NPS_LAUNCH(device, "order", (take_tickets), 8, 0, tickets.out<int32_t>());
     return fetch(device, tickets.slice(1, tickets.size));
-}
-
-// For each 16 bits: those as a half and as a bfloat16, widened, and as the top of a float, rounded.
-struct Convert {
-    static constexpr const char* name = "convert";
-    NPS_DEVICE static Fault body(int64_t i, Out<int32_t> out) {
-        store(out, 6 * i, __float_as_int(__half2float(__ushort_as_half(i))));
-        store(out, 6 * i + 1, __float_as_int(__bfloat162float(__ushort_as_bfloat16(i))));
-        for (int k = 0; k < 2; ++k) {
-            const float value = __uint_as_float(i << 16 | (k == 0 ? 0x8000 : 0x3000));
-            store(out, 6 * i + 2 + k, __float_as_int(__half2float(__float2half_rn(value))));
-            store(out, 6 * i + 4 + k, __float_as_int(__bfloat162float(__float2bfloat16_rn(value))));
-        }
-        return Fault::none;
-    }
-};
-
-CASE(conversions) {
-    Array out = device.allocate(6 << 16, DType::int32);
-    device.launch<Convert>(1 << 16, out.out<int32_t>());
-    return fetch(device, out);
 }
 
 }  // namespace

@@ -5,4 +5,3 @@
 #include "simt_api/device_atomic_functions.h"
 #include "simt_api/device_functions.h"
 #include "simt_api/device_warp_functions.h"
-#include "simt_api/math_functions.h"

@@ -1,22 +1,18 @@
-// UB has atomics on 32-bit types only. Each call returns the old value.
+// UB has atomics on 32-bit types only. Each call returns the old value. The chip's float atomics
+// are left out: their order, and so their rounding, would vary from run to run.
 #pragma once
 
 #include <cstdint>
 
 #include "src/sim/markers.h"
 
-#define NPS_INTEGER_ATOMICS(each, space, T) \
-    NPS_NUMERIC_ATOMICS(each, space, T)     \
-    each(space, T, asc_atomic_and) each(space, T, asc_atomic_or) each(space, T, asc_atomic_xor)
+#define NPS_INTEGER_ATOMICS(each, space, T)                                                     \
+    each(space, T, asc_atomic_add) each(space, T, asc_atomic_max) each(space, T, asc_atomic_or) \
+        each##_CAS(space, T)
 
-#define NPS_NUMERIC_ATOMICS(each, space, T)                                                      \
-    each(space, T, asc_atomic_add) each(space, T, asc_atomic_sub) each(space, T, asc_atomic_max) \
-        each(space, T, asc_atomic_min) each(space, T, asc_atomic_exch) each##_CAS(space, T)
-
-#define NPS_NARROW_ATOMICS(each, space)        \
-    NPS_INTEGER_ATOMICS(each, space, int32_t)  \
-    NPS_INTEGER_ATOMICS(each, space, uint32_t) \
-    NPS_NUMERIC_ATOMICS(each, space, float)
+#define NPS_NARROW_ATOMICS(each, space)       \
+    NPS_INTEGER_ATOMICS(each, space, int32_t) \
+    NPS_INTEGER_ATOMICS(each, space, uint32_t)
 
 #define NPS_GLOBAL_ATOMICS(each)               \
     NPS_NARROW_ATOMICS(each, __gm__)           \

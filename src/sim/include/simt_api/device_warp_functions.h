@@ -4,19 +4,14 @@
 
 #include "simt_api/common_functions.h"
 
-__simt_callee__ int32_t asc_all(int32_t predicate, nps::sim::Site site = {});
-__simt_callee__ int32_t asc_any(int32_t predicate, nps::sim::Site site = {});
 __simt_callee__ uint32_t asc_ballot(int32_t predicate, nps::sim::Site site = {});
-__simt_callee__ uint32_t asc_activemask(nps::sim::Site site = {});
+__simt_callee__ int32_t asc_reduce_max(int32_t value, nps::sim::Site site = {});
 
 #define NPS_DECLARE_SHUFFLE(T, name, Lane) \
     __simt_callee__ T name(T value, Lane lane, int32_t width = warpSize, nps::sim::Site site = {});
 
-#define NPS_DECLARE_REDUCTION(T, name) __simt_callee__ T name(T value, nps::sim::Site site = {});
-
-#define NPS_SHUFFLES_OF(each, T)                                                               \
-    each(T, asc_shfl, int32_t) each(T, asc_shfl_up, uint32_t) each(T, asc_shfl_down, uint32_t) \
-        each(T, asc_shfl_xor, int32_t)
+#define NPS_SHUFFLES_OF(each, T) \
+    each(T, asc_shfl, int32_t) each(T, asc_shfl_up, uint32_t) each(T, asc_shfl_xor, int32_t)
 
 #define NPS_SHUFFLES(each)          \
     NPS_SHUFFLES_OF(each, int32_t)  \
@@ -25,13 +20,4 @@ __simt_callee__ uint32_t asc_activemask(nps::sim::Site site = {});
     NPS_SHUFFLES_OF(each, uint64_t) \
     NPS_SHUFFLES_OF(each, float)
 
-#define NPS_REDUCTIONS_OF(each, T) \
-    each(T, asc_reduce_add) each(T, asc_reduce_max) each(T, asc_reduce_min)
-
-#define NPS_REDUCTIONS(each)          \
-    NPS_REDUCTIONS_OF(each, int32_t)  \
-    NPS_REDUCTIONS_OF(each, uint32_t) \
-    NPS_REDUCTIONS_OF(each, float)
-
 NPS_SHUFFLES(NPS_DECLARE_SHUFFLE)
-NPS_REDUCTIONS(NPS_DECLARE_REDUCTION)

@@ -39,8 +39,6 @@ class LocalTensor {
         return LocalTensor<U>(model_);
     }
 
-    __aicore__ uint32_t GetSize() const { return (model_.end - model_.begin) / sizeof(T); }
-
     __aicore__ T GetValue(uint32_t index) const {
         return nps::sim::from_word<T>(nps::sim::get_value(model_, index));
     }

@@ -30,6 +30,22 @@ constexpr uint16_t kGroups[4] = {32, 32, 32, 32};
 
 }  // namespace
 
+// For each 16 bits: those as a half and as a bfloat16, widened, and as the top of a float, rounded.
+CASE(conversions) {
+    Numbers out;
+    const auto put = [&](auto value) { out.push_back(sim::to_word(sim::widen(value))); };
+    for (uint32_t bits = 0; bits < 1 << 16; ++bits) {
+        put(half{static_cast<uint16_t>(bits)});
+        put(bfloat16_t{static_cast<uint16_t>(bits)});
+        for (const uint32_t low : {0x8000, 0x3000}) {
+            const float value = sim::from_word<float>(bits << 16 | low);
+            put(sim::round_to_half(value));
+            put(sim::round_to_bfloat16(value));
+        }
+    }
+    return out;
+}
+
 BENCH_CASE(misaligned_vector_operand) { Add(on.c, on.a[wrong ? 1 : 8], on.b, 8); }
 
 BENCH_CASE(vector_past_its_tensor) { Add(on.c, on.a, on.b, 512 + wrong); }
