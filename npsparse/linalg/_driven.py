@@ -14,13 +14,15 @@ from npsparse._devices import device_of
 from npsparse._dtypes import FLOAT64, INT64, accumulator
 from npsparse._sparse.base import on_device
 from npsparse._via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
-from npsparse.linalg._blas_threads import fewer_blas_threads
+from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
 from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
 
 Arguments = dict[str, Any]
 
 # With fewer entries, in all or in a row, the products gain less than BLAS loses.
 _MANY_ENTRIES, _LONG_ROW = 100_000, 10
+# These iterate with SciPy's BLAS alone. The others call NumPy's too, which has threads of its own.
+_ON_ARPACK = linalg.eigs, linalg.eigsh, linalg.svds
 _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
 
 
@@ -59,7 +61,8 @@ def _iterate(routine: Routine, given: Arguments, device: Device) -> Any:
         arguments["callback"] = lambda x: callback(from_scipy(x, device))
     A = given["A"]
     products_dominate = issparse(A) and A.nnz >= max(_MANY_ENTRIES, _LONG_ROW * min(A.shape))
-    with fewer_blas_threads() if device.is_host and products_dominate else nullcontext():
+    sharing = on_scipys_blas_threads if routine in _ON_ARPACK else fewer_blas_threads
+    with sharing() if device.is_host and products_dominate else nullcontext():
         return routine(**arguments)
 
 

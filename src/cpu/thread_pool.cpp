@@ -45,6 +45,7 @@ bool spin_until(const Condition& condition) {
 }
 
 thread_local Clock::time_point next_interrupt_check;
+thread_local Lender lender;
 
 // On a pool's helper, whether the job that it serves has failed.
 thread_local const std::atomic<bool>* job_failed = nullptr;
@@ -58,12 +59,7 @@ class Pool {
         if (busy_.exchange(true)) return false;
         grow(workers);
         keep_off_this_core(workers);
-        function_ = function;
-        context_ = context;
-        chunks_ = chunks;
-        failed_ = false;
-        unfinished_ = chunks;
-        ticket_ = Ticket{static_cast<uint32_t>(chunks), static_cast<uint32_t>(workers)};
+        post(chunks, workers, function, context);
         if (sleepers_ > 0) notify(work_ready_);
 
         while (run_one(0)) {
@@ -80,6 +76,19 @@ class Pool {
         return true;
     }
 
+    // For a pool that has no threads of its own.
+    void run_borrowed(int64_t chunks, int workers, ChunkFunction function, const void* context) {
+        post(chunks, workers, function, context);
+        const auto take_part = [](void* argument) {
+            Pool& self = *static_cast<Pool*>(argument);
+            const int worker = self.borrowed_++;
+            while (self.run_one(worker)) {
+            }
+        };
+        lender.run(workers, take_part, this, 0);
+        if (error_) std::rethrow_exception(error_);
+    }
+
   private:
     // One word, so that a claim and the right to make it are checked together.
     struct alignas(8) Ticket {
@@ -93,6 +102,15 @@ class Pool {
         std::thread thread;
         int avoided_core = -1;
     };
+
+    void post(int64_t chunks, int workers, ChunkFunction function, const void* context) {
+        function_ = function;
+        context_ = context;
+        chunks_ = chunks;
+        failed_ = false;
+        unfinished_ = chunks;
+        ticket_ = Ticket{static_cast<uint32_t>(chunks), static_cast<uint32_t>(workers)};
+    }
 
     void grow(int workers) {
         try {
@@ -177,6 +195,7 @@ class Pool {
     std::exception_ptr error_;
     std::atomic<bool> failed_{false};
     std::atomic<int> sleepers_{0};
+    std::atomic<int> borrowed_{0};
     alignas(64) std::atomic<Ticket> ticket_{Ticket{0, 0}};
     alignas(64) std::atomic<int64_t> unfinished_{0};
     std::mutex mutex_;
@@ -196,6 +215,8 @@ int thread_count() { return configured_threads; }
 
 void set_thread_count(int count) { configured_threads = std::max(count, 1); }
 
+void set_lender(Lender from) { lender = from; }
+
 void check_interrupt() {
     if (job_failed && *job_failed) throw Error(ErrorKind::runtime, "another thread failed");
     if (Clock::now() < next_interrupt_check) return;
@@ -206,6 +227,8 @@ void check_interrupt() {
 void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void* context) {
     if (chunks == 1) return function(context, 0, 0);
     const bool shareable = workers > 1 && chunks > 1 && chunks <= INT32_MAX;
+    if (shareable && workers <= lender.threads)
+        return Pool().run_borrowed(chunks, workers, function, context);
     if (shareable && pool->try_run(chunks, workers, function, context)) return;
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
         check_interrupt();

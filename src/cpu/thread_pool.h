@@ -8,6 +8,16 @@ namespace nps {
 int thread_count();
 void set_thread_count(int count);
 
+// Another library's threads. `run` calls task(argument + i * stride) on `count` of them, the caller
+// among them, and waits for all.
+struct Lender {
+    int (*run)(int count, void (*task)(void*), void* argument, int stride) = nullptr;
+    int threads = 0;
+};
+
+// From now on, the calling thread's jobs run on the lender's threads where it has enough.
+void set_lender(Lender lender);
+
 // For a chunk that cannot be kept short: throws after Ctrl-C, or once another chunk has failed.
 void check_interrupt();
 

@@ -104,6 +104,19 @@ def test_blas_has_fewer_threads_only_during_a_large_solve():
         assert blas_threads() == {2}
 
 
+@pytest.mark.parametrize("blas_threads", [1, 2, 3])
+def test_arpack_shares_its_threads_with_a_large_product(rng, blas_threads):
+    dense = rng.random((400, 400))
+    dense += dense.T
+    A, largest = sp.csr_array(dense, device="cpu"), np.linalg.eigvalsh(dense)[-1]
+    with threadpool_limits(2), threadpool_limits(blas_threads, "blas"):
+        assert sp.linalg.eigsh(A, 1)[0] == pytest.approx(largest)
+        assert sp.linalg.svds(A, 1)[1] == pytest.approx(largest)
+        A.indices[-1] = 400
+        with pytest.raises(ValueError, match="ind"):
+            sp.linalg.eigsh(A, 1)
+
+
 def whole(a):
     return (abs(a) * 9).astype(np.int32)
 

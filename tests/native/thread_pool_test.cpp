@@ -84,12 +84,35 @@ void mixed_jobs() {
     }
 }
 
+int lent_jobs = 0;
+
+int run_on_new_threads(int count, void (*task)(void*), void* argument, int) {
+    ++lent_jobs;
+    std::vector<std::thread> threads;
+    for (int i = 1; i < count; ++i) threads.emplace_back(task, argument);
+    task(argument);
+    for (std::thread& thread : threads) thread.join();
+    return 0;
+}
+
+void a_lender_takes_the_jobs_that_it_has_threads_for() {
+    set_lender({run_on_new_threads, 3});
+    each_chunk_runs_once(40, 3);
+    each_chunk_runs_once(40, 4);
+    errors_reach_the_caller(20);
+    an_interrupt_ends_the_job();
+    set_lender({});
+    each_chunk_runs_once(40, 3);
+    expect(lent_jobs == 3, "the lender runs the jobs of up to three workers while it is set");
+}
+
 }  // namespace
 
 int main() {
     workers_take_part();
     mixed_jobs();
     an_interrupt_ends_the_job();
+    a_lender_takes_the_jobs_that_it_has_threads_for();
     std::vector<std::thread> callers;
     for (int i = 0; i < 3; ++i) callers.emplace_back(mixed_jobs);
     for (std::thread& caller : callers) caller.join();
