@@ -153,7 +153,7 @@ def main() -> int:
         matrix = make()[0].astype(options.dtype)
         for name, (operands, run, _) in operations.items():
             ratios[name].append(add_row(f"{kind}, {name}", on_both(run, *operands(matrix))))
-    others = {f"sspr, n = {n}": sspr_contenders(n) for n in (1000, 3000)}
+    others = {f"sspr, n = {n}": sspr_contenders(n) for n in (1000, 3000, 8000)}
     others |= {f"200 x 200, {name}": contenders for name, contenders in small_calls().items()}
     other_ratios = {name: add_row(name, contenders) for name, contenders in others.items()}
 

@@ -31,6 +31,7 @@ constexpr int64_t smallest_pooled = 64 << 10;
 #endif
 // The largest base page of any Linux port that we build for.
 constexpr int64_t page = 64 << 10;
+constexpr int64_t smallest_streamed = 8 << 20;
 constexpr int64_t largest_pool = int64_t{2} << 30;
 // Asking the system what is free takes about as long as touching a megabyte.
 constexpr int64_t bytes_between_checks = 64 << 20;
@@ -95,6 +96,27 @@ std::shared_ptr<void> from_heap(int64_t bytes) {
 #endif
 }
 
+// An ordinary store first reads the line that it overwrites, which doubles the traffic. This
+// copies what it can without that, and returns how many bytes. A `step` of 0 repeats one line.
+int64_t stream([[maybe_unused]] char* to, [[maybe_unused]] const char* from,
+               [[maybe_unused]] int64_t bytes, [[maybe_unused]] int64_t step) {
+    int64_t done = 0;
+#ifdef __SSE2__
+    if (bytes <= 4 * cache_line) return 0;
+    done = -reinterpret_cast<uintptr_t>(to) % cache_line;
+    std::memcpy(to, from, done);
+    for (; done + cache_line <= bytes; done += cache_line) {
+        for (int i = 0; i < cache_line / 16; ++i) {
+            _mm_stream_si128(
+                reinterpret_cast<__m128i*>(to + done) + i,
+                _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done * step) + i));
+        }
+    }
+    _mm_sfence();
+#endif
+    return done;
+}
+
 void release_cached_memory(Device&) { cache->empty(); }
 
 // The bytes in use, and those kept for reuse.
@@ -126,24 +148,14 @@ void write_out(Array& array, int64_t first, const void* from, int64_t count) {
     char* const to = array.out<char>() + first * width_of(array.dtype);
     const char* const source = static_cast<const char*>(from);
     const int64_t bytes = count * width_of(array.dtype);
-    int64_t done = 0;
-#ifdef __SSE2__
-    // An ordinary store first reads the line that it overwrites, which doubles the traffic.
-    constexpr int64_t smallest_streamed = 8 << 20;
-    if (array.bytes() >= smallest_streamed && bytes > 4 * cache_line) {
-        done = -reinterpret_cast<uintptr_t>(to) % cache_line;
-        std::memcpy(to, source, done);
-        for (; done + cache_line <= bytes; done += cache_line) {
-            for (int i = 0; i < cache_line / 16; ++i) {
-                _mm_stream_si128(
-                    reinterpret_cast<__m128i*>(to + done) + i,
-                    _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done) + i));
-            }
-        }
-        _mm_sfence();
-    }
-#endif
+    const int64_t done = array.bytes() >= smallest_streamed ? stream(to, source, bytes, 1) : 0;
     copy_bytes(to + done, source + done, bytes - done);
+}
+
+void stream_zeros(char* to, int64_t bytes) {
+    static constexpr char zeros[cache_line] = {};
+    const int64_t done = stream(to, zeros, bytes, 0);
+    std::memset(to + done, 0, bytes - done);
 }
 
 NPS_PRIMITIVE(pool_sizes);

@@ -16,4 +16,7 @@ void require_host_memory(int64_t bytes);
 // Copies `count` elements to array[first...], past the caches if the array is too large for them.
 void write_out(Array& array, int64_t first, const void* from, int64_t count);
 
+// Clears memory without bringing it into the cache, where the processor has a way.
+void stream_zeros(char* to, int64_t bytes);
+
 }  // namespace nps

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/common/structure/tile.h"
 #include "src/backend/dispatch.h"
 #include "src/backend/registry.h"
@@ -7,7 +9,8 @@
 namespace nps {
 namespace {
 
-constexpr int64_t elements_per_step = 16;
+constexpr int64_t elements_per_step = 4;
+constexpr int64_t bytes_per_chunk = 1 << 20;
 
 // A copy even of a contiguous x, which may be a view of the triangle.
 Array gather(Device& device, const Array& x, int64_t first, int64_t step, int64_t n) {
@@ -28,13 +31,16 @@ void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t 
     record_kernel("spr");
     const Array v = gather(device, x, first, step, n), factor = gather(device, alpha, 0, 0, 1);
     const int64_t size = packed_before(n, n, lower);
-    const auto column_at = [&](int64_t element) {
+    const int workers = workers_for(size / elements_per_step);
+    // Few chunks, so that each core is likely to get the columns that it still has in its cache.
+    const int64_t chunks = std::max<int64_t>(workers, size * width_of(ap.dtype) / bytes_per_chunk);
+    const auto column_at = [&](int64_t chunk) {
         const auto before = [&](int64_t column) { return packed_before(column, n, lower); };
-        return last_start_at_most(before, n + 1, element * elements_per_step);
+        return last_start_at_most(before, n + 1, chunk * (size / chunks + 1));
     };
-    parallel_ranges(size / elements_per_step + 1, [&](int64_t begin, int64_t end) {
+    parallel_chunks(chunks, workers, [&](int64_t chunk, int) {
         NPS_FOR_ISA(update_packed_columns)(factor, v, ap, lower,
-                                           {column_at(begin), column_at(end)});
+                                           {column_at(chunk), column_at(chunk + 1)});
     });
 }
 

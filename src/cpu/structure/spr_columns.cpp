@@ -1,20 +1,33 @@
 #include "src/cpu/structure/spr_columns.h"
 
+#include "kernels/cpu/csr.h"
 #include "src/backend/dispatch.h"
 
 namespace nps {
 namespace {
 
+// A smaller triangle is likely to be in a cache, where fetching ahead only costs time.
+constexpr int64_t least_fetched_bytes = 12 << 20;
+constexpr int64_t bytes_ahead = 4096;
+
 template <class T>
-void add_multiple(Accumulator<T> factor, const T* __restrict v, T* __restrict column, int64_t n) {
+void add_multiple(Accumulator<T> factor, const T* __restrict v, T* __restrict column, int64_t n,
+                  bool fetches) {
     const auto update = [&](int64_t i) __attribute__((always_inline)) {
         column[i] = narrow<T>(add(widen(column[i]), multiply(widen(v[i]), factor)));
     };
     // Columns start anywhere, and aligned vector stores never straddle two cache lines.
     const int64_t head = smaller<int64_t>(n, -reinterpret_cast<uintptr_t>(column) % 32 / sizeof(T));
     for (int64_t i = 0; i < head; ++i) update(i);
+    constexpr int64_t line = 64 / sizeof(T);
+    int64_t done = head;
+    for (; fetches && done + 2 * line <= n; done += 2 * line) {
+        prefetch(column, done + bytes_ahead / sizeof(T));
+        prefetch(column, done + bytes_ahead / sizeof(T) + line);
+        for (int64_t i = 0; i < 2 * line; ++i) update(done + i);
+    }
 #pragma GCC unroll 4
-    for (int64_t i = head; i < n; ++i) update(i);
+    for (int64_t i = done; i < n; ++i) update(i);
 }
 
 }  // namespace
@@ -32,7 +45,8 @@ void update_packed_columns<this_isa>(const Array& alpha, const Array& v, Array& 
             // As in BLAS, a zero leaves its column alone, even where x holds an infinity.
             if (is_zero(x[j])) continue;
             add_multiple(multiply(scale, widen(x[j])), lower ? x + j : x,
-                         ap.out<T>() + packed_before(j, n, lower), lower ? n - j : j + 1);
+                         ap.out<T>() + packed_before(j, n, lower), lower ? n - j : j + 1,
+                         ap.bytes() >= least_fetched_bytes);
         }
     });
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/structure/dense_row.h"
 #include "src/backend/registry.h"
+#include "src/cpu/memory.h"
 #include "src/cpu/structure/row_chunks.h"
 #include "src/primitives/operand_checks.h"
 #include "src/primitives/structure/launch.h"
@@ -16,14 +17,20 @@ constexpr int64_t steps_per_entry = 2;
 // So much is cleared at a time that the entries still find their cells in the cache.
 constexpr int64_t bytes_per_clearing = 128 << 10;
 
+// Past the cache's size, an output that is nearly all zeros is better cleared around the cache.
+constexpr int64_t least_streamed_bytes = 32 << 20;
+constexpr int64_t streamed_bytes_per_entry = 1024;
+
 // The runs of adjacent elements in the output: its rows or its columns.
 struct Lines {
+    void clear_run(char* to, int64_t length) const {
+        if (streams && length >= streamed_bytes_per_entry) return stream_zeros(to, length);
+        std::memset(to, 0, length);
+    }
+
     void clear(int64_t first, int64_t last) const {
-        if (pitch == bytes) {
-            std::memset(start + first * pitch, 0, (last - first) * bytes);
-            return;
-        }
-        for (int64_t line = first; line < last; ++line) std::memset(start + line * pitch, 0, bytes);
+        if (pitch == bytes) return clear_run(start + first * pitch, (last - first) * bytes);
+        for (int64_t line = first; line < last; ++line) clear_run(start + line * pitch, bytes);
     }
 
     void clear_all() const {
@@ -37,8 +44,8 @@ struct Lines {
         parallel_ranges({count * pieces, steps}, [&](int64_t first, int64_t last) {
             for (int64_t k = first; k < last; ++k) {
                 const int64_t at = k % pieces * bytes_per_clearing;
-                std::memset(start + k / pieces * pitch + at, 0,
-                            std::min(bytes_per_clearing, bytes - at));
+                clear_run(start + k / pieces * pitch + at,
+                          std::min(bytes_per_clearing, bytes - at));
             }
         });
     }
@@ -47,6 +54,7 @@ struct Lines {
     int64_t count;
     int64_t bytes;
     int64_t pitch;
+    bool streams;
 };
 
 template <class Index, class T>
@@ -66,8 +74,11 @@ void to_dense(Device& device, const Array& indptr, const Array& indices, const A
     check_same_dtype(data, out);
     const DenseLines shape = check_dense_output(out, rows, columns, row_stride, column_stride);
     const int64_t width = width_of(out.dtype);
+    const int64_t bytes = shape.count * shape.length * width;
+    const bool streams =
+        bytes >= least_streamed_bytes && bytes / streamed_bytes_per_entry >= data.size;
     const Lines lines{out.out<char>(), shape.count, shape.length * width,
-                      (shape.count == 1 ? shape.length : shape.stride) * width};
+                      (shape.count == 1 ? shape.length : shape.stride) * width, streams};
     const bool by_rows = column_stride == 1;
     if (columns == 0) row_stride = 0;
 
