@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/common/structure/writer.h"
+#include "kernels/cpu/csr.h"
 #include "kernels/cpu/structure/window.h"
 #include "src/backend/registry.h"
 #include "src/primitives/operand_checks.h"
@@ -70,12 +71,18 @@ struct Comparing {
 
 template <class Index, class Rule, class Slot>
 Window<Slot> reduce_part(const Index* keys, Segment span, Rule rule, Window<Slot> window) {
-    for (int64_t p = span.begin; p < span.end; ++p) {
-        if constexpr (Rule::branches) {
-            expect_to_read(window.slots, keys[std::min(p + entries_ahead, span.end - 1)]);
+    for (int64_t p = span.begin; p < span.end;) {
+        // The inner loop never grows the window, so its bounds stay in plain registers.
+        window.reach(load_once(keys, p));
+        const int64_t low = window.low, width = window.high - low;
+        for (; p < span.end; ++p) {
+            if constexpr (Rule::branches) {
+                expect_to_read(window.slots, keys[std::min(p + entries_ahead, span.end - 1)]);
+            }
+            const int64_t key = load_once(keys, p);
+            if (__builtin_expect(!within(subtract(key, low), width), 0)) break;
+            window.slots[key] = rule.join(window.slots[key], rule.slot_of(p));
         }
-        Slot& slot = window.reach(keys[p]);
-        slot = rule.join(slot, rule.slot_of(p));
     }
     return window;
 }
