@@ -79,6 +79,7 @@ Window<Slot> reduce_part(const Index* keys, Segment span, Rule rule, Window<Slot
             if constexpr (Rule::branches) {
                 expect_to_read(window.slots, keys[std::min(p + entries_ahead, span.end - 1)]);
             }
+            prefetch(keys, p + 256);
             const int64_t key = load_once(keys, p);
             if (__builtin_expect(!within(subtract(key, low), width), 0)) break;
             window.slots[key] = rule.join(window.slots[key], rule.slot_of(p));
