@@ -25,6 +25,10 @@ NPS_DEVICE int64_t load_once(const Index* array, int64_t i) {
     return static_cast<const volatile Index*>(array)[i];
 }
 
+// Random reads of an array past this size wait for memory, unless they are fetched ahead.
+inline constexpr int64_t cached_bytes = 4 << 20;
+inline constexpr int64_t entries_ahead = 64;
+
 // `i` need not be in range.
 template <class T>
 NPS_DEVICE void prefetch(const T* array, uint64_t i) {

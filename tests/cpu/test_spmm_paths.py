@@ -67,6 +67,24 @@ def test_short_uneven_rows_with_a_few_long_ones(instruction_set, rng, dtype):
     check_both(rng, a, 500, 1)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float64, np.complex64])
+def test_columns_scattered_over_a_long_vector(instruction_set, rng, dtype):
+    columns = 3_000_000
+    a = random_rows(rng, 600, columns, 40, dtype)
+    check_both(rng, a, columns, 1)
+    a[1][-1] = columns
+    for multiply, length in (products.spmm, columns), (products.spmm_transposed, 600):
+        with pytest.raises(ValueError, match="index"):
+            multiply(CPU, a, columns, np.ones(length, dtype), 1)
+
+
+def test_keys_scattered_over_a_long_result(rng):
+    a = scipy.sparse.random_array((10**6, 10**6), density=1e-8, rng=rng)
+    a.data[:], x = 2, whole_numbers(rng, 10**6, float)
+    assert_array_equal(sp.coo_array(a) @ x, a @ x)
+    assert_array_equal(sp.csr_array(a).sum(axis=0), a.sum(axis=0))
+
+
 def test_one_row_holds_nearly_everything(rng):
     sp.set_num_threads(4)
     indices = rng.integers(100, size=200_000).astype(np.int32)

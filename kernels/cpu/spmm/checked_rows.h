@@ -58,6 +58,28 @@ struct CheckedRows {
         return changes > sample / 3;
     }
 
+    // Whether a vector with an element for each column is large, and the rows jump about in it.
+    bool scattered(int64_t begin, int64_t end) const {
+        constexpr int sample = 32, near = 4096;
+        const int64_t first = start(begin), count = start(end) - first;
+        if (columns < cached_bytes / int64_t(sizeof(T)) || count < 16 * sample) return false;
+        // An entry of a banded matrix has a near one in the last few rows.
+        const int64_t middle = first + count / 2;
+        int lonely = 0;
+        for (int64_t entry = middle; entry < middle + sample; ++entry) {
+            bool has_neighbour = false;
+            for (int back = 1; back <= sample; ++back)
+                has_neighbour |= within(column(entry) - column(entry - back) + near / 2, near);
+            lonely += !has_neighbour;
+        }
+        return lonely > sample / 3;
+    }
+
+    template <class Element>
+    NPS_DEVICE void prefetch_column(const Element* vector, int64_t entry) const {
+        if (entry + entries_ahead < entries) prefetch(vector, indices[entry + entries_ahead]);
+    }
+
     const Index* indptr;
     const Index* indices;
     const T* data;

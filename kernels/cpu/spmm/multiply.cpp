@@ -6,11 +6,12 @@ namespace {
 
 using namespace NPS_ISA;
 
-template <class T, class Rows>
+template <bool fetches = false, class T, class Rows>
 __attribute__((noinline)) void multiply_vector(const Rows a, const T* x, T* y, int64_t begin,
                                                int64_t end) {
     using Sum = Accumulator<T>;
     const auto add_term = [&](Sum sum, int64_t entry) __attribute__((always_inline)) {
+        if constexpr (fetches) a.prefetch_column(x, entry);
         return add(sum, multiply(a.value(entry), widen(x[a.column(entry)])));
     };
     int64_t entry = a.start(begin);
@@ -149,6 +150,9 @@ void multiply_dense<this_isa>(const DenseJob& job, int64_t begin, int64_t end) {
         if (job.width == 1) {
             const T* const x = static_cast<const T*>(job.x);
             T* const y = static_cast<T*>(job.y);
+            if constexpr (has_lanes<T>) {
+                if (a.scattered(begin, end)) return multiply_vector<true>(a, x, y, begin, end);
+            }
             if constexpr (is_real<T> && has_lanes<T>) {
                 if (a.short_and_uneven(begin, end)) return multiply_short_rows(a, x, y, begin, end);
             }

@@ -6,13 +6,14 @@ namespace {
 
 using namespace NPS_ISA;
 
-template <class Sum, class Rows>
+template <bool fetches = false, class Sum, class Rows>
 NPS_DEVICE void add_entry(const Rows& a, int64_t entry, Sum factor, Sum* y) {
+    if constexpr (fetches) a.prefetch_column(y, entry);
     Sum& sum = y[a.column(entry)];
     sum = add(sum, multiply(a.value(entry), factor));
 }
 
-template <class T, class Rows>
+template <bool fetches = false, class T, class Rows>
 __attribute__((noinline)) void scatter_vector(const Rows a, const T* x, Accumulator<T>* y,
                                               int64_t begin, int64_t end) {
     int64_t entry = a.start(begin);
@@ -23,10 +24,10 @@ __attribute__((noinline)) void scatter_vector(const Rows a, const T* x, Accumula
         if (has_lanes<T> && last - entry >= 16) {
             for (; entry + 4 <= last; entry += 4) {
                 prefetch(a.data, entry + 256);
-                for (int i = 0; i < 4; ++i) add_entry(a, entry + i, factor, y);
+                for (int i = 0; i < 4; ++i) add_entry<fetches>(a, entry + i, factor, y);
             }
         }
-        for (; entry < last; ++entry) add_entry(a, entry, factor, y);
+        for (; entry < last; ++entry) add_entry<fetches>(a, entry, factor, y);
     }
 }
 
@@ -127,6 +128,9 @@ void add_transposed<this_isa>(const DenseJob& job, int64_t begin, int64_t end, S
         if (job.width > 1) return scatter_matrix<T>(a, job, begin, end, owned);
         const T* const x = static_cast<const T*>(job.x);
         auto* const y = static_cast<Accumulator<T>*>(job.y);
+        if constexpr (has_lanes<T>) {
+            if (a.scattered(begin, end)) return scatter_vector<true>(a, x, y, begin, end);
+        }
         if constexpr (is_real<T> && has_lanes<T>) {
             if (a.short_and_uneven(begin, end)) return scatter_short_rows(a, x, y, begin, end);
         }

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/common/structure/writer.h"
 #include "kernels/cpu/csr.h"
 #include "kernels/cpu/structure/window.h"
 #include "src/backend/registry.h"
@@ -14,14 +13,13 @@
 namespace nps {
 namespace {
 
-constexpr int64_t entries_ahead = 24;
-
 // A rule says what a key's slot is, which must be empty as Slot{}, and how slots combine. One
-// that branches on a slot would stall at each cache miss, so its slots are fetched ahead.
+// that branches on a slot, or reads all over a large vector, stalls unless memory is fetched ahead.
 template <class Count>
 struct Counting {
-    static constexpr bool branches = false;
+    bool stalls() const { return false; }
     using Slot = Count;
+    void fetch(int64_t) const {}
     Slot slot_of(int64_t) const { return 1; }
     Slot join(Slot a, Slot b) const { return a + b; }
     Count result_of(Slot slot) const { return slot; }
@@ -29,8 +27,9 @@ struct Counting {
 
 template <class T>
 struct Summing {
-    static constexpr bool branches = false;
+    bool stalls() const { return false; }
     using Slot = Accumulator<T>;
+    void fetch(int64_t) const {}
     Slot slot_of(int64_t p) const { return widen(data[p]); }
     Slot join(Slot a, Slot b) const { return add(a, b); }
     T result_of(Slot slot) const { return narrow<T>(slot); }
@@ -40,6 +39,8 @@ struct Summing {
 
 template <class Index, class T>
 struct SummingProducts : Summing<T> {
+    bool stalls() const { return width > cached_bytes / int64_t(sizeof(T)); }
+    void fetch(int64_t p) const { prefetch(x, columns[p]); }
     Accumulator<T> slot_of(int64_t p) const {
         const int64_t column = columns[p];
         if (!within(column, width)) raise_if(Fault::bad_index);
@@ -53,11 +54,12 @@ struct SummingProducts : Summing<T> {
 
 template <Fold How, class T>
 struct Comparing {
-    static constexpr bool branches = true;
+    bool stalls() const { return true; }
     struct Slot {
         T value;
         bool present;
     };
+    void fetch(int64_t) const {}
     Slot slot_of(int64_t p) const { return {data[p], true}; }
     Slot join(Slot a, Slot b) const {
         if (!b.present) return a;
@@ -71,13 +73,20 @@ struct Comparing {
 
 template <class Index, class Rule, class Slot>
 Window<Slot> reduce_part(const Index* keys, Segment span, Rule rule, Window<Slot> window) {
+    constexpr int64_t cached_slots = cached_bytes / sizeof(Slot);
+    bool fetches = rule.stalls();
     for (int64_t p = span.begin; p < span.end;) {
         // The inner loop never grows the window, so its bounds stay in plain registers.
+        const int64_t old_width = window.high - window.low;
         window.reach(load_once(keys, p));
         const int64_t low = window.low, width = window.high - low;
+        // Scattered keys widen it in leaps, those of a banded matrix little by little.
+        fetches |= window.size > cached_slots && width - old_width > cached_slots / 8;
         for (; p < span.end; ++p) {
-            if constexpr (Rule::branches) {
-                expect_to_read(window.slots, keys[std::min(p + entries_ahead, span.end - 1)]);
+            if (fetches) {
+                const int64_t later = std::min(p + entries_ahead, span.end - 1);
+                prefetch(window.slots, keys[later]);
+                rule.fetch(later);
             }
             prefetch(keys, p + 256);
             const int64_t key = load_once(keys, p);
