@@ -165,7 +165,9 @@ struct KeepSliced {
         while (tile.next()) {
             const Segment source = source_of<Index>(tile, picked, starts);
             if (!within(source, entries)) return Fault::bad_indptr;
-            for (int64_t p = source.begin; p < source.end; ++p) {
+            // In a banded matrix most tiles keep nothing, and need not be read again.
+            const int64_t end = out.room.begin < out.room.end ? source.end : source.begin;
+            for (int64_t p = source.begin; p < end; ++p) {
                 const int64_t place = slice.place_of(load(indices, p));
                 out.put_if(within(place, width), static_cast<Index>(place), load(data, p), many);
             }

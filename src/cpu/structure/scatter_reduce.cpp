@@ -30,7 +30,10 @@ struct Summing {
     bool stalls() const { return false; }
     using Slot = Accumulator<T>;
     void fetch(int64_t) const {}
-    Slot slot_of(int64_t p) const { return widen(data[p]); }
+    Slot slot_of(int64_t p) const {
+        prefetch(data, p + 256);
+        return widen(data[p]);
+    }
     Slot join(Slot a, Slot b) const { return add(a, b); }
     T result_of(Slot slot) const { return narrow<T>(slot); }
 
