@@ -13,27 +13,30 @@
 namespace nps {
 namespace {
 
-// A rule says what a key's slot is, which must be empty as Slot{}, and how slots combine. One
-// that branches on a slot, or reads all over a large vector, stalls unless memory is fetched ahead.
-template <class Count>
-struct Counting {
+constexpr int64_t stream_ahead = 256;
+
+// What a rule fetches ahead, unless it says otherwise. One that branches on a slot, or reads all
+// over a large vector, stalls at each cache miss.
+struct Fetching {
     bool stalls() const { return false; }
+    void fetch_values(int64_t) const {}
+    void fetch_scattered(int64_t) const {}
+};
+
+// A rule says what a key's slot is, which must be empty as Slot{}, and how slots combine.
+template <class Count>
+struct Counting : Fetching {
     using Slot = Count;
-    void fetch(int64_t) const {}
     Slot slot_of(int64_t) const { return 1; }
     Slot join(Slot a, Slot b) const { return a + b; }
     Count result_of(Slot slot) const { return slot; }
 };
 
 template <class T>
-struct Summing {
-    bool stalls() const { return false; }
+struct Summing : Fetching {
     using Slot = Accumulator<T>;
-    void fetch(int64_t) const {}
-    Slot slot_of(int64_t p) const {
-        prefetch(data, p + 256);
-        return widen(data[p]);
-    }
+    void fetch_values(int64_t p) const { prefetch(data, p); }
+    Slot slot_of(int64_t p) const { return widen(data[p]); }
     Slot join(Slot a, Slot b) const { return add(a, b); }
     T result_of(Slot slot) const { return narrow<T>(slot); }
 
@@ -43,7 +46,7 @@ struct Summing {
 template <class Index, class T>
 struct SummingProducts : Summing<T> {
     bool stalls() const { return width > cached_bytes / int64_t(sizeof(T)); }
-    void fetch(int64_t p) const { prefetch(x, columns[p]); }
+    void fetch_scattered(int64_t p) const { prefetch(x, columns[p]); }
     Accumulator<T> slot_of(int64_t p) const {
         const int64_t column = columns[p];
         if (!within(column, width)) raise_if(Fault::bad_index);
@@ -56,13 +59,12 @@ struct SummingProducts : Summing<T> {
 };
 
 template <Fold How, class T>
-struct Comparing {
+struct Comparing : Fetching {
     bool stalls() const { return true; }
     struct Slot {
         T value;
         bool present;
     };
-    void fetch(int64_t) const {}
     Slot slot_of(int64_t p) const { return {data[p], true}; }
     Slot join(Slot a, Slot b) const {
         if (!b.present) return a;
@@ -79,22 +81,31 @@ Window<Slot> reduce_part(const Index* keys, Segment span, Rule rule, Window<Slot
     constexpr int64_t cached_slots = cached_bytes / sizeof(Slot);
     bool fetches = rule.stalls();
     for (int64_t p = span.begin; p < span.end;) {
-        // The inner loop never grows the window, so its bounds stay in plain registers.
+        // The inner loops never grow the window, so its bounds stay in plain registers.
         const int64_t old_width = window.high - window.low;
         window.reach(load_once(keys, p));
         const int64_t low = window.low, width = window.high - low;
         // Scattered keys widen it in leaps, those of a banded matrix little by little.
         fetches |= window.size > cached_slots && width - old_width > cached_slots / 8;
-        for (; p < span.end; ++p) {
-            if (fetches) {
-                const int64_t later = std::min(p + entries_ahead, span.end - 1);
-                prefetch(window.slots, keys[later]);
-                rule.fetch(later);
-            }
-            prefetch(keys, p + 256);
+        const auto take = [&]() __attribute__((always_inline)) {
             const int64_t key = load_once(keys, p);
-            if (__builtin_expect(!within(subtract(key, low), width), 0)) break;
+            if (__builtin_expect(!within(subtract(key, low), width), 0)) return false;
             window.slots[key] = rule.join(window.slots[key], rule.slot_of(p));
+            ++p;
+            return true;
+        };
+        while (!fetches && p + 4 <= span.end) {
+            prefetch(keys, p + stream_ahead);
+            rule.fetch_values(p + stream_ahead);
+            if (!(take() && take() && take() && take())) break;
+        }
+        while (p < span.end) {
+            const int64_t later = std::min(p + entries_ahead, span.end - 1);
+            prefetch(keys, p + stream_ahead);
+            rule.fetch_values(p + stream_ahead);
+            prefetch(window.slots, keys[later]);
+            rule.fetch_scattered(later);
+            if (!take()) break;
         }
     }
     return window;
@@ -157,9 +168,10 @@ Array scatter_reduce(Device& device, const std::string& operation, const Array& 
         using T = NPS_TYPE(value);
         constexpr Fold how = decltype(fold)::value;
         if constexpr (how == Fold::sum) {
-            reduce_by_key(device, keys, Summing<T>{data->in<T>()}, out);
+            reduce_by_key(device, keys, Summing<T>{{}, data->in<T>()}, out);
         } else {
-            reduce_by_key(device, keys, Comparing<how, T>{data->in<T>(), reduction.skips_nan}, out);
+            reduce_by_key(device, keys, Comparing<how, T>{{}, data->in<T>(), reduction.skips_nan},
+                          out);
         }
     });
     return out;
@@ -176,7 +188,7 @@ Array coo_spmv(Device& device, const Array& rows, const Array& columns, const Ar
         using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);
         const SummingProducts<Index, T> rule{
-            {data.in<T>()}, columns.in<Index>(), x.in<T>(), x.size};
+            {{}, data.in<T>()}, columns.in<Index>(), x.in<T>(), x.size};
         reduce_by_key(device, rows, rule, out);
     });
     return out;
