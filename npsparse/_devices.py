@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from npsparse._cpu import CPU
 from npsparse._device import Array, Device, backend_path
-from npsparse._dtypes import check_dtype
+from npsparse._dtypes import as_dtype, check_dtype
 from npsparse._host_array import HostArray, HostMatrix
 from npsparse._profile import holding
 
@@ -149,7 +149,7 @@ def asarray(values: Any, dtype: DTypeLike | None = None, device: str | None = No
     if hasattr(values, "tocsr"):
         raise TypeError("asarray takes dense values; use .toarray() for a sparse matrix")
     target = common_device(values) if device is None else find_device(device)
-    array = move(values, target, dtype)
+    array = move(values, target, None if dtype is None else as_dtype(dtype))
     check_dtype(array.dtype, TypeError)
     return target.public(array)
 

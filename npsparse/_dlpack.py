@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._dtypes import BFLOAT16
+from npsparse._dtypes import is_bfloat16
 
 HOST = (1, 0)
 #: kDLExtDev, under which torch_npu exchanges tensors.
@@ -56,7 +56,7 @@ def tensor_in(capsule: Any) -> _TensorHead:
 
 def host_capsule(array: np.ndarray, **options: Any) -> Any:
     """Return the capsule of a plain NumPy array; `options` are those of `__dlpack__`."""
-    if array.dtype != BFLOAT16:
+    if not is_bfloat16(array.dtype):
         return array.__dlpack__(**options)
     capsule = array.view(np.uint16).__dlpack__(**options)
     tensor_in(capsule).dtype_code = _BFLOAT_CODE

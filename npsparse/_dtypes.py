@@ -3,27 +3,28 @@
 from functools import lru_cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npsparse._core import DTYPES
+from npsparse._core import DTYPE_NAMES, bfloat16, is_bfloat16, is_supported
 
 BOOL, INT32, INT64 = np.dtype(bool), np.dtype(np.int32), np.dtype(np.int64)
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-FLOAT16, BFLOAT16 = np.dtype(np.float16), np.dtype(ml_dtypes.bfloat16)
+FLOAT16, FLOAT32, FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
 INT32_MAX = 2**31 - 1
 
-_SUPPORTED = frozenset(DTYPES)
+
+def as_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    """Return `np.dtype(dtype)`, which by itself knows "bfloat16" only once ml_dtypes is loaded."""
+    return bfloat16() if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype)
 
 
 def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> np.dtype[Any]:
     """Return `dtype` in native byte order, or raise `error` if no matrix can hold it."""
-    checked = np.dtype(dtype)
+    checked = as_dtype(dtype)
     if not checked.isnative:
         checked = checked.newbyteorder("=")
-    if checked not in _SUPPORTED:
-        names = ", ".join(dict.fromkeys(supported.name for supported in DTYPES))
+    if not is_supported(checked):
+        names = ", ".join(DTYPE_NAMES)
         raise error(
             f"npsparse does not support dtype {checked}. The only supported types are: {names}."
         )
@@ -31,11 +32,11 @@ def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> np.dty
 
 
 def is_half(dtype: np.dtype[Any]) -> bool:
-    return dtype.itemsize == 2 and dtype in (FLOAT16, BFLOAT16)
+    return dtype.itemsize == 2 and (dtype == FLOAT16 or is_bfloat16(dtype))
 
 
 def is_inexact(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind in "fc" or dtype == BFLOAT16
+    return dtype.kind in "fc" or is_bfloat16(dtype)
 
 
 def accumulator(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -48,10 +49,10 @@ def promote(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
     """Return the dtype of a sum or product of arrays of two dtypes."""
     for dtype in (first, second):
         check_dtype(dtype, TypeError)
-    if first != second and BFLOAT16 in (first, second):
-        other = second if first == BFLOAT16 else first
+    if first != second and (is_bfloat16(first) or is_bfloat16(second)):
+        other = second if is_bfloat16(first) else first
         # NumPy knows no common type for most such pairs; bfloat16 holds 8-bit integers exactly.
-        return BFLOAT16 if other.itemsize == 1 else np.promote_types(FLOAT32, other)
+        return bfloat16() if other.itemsize == 1 else np.promote_types(FLOAT32, other)
     return np.promote_types(first, second)
 
 

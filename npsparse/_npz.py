@@ -19,14 +19,14 @@ from npsparse._atomic_write import atomic_write
 from npsparse._builders.base import as_builder
 from npsparse._cpu import CPU
 from npsparse._device import Shape
-from npsparse._dtypes import BFLOAT16, FLOAT16, accumulator, is_half
+from npsparse._dtypes import accumulator, as_dtype, is_half
 from npsparse._host_memory import retried_with_empty_pool
 from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
 
 #: Names a 16-bit dtype whose values are stored as float32. SciPy ignores it.
 _HALF_MEMBER = "_npsparse_dtype"
-_HALVES = {dtype.name: dtype for dtype in (FLOAT16, BFLOAT16)}
+_HALVES = "float16", "bfloat16"
 _INDEX_MEMBERS = {
     "csr": ("indices", "indptr"),
     "csc": ("indices", "indptr"),
@@ -193,7 +193,8 @@ def _load(archive: _Archive, max_bytes: float | None) -> Sparse:
         )
 
     is_array = "_is_array" in archive and bool(archive.description("_is_array").item())
-    dtype = _HALVES.get(archive.text(_HALF_MEMBER)) if _HALF_MEMBER in archive else None
+    half = archive.text(_HALF_MEMBER) if _HALF_MEMBER in archive else ""
+    dtype = as_dtype(half) if half in _HALVES else None
     data, *arrays = map(archive.read, declared)
     if format == "coo":
         arrays = [tuple(arrays[0] if names == ("coords",) else arrays)]  # type: ignore[list-item]

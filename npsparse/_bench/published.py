@@ -8,7 +8,6 @@ import npsparse
 from npsparse._bench.checks import is_product
 from npsparse._bench.inputs import REFERENCE_CASES
 from npsparse._bench.timing import Contender, Table, fresh_copy, sample, with_npsparse
-from npsparse._dtypes import BFLOAT16
 
 WARM_UPS = 10
 SAMPLES = 30
@@ -22,7 +21,7 @@ A100_MICROSECONDS = {
 
 
 def _product_in(dtype: str, a: Any, b: Any) -> Contender:
-    ours = [fresh_copy(m).astype(BFLOAT16 if dtype == "bfloat16" else dtype) for m in (a, b)]
+    ours = [fresh_copy(m).astype(dtype) for m in (a, b)]
 
     def prepare() -> list[Any]:
         copies = [matrix.copy() for matrix in ours]

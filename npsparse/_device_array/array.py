@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from npsparse._core import is_supported
 from npsparse._device import Shape
 from npsparse._device_array import shapes
 from npsparse._device_array.copying import assign, copy_of, download, operand, upload
@@ -13,7 +14,7 @@ from npsparse._device_array.dispatch import call_function
 from npsparse._device_array.fallback import on_host
 from npsparse._device_array.layout import memory_order
 from npsparse._device_array.protocols import Protocols
-from npsparse._device_array.strided import STORABLE, require_castable
+from npsparse._device_array.strided import require_castable
 
 
 class _Flags:
@@ -166,7 +167,7 @@ class DeviceArray(Protocols):
         copy: bool = True,
     ) -> Any:
         dtype = np.dtype(dtype)
-        if dtype not in STORABLE:
+        if not is_supported(dtype):
             return on_host(
                 self._device, "astype", np.ndarray.astype, (self, dtype, order, casting, subok)
             )
@@ -188,7 +189,9 @@ class DeviceArray(Protocols):
             dtype, type = ..., dtype
         layout = self._layout.view() if dtype is ... else self._layout.view(dtype)
         steps = (self._offset, *layout.strides)
-        addressable = layout.dtype in STORABLE and not any(step % layout.itemsize for step in steps)
+        addressable = is_supported(layout.dtype) and not any(
+            step % layout.itemsize for step in steps
+        )
         if addressable and type in (None, np.matrix):
             view = self._view(layout)
             return view if type is None else self._device.public(view, matrix=True)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.exceptions import ComplexWarning
 
+from npsparse._core import is_supported
 from npsparse._device import Array, Device, Shape
 from npsparse._device_array.fallback import on_host
 from npsparse._device_array.layout import broadcast_strides, inverse, memory_order, merge_axes
 from npsparse._device_array.strided import (
     LONG_DOUBLES,
-    STORABLE,
     NoKernel,
     StridedArray,
     require_same_device,
@@ -59,7 +59,7 @@ def sweep(primitive: Callable[..., None], out: Array, sources: Sequence[Array], 
 
 def allocate(device: Device, shape: Shape, dtype: np.dtype[Any], axes: Sequence[int]) -> Array:
     """Return a new array whose axes lie in memory in the order `axes`."""
-    if dtype not in STORABLE:
+    if not is_supported(dtype):
         raise NoKernel
     array = device.empty(tuple([shape[axis] for axis in axes]), dtype)
     array._layout = array._layout.transpose(inverse(axes))

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from npsparse._core import is_supported
 from npsparse._device import Device
-from npsparse._device_array.strided import STORABLE, StridedArray, require_same_device
+from npsparse._device_array.strided import StridedArray, require_same_device
 
 
 def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
@@ -43,7 +44,7 @@ def on_host(
     def to_device(value: Any) -> Any:
         if id(value) in originals:
             return originals[id(value)]
-        if type(value) not in (np.ndarray, np.matrix) or value.dtype not in STORABLE:
+        if type(value) not in (np.ndarray, np.matrix) or not is_supported(value.dtype):
             return value
         for array in exported:
             if array._storage.offset_in_mirror(value) is not None:

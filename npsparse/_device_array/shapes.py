@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from npsparse._core import is_supported
 from npsparse._device import Array, Device, Shape
 from npsparse._device_array.copying import allocate, assign, contiguous, copy_of, deliver, operand
 from npsparse._device_array.layout import memory_order, reshapes_in_place
 from npsparse._device_array.registry import implements
-from npsparse._device_array.strided import STORABLE, NoKernel, require_castable
+from npsparse._device_array.strided import NoKernel, require_castable
 
 #: These only rearrange strides, so NumPy can run them on a layout. Each maps to whether it keeps
 #: an np.matrix one.
@@ -159,7 +160,7 @@ def concatenate(
         raise TypeError("concatenate() only takes `out` or `dtype` as an argument, not both")
     dtype = getattr(out, "dtype", dtype)
     dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else np.dtype(dtype)
-    if dtype not in STORABLE:
+    if not is_supported(dtype):
         raise NoKernel
     shape = list(parts[0].shape)
     shape[axis] = sum(part.shape[axis] for part in parts)

@@ -6,11 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from npsparse._core import DTYPES, Exporter, address_of
+from npsparse._core import Exporter, address_of, is_supported
 from npsparse._device import Array, Device, Shape
 from npsparse._device_array.storage import Region, Storage
 
-STORABLE = frozenset(DTYPES)
 LONG_DOUBLES = frozenset({np.dtype(np.longdouble), np.dtype(np.clongdouble)}) - {
     np.dtype(np.float64),
     np.dtype(np.complex128),
@@ -23,7 +22,7 @@ class NoKernel(Exception):
 
 def require_arithmetic(*dtypes: np.dtype[Any]) -> None:
     for dtype in dtypes:
-        if dtype not in STORABLE or dtype in LONG_DOUBLES:
+        if not is_supported(dtype) or dtype in LONG_DOUBLES:
             raise NoKernel
 
 

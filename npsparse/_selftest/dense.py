@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._core import DTYPES
+from npsparse._core import DTYPE_NAMES
 from npsparse._device import Device
-from npsparse._dtypes import FLOAT32, FLOAT64
+from npsparse._dtypes import FLOAT32, FLOAT64, as_dtype
 
 # Long double has no kernels on Ascend.
-_DTYPES = [dtype for dtype in DTYPES if dtype.char not in "gG"]
+_DTYPES = [dtype for dtype in map(as_dtype, DTYPE_NAMES) if dtype.char not in "gG"]
 
 
 def _compare(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from npsparse._device import Device
-from npsparse._dtypes import BFLOAT16, FLOAT16, FLOAT32
+from npsparse._dtypes import FLOAT16, FLOAT32, bfloat16
 from npsparse._primitives import products, structure
 from npsparse._selftest._matrices import (
     INDICES,
@@ -18,7 +18,7 @@ from npsparse._selftest._matrices import (
     widened,
 )
 
-_FLOATS = [FLOAT16, BFLOAT16, FLOAT32, np.dtype(np.complex64)]
+_FLOATS = [FLOAT16, bfloat16(), FLOAT32, np.dtype(np.complex64)]
 
 
 def check_fills_and_copies_of_lines(device: Device, rng: np.random.Generator) -> None:

@@ -8,16 +8,16 @@ from numpy.typing import DTypeLike
 
 from npsparse._arrays import cast, copy_of, is_scalar, scalar_value
 from npsparse._device import Array
-from npsparse._dtypes import BFLOAT16, FLOAT16, FLOAT32, check_dtype
+from npsparse._dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16
 from npsparse._sparse.base import SparseBase
 
 
 def with_scalar(operation: Callable[[Any, Any], Any], data: Array, scalar: Any) -> Array:
     """Apply a NumPy operation to values and a scalar, keeping to dtypes that a matrix holds."""
     result = operation(data, scalar_value(scalar))
-    if data.dtype == BFLOAT16 and type(scalar) in (int, float) and result.dtype.kind == "f":
+    if is_bfloat16(data.dtype) and type(scalar) in (int, float) and result.dtype.kind == "f":
         # NumPy lets a Python number adopt the array's dtype only for its own dtypes.
-        return result.astype(BFLOAT16)
+        return result.astype(bfloat16())
     check_dtype(result.dtype, TypeError)
     return _without_new_float16(result, data)
 

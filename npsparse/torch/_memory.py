@@ -5,13 +5,13 @@ import torch
 
 from npsparse._device import Array, Device
 from npsparse._devices import find_device, move
-from npsparse._dtypes import BFLOAT16
+from npsparse._dtypes import as_dtype, bfloat16, is_bfloat16
 
 _NAMES = (
     "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
     "float16 bfloat16 float32 float64 complex64 complex128"
 )
-_NUMPY_DTYPES = {getattr(torch, name): np.dtype(name) for name in _NAMES.split()}
+_NUMPY_DTYPES = {getattr(torch, name): as_dtype(name) for name in _NAMES.split()}
 _TORCH_DTYPES = {ours: theirs for theirs, ours in _NUMPY_DTYPES.items()}
 
 
@@ -43,7 +43,7 @@ def array_of(tensor: torch.Tensor, device: Device) -> Array:
         return move(array, device)
     tensor = tensor.cpu()
     if tensor.dtype == torch.bfloat16:
-        return device.asarray(tensor.view(torch.int16).numpy().view(BFLOAT16))
+        return device.asarray(tensor.view(torch.int16).numpy().view(bfloat16()))
     return device.asarray(tensor.numpy())
 
 
@@ -63,7 +63,7 @@ def tensor_of(array: Array, device: Device, home: torch.device) -> torch.Tensor:
     steps_fit = all(step >= 0 and step % host.itemsize == 0 for step in host.strides)
     if not (steps_fit and host.flags.writeable and host.flags.aligned):
         host = host.copy()
-    if host.dtype == BFLOAT16:
+    if is_bfloat16(host.dtype):
         return torch.from_numpy(host.view(np.int16)).view(torch.bfloat16).to(home)
     # By the dtype's name, because NumPy has two C types for 64-bit integers.
     return torch.from_numpy(host.view(host.dtype.name)).to(home)

@@ -16,35 +16,18 @@ import os
 import threading
 from contextvars import ContextVar
 
-import ml_dtypes
 import numpy as np
 
 cnp.import_array()
 
+include "dtypes.pxi"
 include "exporter.pxi"
 
-# In the order of nps::DType and nps::ErrorKind.
-DTYPES = tuple(
-    np.dtype(scalar)
-    for scalar in (
-        np.bool_, np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64,
-        np.float16, ml_dtypes.bfloat16, np.float32, np.float64, np.longdouble,
-        np.complex64, np.complex128, np.clongdouble,
-    )
-)
-cdef tuple dtypes = DTYPES
-cdef dict dtype_codes = {dtype: code for code, dtype in enumerate(dtypes)}
+# In the order of nps::ErrorKind.
 cdef tuple errors = (ValueError, IndexError, TypeError, MemoryError, OverflowError, RuntimeError)
 
 cdef object profiles = ContextVar("npsparse_profiles", default=())
 active_profiles = profiles
-
-
-cdef native.DType encode_dtype(dtype) except *:
-    code = dtype_codes.get(dtype)
-    if code is None:
-        raise TypeError(f"npsparse has no kernels for dtype {dtype}")
-    return <native.DType><int>code
 
 
 cdef class Span:
@@ -58,7 +41,7 @@ cdef class Span:
 
     @property
     def dtype(self):
-        return dtypes[<int>self.array.dtype]
+        return decode_dtype(self.array.dtype)
 
     @property
     def address(self):
@@ -122,7 +105,7 @@ cdef object unpack(native.Value* value):
     if value.kind == Kind.device_array:
         return span
     cdef cnp.npy_intp size = span.array.size
-    cdef cnp.dtype dtype = dtypes[<int>span.array.dtype]
+    cdef cnp.dtype dtype = decode_dtype(span.array.dtype)
     cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(1, &size, dtype.type_num, span.array.data)
     cnp.set_array_base(array, span)
     return array

@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+import npsparse as sp
+
 
 def run(program):
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
@@ -24,6 +26,29 @@ for extra in ("torch", "dask"):
 """)
     assert "npsparse[torch]" in output
     assert "npsparse[dask]" in output
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "sp.load_npz(path)",
+        "sp.eye_array(2, format='csr').astype('bfloat16')",
+        "sp.csr_array(np.eye(2), dtype='bfloat16')",
+        "sp.csr_array(sp.asarray(np.eye(2), 'bfloat16'))",
+        "sp.csr_array(np.eye(2, dtype=__import__('ml_dtypes').bfloat16))",
+    ],
+)
+def test_ml_dtypes_loads_only_for_bfloat16(tmp_path, made):
+    sp.save_npz(path := tmp_path / "A.npz", sp.csr_array([[1, 0], [0, 1]], dtype="bfloat16"))
+    output = run(f"""
+import sys
+import numpy as np, npsparse as sp
+path, A = {str(path)!r}, sp.csr_array(np.eye(2), dtype=np.float16)
+assert (2 * A @ A).sum() == 4 and "ml_dtypes" not in sys.modules
+A = {made}
+print((2 * A @ A).dtype, (2 * A @ A).sum())
+""")
+    assert output.split() == ["bfloat16", "4"]
 
 
 @pytest.mark.parametrize("imports", ["npsparse, dask.array", "dask.array, npsparse"])

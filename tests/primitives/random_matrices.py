@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from npsparse._core import DTYPES
+from npsparse._core import DTYPE_NAMES
 from npsparse._devices import find_device
-from npsparse._dtypes import accumulator
+from npsparse._dtypes import accumulator, as_dtype
 
 INDEX_DTYPES = (np.int32, np.int64)
 PROFILES = ("short", "mixed", "mostly empty", "one long row", "banded")
 
 
 def dtypes_of(device):
-    return [dtype for dtype in DTYPES if device == "cpu" or dtype.char not in "gG"]
+    return [as_dtype(name) for name in DTYPE_NAMES if device == "cpu" or "long" not in name]
 
 
 def large(device):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import npsparse as sp
-from npsparse._dtypes import BFLOAT16, FLOAT16
+from npsparse._dtypes import FLOAT16, bfloat16
 from npsparse._primitives import products
 from npsparse._selftest._matrices import assert_same, random_rows, upload
 from npsparse._selftest.products import compare_sparse_product, expected_product
@@ -32,7 +32,7 @@ def test_terms_are_added_in_stored_order_at_every_row_length(chip, rng, count):
     compare_sparse_product(chip, *with_products(rng, [count, 3, 0, count], 11), 11)
 
 
-@pytest.mark.parametrize("dtype", [FLOAT16, BFLOAT16, np.float64])
+@pytest.mark.parametrize("dtype", [FLOAT16, bfloat16(), np.float64])
 def test_long_rows_round_once_per_term_in_the_accumulator(chip, rng, dtype):
     compare_sparse_product(chip, *with_products(rng, [5, 3 * TILE], 40, dtype), 40)
 

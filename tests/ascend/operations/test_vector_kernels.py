@@ -9,7 +9,7 @@ import pytest
 
 import npsparse as sp
 from npsparse._cpu import CPU
-from npsparse._dtypes import BFLOAT16, FLOAT16
+from npsparse._dtypes import FLOAT16, bfloat16
 from npsparse._primitives import products, structure
 from npsparse._selftest._matrices import assert_same, random_rows, upload
 from npsparse._selftest.operators import compare_sort
@@ -47,7 +47,7 @@ def compare_one_row(chip, rng, columns):
 
 
 @pytest.mark.parametrize("index", [np.int32, np.int64])
-@pytest.mark.parametrize("dtype", [FLOAT16, BFLOAT16, np.float32, np.complex64], ids=str)
+@pytest.mark.parametrize("dtype", [FLOAT16, bfloat16(), np.float32, np.complex64], ids=str)
 def test_products_go_through_the_copy_engines(chip, rng, dtype, index):
     a = random_rows(rng, [*rng.integers(0, 9, 150), 400], 300, index=index)
     b = random_rows(rng, [*rng.integers(0, 40, 299), 2500], 5000, index=index)
@@ -85,7 +85,7 @@ def test_neighbouring_columns_stay_apart_at_every_width(chip, rng, columns):
     assert (copied_share(record) > 0.5) == (columns <= 2**30)
 
 
-@pytest.mark.parametrize("dtype", [FLOAT16, BFLOAT16, np.float32, np.complex64], ids=str)
+@pytest.mark.parametrize("dtype", [FLOAT16, bfloat16(), np.float32, np.complex64], ids=str)
 def test_sums_that_round_to_zero_or_overflow(chip, dtype):
     small, large = (2.0**-14, 300.0) if dtype == FLOAT16 else (2.0**-70, 2.0**70)
     values = np.array([small, large, -0.0, -1]).astype(dtype)
