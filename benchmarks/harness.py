@@ -80,7 +80,7 @@ class Report:
 
 def measure_peer(contender: Contender, seconds: float) -> Timing:
     timing = measure(contender, seconds)
-    # OpenMP's threads spin for up to 200 ms more, on cores that the next contender needs.
+    # OpenMP's or BLAS's threads spin for up to 200 ms more, on cores the next contender needs.
     time.sleep(0.25)
     return timing
 
