@@ -56,7 +56,8 @@ SPELLINGS = {
     "long comment": CLEAN.replace("a note", "x" * 100_000),
     "comments anywhere": "% title\n" + CLEAN.replace("3 3\n", "3 3 % size\n%\n") + "% end",
     "comment after an entry": CLEAN.replace("250.0", "250.0% first"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    # Without the time, since these bytes name tests and all workers must collect the same names.
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "gzip in parts": gzip.compress(CLEAN[:60].encode()) + gzip.compress(CLEAN[60:].encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
 }
