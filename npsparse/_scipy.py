@@ -7,6 +7,8 @@ import numpy as np
 import scipy.sparse
 from scipy._lib._sparse import SparseABC
 
+from npsparse import _host_memory
+
 # SciPy 1.17 casts a sum along an axis to `dtype`; later ones cast the terms, as NumPy does.
 SUM_CASTS_TERMS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
 # After 1.17, norms of real values are double, but for the Frobenius and the spectral one.
@@ -32,6 +34,8 @@ class SciPyProtocol:
         two edits of its own.
         """
         caller = sys._getframe(1).f_back
+        if caller and caller.f_globals is vars(_host_memory):
+            caller = caller.f_back  # past the wrapper that retries the method
         library = caller and str(caller.f_globals.get("__name__")).partition(".")[0]
         if library not in _TRUSTING_LIBRARIES:
             if library != "npsparse":
