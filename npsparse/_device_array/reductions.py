@@ -125,15 +125,15 @@ def _offer_total(function: Callable[..., Any], running: Callable[..., Any], ufun
         )
 
 
-def _offer_extreme(
-    functions: tuple[Callable[..., Any], ...], position: Callable[..., Any], ufunc: Any
-) -> None:
+def _offer_extreme(ufunc: Any, *functions: Callable[..., Any]) -> None:
     @implements(*functions, for_matrix="reduction")
     def extreme(
         a: Array, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = ...
     ) -> Any:
         return reduce(ufunc, a, axis, None, out, keepdims, initial)
 
+
+def _offer_first_extreme(position: Callable[..., Any], ufunc: Any) -> None:
     @implements(position, for_matrix="reduction")
     def first_extreme(
         a: Array, axis: Any = None, out: Any = None, *, keepdims: bool = False
@@ -160,8 +160,12 @@ def _offer_truth(function: Callable[..., Any], ufunc: Any) -> None:
 
 _offer_total(np.sum, np.cumsum, np.add)
 _offer_total(np.prod, np.cumprod, np.multiply)
-_offer_extreme((np.max, np.amax), np.argmax, np.maximum)
-_offer_extreme((np.min, np.amin), np.argmin, np.minimum)
+_offer_extreme(np.maximum, np.max, np.amax)
+_offer_extreme(np.minimum, np.min, np.amin)
+_offer_extreme(np.fmax, np.nanmax)
+_offer_extreme(np.fmin, np.nanmin)
+_offer_first_extreme(np.argmax, np.maximum)
+_offer_first_extreme(np.argmin, np.minimum)
 _offer_truth(np.any, np.logical_or)
 _offer_truth(np.all, np.logical_and)
 
@@ -211,16 +215,8 @@ def squared_magnitudes(x: Array) -> Array:
     return x.real * x.real + x.imag * x.imag if x.dtype.kind == "c" else x * x
 
 
-def _offer_nan_extreme(function: Callable[..., Any], ufunc: Any) -> None:
-    @implements(function, for_matrix="reduction")
-    def extreme(a: Array, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
-        return reduce(ufunc, a, axis, None, out, keepdims)
-
-
 _offer_spread(np.var)
 _offer_spread(np.std)
-_offer_nan_extreme(np.nanmax, np.fmax)
-_offer_nan_extreme(np.nanmin, np.fmin)
 
 
 @implements(np.nansum, for_matrix="reduction")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._device import Array, Device
-from npsparse._dtypes import FLOAT16, INT32, INT64, bfloat16
+from npsparse._dtypes import FLOAT16, INT32, INT64, bfloat16, is_half
 from npsparse._primitives.structure import Compressed
 
 #: One dtype for each kind of arithmetic that every device has.
@@ -39,7 +39,7 @@ def row_of_each(indptr: np.ndarray) -> np.ndarray:
 
 def widened(values: np.ndarray) -> np.ndarray:
     """Return the values in the dtype in which kernels sum them."""
-    return values.astype(np.float32) if values.dtype in (FLOAT16, bfloat16()) else values
+    return values.astype(np.float32) if is_half(values.dtype) else values
 
 
 def upload(device: Device, arrays: tuple[np.ndarray, ...]) -> Any:

@@ -112,8 +112,9 @@ _OPERATORS = """__abs__ __add__ __eq__ __ge__ __getitem__ __gt__ __le__ __lt__ _
 
 def _retry_operations(cls: type) -> None:
     """Any of them can be repeated, because one that fails leaves its operands as they were."""
+    operators = _OPERATORS.split()
     for name, method in inspect.getmembers(cls, inspect.isfunction):
-        if not name.startswith("_") or name in _OPERATORS.split():
+        if not name.startswith("_") or name in operators:
             setattr(cls, name, retried_with_empty_pool(method))
 
 

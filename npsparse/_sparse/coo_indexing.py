@@ -67,11 +67,10 @@ class CooIndexing(CooStorage):
         shape = parsed.shape or (1,)
         if 0 in np.shape(value):
             return
+        if parsed.shape and not issparse(value):
+            value = CLASSES["coo", True](dense_values(self, value, shape), device=self.device)
         places: Coords
         if issparse(value):
-            places, data = sparse_values(self, value, shape)
-        elif parsed.shape:
-            value = CLASSES["coo", True](dense_values(self, value, shape), device=self.device)
             places, data = sparse_values(self, value, shape)
         else:
             places, data = (), dense_values(self, value, shape)  # SciPy stores even a zero here

@@ -3,15 +3,13 @@
 import numpy as np
 import torch
 
+from npsparse._core import DTYPE_NAMES
 from npsparse._device import Array, Device
 from npsparse._devices import find_device, move
 from npsparse._dtypes import as_dtype, bfloat16, is_bfloat16
 
-_NAMES = (
-    "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
-    "float16 bfloat16 float32 float64 complex64 complex128"
-)
-_NUMPY_DTYPES = {getattr(torch, name): as_dtype(name) for name in _NAMES.split()}
+_NAMES = [name for name in DTYPE_NAMES if "long" not in name]
+_NUMPY_DTYPES = {getattr(torch, name): as_dtype(name) for name in _NAMES}
 _TORCH_DTYPES = {ours: theirs for theirs, ours in _NUMPY_DTYPES.items()}
 
 
@@ -34,7 +32,7 @@ def _finish_queued_work(tensor: torch.Tensor) -> None:
 def array_of(tensor: torch.Tensor, device: Device) -> Array:
     """Return a strided tensor's values on `device`, sharing memory if both are on the host."""
     if tensor.dtype not in _NUMPY_DTYPES:
-        raise TypeError(f"npsparse cannot hold {tensor.dtype}; it has {_NAMES.replace(' ', ', ')}")
+        raise TypeError(f"npsparse cannot hold {tensor.dtype}; it has {', '.join(_NAMES)}")
     tensor = tensor.detach().resolve_conj().resolve_neg()
     if tensor.device.type == "npu" and tensor.numel():
         array = device_for(tensor).empty(tuple(tensor.shape), _NUMPY_DTYPES[tensor.dtype])

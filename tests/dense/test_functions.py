@@ -125,7 +125,7 @@ def test_ordering(expression, rng):
     x.var(), x.std(1), np.var(k, ddof=1), np.std(x, 1, keepdims=True), (k > 1).std(),
         x.view(np.matrix).std(1), x[0].real.astype(np.float16).std()
     x[0, ::3] = np.nan; np.nansum(x), np.nansum(x, 0), np.nanmax(x.real), np.nanmin(x.real, 1),
-        np.nansum(k), np.nanmax(k)
+        np.nansum(k), np.nanmax(k), np.nanmin(x.real, 0, initial=0)
     """,
     "x, k",
 )

@@ -61,8 +61,9 @@ struct CheckedRows {
     // Whether a vector with an element for each column is large, and the rows jump about in it.
     bool scattered(int64_t begin, int64_t end) const {
         constexpr int sample = 32, near = 4096;
+        if (columns < cached_bytes / int64_t(sizeof(T))) return false;
         const int64_t first = start(begin), count = start(end) - first;
-        if (columns < cached_bytes / int64_t(sizeof(T)) || count < 16 * sample) return false;
+        if (count < 16 * sample) return false;
         // An entry of a banded matrix has a near one in the last few rows.
         const int64_t middle = first + count / 2;
         int lonely = 0;

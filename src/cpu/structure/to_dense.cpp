@@ -20,11 +20,12 @@ constexpr int64_t bytes_per_clearing = 128 << 10;
 // Past the cache's size, an output that is nearly all zeros is better cleared around the cache.
 constexpr int64_t least_streamed_bytes = 32 << 20;
 constexpr int64_t streamed_bytes_per_entry = 1024;
+constexpr int64_t shortest_streamed_run = 1024;
 
 // The runs of adjacent elements in the output: its rows or its columns.
 struct Lines {
     void clear_run(char* to, int64_t length) const {
-        if (streams && length >= streamed_bytes_per_entry) return stream_zeros(to, length);
+        if (streams && length >= shortest_streamed_run) return stream_zeros(to, length);
         std::memset(to, 0, length);
     }
 
