@@ -23,11 +23,13 @@ Case = tuple[str, int, Any, tuple[Any, ...]]
 
 
 def cases(scale: float, only: str) -> Iterator[Case]:
-    for kind, make in select(inputs.generated(scale), only).items():
-        a, b = make()
+    squared, large = inputs.generated(scale), large_matrices(scale)
+    chosen = select(squared | large, only)
+    for kind in filter(chosen.__contains__, squared):
+        a, b = squared[kind]()
         yield f"{kind}, A @ B", inputs.count_terms(a, b), matmul, (a, b)
-    for kind, make in select(large_matrices(scale), only).items():
-        a = make()[0]
+    for kind in filter(chosen.__contains__, large):
+        a = large[kind]()[0]
         for name in ("A @ x", "A.T @ x", "A @ X, 16 columns"):
             transposed, width, _ = DENSE_PRODUCTS[name]
             x = np.ones((a.shape[0], *width))
