@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 from npsparse._cpu import CPU
+from npsparse._device_array.copying import strided
 from npsparse._devices import find_device
-from npsparse._primitives import products, structure
+from npsparse._primitives import dense, products, structure
 from primitives import random_matrices as make
 
 CASES = int(os.environ.get("NPSPARSE_CORRUPTION_CASES", "40"))
@@ -169,3 +170,28 @@ def test_edits_by_another_thread_never_crash(rng, name):
         stop.set()
         vandal.join()
     CALLS[name](CPU, (*intact, a[2]), b, at)
+
+
+# The dense primitives that read indices, which only Ascend has. Each takes values and positions.
+DENSE_CALLS = {
+    "resolve_positions": lambda d, x, at: dense.resolve_positions(d, at, COLUMNS),
+    "gather": lambda d, x, at: dense.gather(d, x, (1, COLUMNS, 1), at),
+    "scatter": lambda d, x, at: dense.scatter(
+        d, x, (1, COLUMNS, 1), at, strided(d.zeros(1, "f4"), (0, 0, 0))
+    ),
+    "searchsorted": lambda d, x, at: dense.searchsorted(d, at, at, False),
+}
+
+
+@pytest.mark.parametrize("name", DENSE_CALLS)
+def test_corrupt_positions_never_crash(simulator, rng, name):
+    device = find_device(simulator)
+    x = device.zeros(COLUMNS, "f4")
+    for _ in range(CASES):
+        at = np.sort(rng.integers(COLUMNS, size=20))
+        corrupt(rng, at)
+        with refusals_allowed():
+            DENSE_CALLS[name](device, x, device.asarray(at))
+        with refusals_allowed():
+            device.synchronize()
+    assert x.get().tolist() == [0] * COLUMNS
