@@ -26,15 +26,19 @@ def index_dtype(matrix):
     return (matrix.coords[0] if matrix.format == "coo" else matrix.indices).dtype
 
 
-def agree(name, *arguments, **options):
-    """The same class, entries, order and index dtype, or the same type of exception."""
+def both_refuse(name, *arguments, **options):
+    """The same type of exception."""
+    with pytest.raises((TypeError, ValueError)) as theirs:
+        getattr(scipy.sparse, name)(*copied(list(arguments)), **options)
     mine = converted(list(arguments))
-    try:
-        want = getattr(scipy.sparse, name)(*copied(list(arguments)), **options)
-    except (TypeError, ValueError) as error:
-        with pytest.raises(type(error)):
-            getattr(sp, name)(*mine, **options)
-        return
+    with pytest.raises(theirs.type):
+        getattr(sp, name)(*mine, **options)
+
+
+def agree(name, *arguments, **options):
+    """The same class, entries, order and index dtype."""
+    mine = converted(list(arguments))
+    want = getattr(scipy.sparse, name)(*copied(list(arguments)), **options)
     got = getattr(sp, name)(*mine, **options)
     assert_same(got, want)
     if isinstance(want, tuple):
@@ -55,38 +59,38 @@ def copied(value):
 
 @pytest.mark.parametrize("format", [*RESULT_FORMATS, "lil"])
 def test_eye(device, format):
-    for m, n, k in [
-        (4, None, 0),
-        (3, 5, 1),
-        (5, 2, -3),
-        (3, 3, 3),
-        (3, 3, -4),
-        (0, 0, 0),
-        (-1, 2, 0),
+    for check, m, n, k in [
+        (agree, 4, None, 0),
+        (agree, 3, 5, 1),
+        (agree, 5, 2, -3),
+        (agree, 3, 3, 3),
+        (agree, 0, 0, 0),
+        (both_refuse, 3, 3, -4),
+        (both_refuse, -1, 2, 0),
     ]:
-        agree("eye", m, n, k, np.int8, format)
-        agree("eye_array", m, n, k=k, format=format)
+        check("eye", m, n, k, np.int8, format)
+        check("eye_array", m, n, k=k, format=format)
     agree("identity", 3, bool, format)
 
 
 @pytest.mark.parametrize("format", RESULT_FORMATS)
 def test_diags(device, format):
     x = np.array([1.0, 0.0, 3.0, 4.0], np.float32)
-    for diagonals, offsets, shape in [
-        (x, 0, None),
-        (x, -2, None),
-        (x, 1, (2, 9)),
-        ([x, x[:3], [1j]], [0, -1, 2], None),
-        ([1.0, -2.0, 1.0], [1, 0, -1], (9, 3)),
-        (np.stack([x, x]), [0, 1], None),
-        ([], 0, None),
-        ([x, x], 0, None),
-        ([x, x], [0, 0], None),
-        ([x[:2]], [0], (4, 4)),
-        ([x], [6], (4, 4)),
+    for check, diagonals, offsets, shape in [
+        (agree, x, 0, None),
+        (agree, x, -2, None),
+        (agree, x, 1, (2, 9)),
+        (agree, [x, x[:3], [1j]], [0, -1, 2], None),
+        (agree, [1.0, -2.0, 1.0], [1, 0, -1], (9, 3)),
+        (agree, np.stack([x, x]), [0, 1], None),
+        (agree, [], 0, None),
+        (both_refuse, [x, x], 0, None),
+        (both_refuse, [x, x], [0, 0], None),
+        (both_refuse, [x[:2]], [0], (4, 4)),
+        (both_refuse, [x], [6], (4, 4)),
     ]:
-        agree("diags", diagonals, offsets, shape, format)
-        agree("diags_array", diagonals, offsets=offsets, shape=shape, format=format, dtype=complex)
+        check("diags", diagonals, offsets, shape, format)
+        check("diags_array", diagonals, offsets=offsets, shape=shape, format=format, dtype=complex)
     for size in [(), ((3, 5),), (5, 3)]:
         agree("spdiags", np.stack([x, -x]), [1, -2], *size, format=format)
 
@@ -112,7 +116,7 @@ def test_kron(device, rng, name):
         agree("kron", a, b, format)
         agree("kron", b, a, format)
     assert_same(sp.kronsum(ours(a), ours(operands[0])), scipy.sparse.kronsum(a, operands[0]))
-    agree("kronsum", a, np.ones((2, 3)))
+    both_refuse("kronsum", a, np.ones((2, 3)))
 
 
 @pytest.mark.parametrize("name", CLASS_NAMES)
@@ -126,8 +130,8 @@ def test_stacks(device, rng, name, index):
         agree("bmat", [[a, b], [c, d]], format)
     agree("block_array", [[a, None], [None, d], [c.toarray(), d.todia()]], dtype=np.complex64)
     agree("vstack", [b, d], dtype=np.float32)
-    agree("hstack", [a, c])
-    agree("vstack", [a, b])
+    both_refuse("hstack", [a, c])
+    both_refuse("vstack", [a, b])
     agree("block_diag", [a, np.array([[0, 2]]), 3, [[0, 1]], d.tolil()])
     agree("block_diag", [a, b], "csr", np.float32)
 
@@ -170,8 +174,8 @@ def test_random_values_are_scipys(device, dtype):
         agree("rand", 9, 7, 0.3, dtype=dtype, **seed)
         agree("random_array", (4, 3, 5), density=0.3, dtype=dtype, **seed)
     agree("random", 9, 7, 0.3, "coo", dtype, 3, np.arange)
-    agree("random", 9, 7, 1.5)
-    agree("random", 9, 7, rng=1, random_state=1)
+    both_refuse("random", 9, 7, 1.5)
+    both_refuse("random", 9, 7, rng=1, random_state=1)
 
 
 @pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.2.0", reason="NumPy refuses it")
@@ -196,10 +200,12 @@ def test_axes(device):
     cube = scipy.sparse.random_array((2, 3, 4), density=0.5, rng=0)
     for a in (cube, cube.reshape(6, 4).tocsr(), cube.reshape(6, 4).todok()):
         for axis in (0, -1, 2, 5):
-            agree("expand_dims", a, axis=axis)
-            agree("swapaxes", a, 0, axis)
-        for axes in (None, (1, 0), (-1, 0, 1), (0, 0)):
-            agree("permute_dims", a, axes)
+            (agree if axis <= a.ndim else both_refuse)("expand_dims", a, axis=axis)
+            (agree if axis < a.ndim else both_refuse)("swapaxes", a, 0, axis)
+        agree("permute_dims", a, None)
+        for axes in ((1, 0), (-1, 0, 1)):
+            (agree if len(axes) == a.ndim else both_refuse)("permute_dims", a, axes)
+        both_refuse("permute_dims", a, (0, 0))
         assert_same(sp.matrix_transpose(ours(a)).tocoo(), scipy.sparse.swapaxes(a, -1, -2))
     agree("kron", cube, np.array([1, 0, 2]))
 

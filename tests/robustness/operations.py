@@ -192,15 +192,29 @@ def same_values(got, want):
     )
 
 
+_INDEXING = {
+    *("element", "all rows", "row slice", "column slice", "stepped slice", "chosen rows"),
+    *("chosen columns", "chosen elements", "mask", "rows in turn", "overwrite", "insert"),
+    "assign sparse",
+}
+_EXTREMA = {"max", "min 0", "argmax 1"}
+_TIDYING = {"sort_indices", "sum_duplicates", "eliminate_zeros"}
+# What a format, or one class of it, lacks.
+UNSUPPORTED = {
+    "bsr": {"count_nonzero", "spr", *_INDEXING},
+    "dia": {"count_nonzero", "spr", *_INDEXING, *_EXTREMA, *_TIDYING},
+    "lil": {"npz", "sqrt", "spr", *_EXTREMA, *_TIDYING},
+    "coo_matrix": _INDEXING,
+}
+
+
 def supported(operations, make):
-    """Yield the name, function and values of each operation that `make()`'s class has."""
+    """Yield the name, function and values of each operation that `make()`'s class should have."""
+    A = make()
+    lacking = UNSUPPORTED.get(A.format) or UNSUPPORTED.get(type(A).__name__, ())
     for name, operation in operations.items():
-        try:
-            want = outcome(operation, make())
-        except (AttributeError, NotImplementedError, TypeError):
-            assert make().format != "csr", name
-        else:
-            yield name, operation, want
+        if name not in lacking:
+            yield name, operation, outcome(operation, make())
 
 
 def untidy(format):

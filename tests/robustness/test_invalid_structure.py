@@ -7,7 +7,17 @@ import threading
 import numpy as np
 import pytest
 import scipy.sparse
-from robustness.operations import ALL, DENSE, OURS, SCIPYS, N, outcome, same_values, supported
+from robustness.operations import (
+    ALL,
+    DENSE,
+    OURS,
+    SCIPYS,
+    UNSUPPORTED,
+    N,
+    outcome,
+    same_values,
+    supported,
+)
 
 import npsparse as sp
 
@@ -45,12 +55,12 @@ COMPRESSED = {
     "short indptr": replace("indptr", lambda array: array[:-1]),
     "short indices": replace("indices", lambda array: array[:-2]),
     "short data": replace("data", lambda array: array[:-2]),
-    "fractional indices": replace("indices", lambda array: array + 0.5),
 }
+FRACTIONAL = {"fractional indices": replace("indices", lambda array: array + 0.5)}
 DAMAGE = {
     "csr": COMPRESSED,
     "csc": COMPRESSED,
-    "bsr": COMPRESSED,
+    "bsr": COMPRESSED | FRACTIONAL,
     "coo": {
         "row at the edge": edit("row", 8, N),
         "column at the edge": edit("col", 8, N),
@@ -87,18 +97,40 @@ def used(format):
     return A
 
 
+def damages_of_scipys(format):
+    """SciPy's csr and csc take fractional indices, which ours refuse when they are assigned."""
+    return DAMAGE[format] | (FRACTIONAL if format in ("csr", "csc") else {})
+
+
 def assert_never_wrong(operations, make, damages):
     found = []
     for name, operation, want in supported(operations, make):
         for kind, damage in damages.items():
+            A = make()
+            damage(A)
             try:
-                A = make()
-                damage(A)
                 if not same_values(outcome(operation, A), want):
                     found.append((name, kind))
             except (ValueError, IndexError):
                 pass
     assert not found, f"silently wrong: {found}"
+
+
+@pytest.mark.parametrize("lacker", UNSUPPORTED)
+def test_the_operations_left_out_are_really_lacking(lacker):
+    cls = getattr(sp, lacker if "_" in lacker else f"{lacker}_array")
+    for name in UNSUPPORTED[lacker]:
+        with pytest.raises((AttributeError, NotImplementedError, TypeError)):
+            outcome(ALL[name], cls(DENSE, device="cpu"))
+            pytest.fail(name)
+
+
+@pytest.mark.parametrize("format", ["csr", "csc"])
+def test_fractional_indices_are_refused_when_assigned(device, format):
+    A = used(format)
+    with pytest.raises(ValueError, match="must hold integers"):
+        FRACTIONAL["fractional indices"](A)
+    assert same_values([A.get().toarray()], [DENSE])
 
 
 @pytest.mark.parametrize("format", DAMAGE)
@@ -122,12 +154,12 @@ def test_a_broken_scipy_matrix_as_an_operand(format):
     # SciPy's own methods would crash on it, so these are the operations that call none.
     takers = {name: ALL[name] for name in TAKE_ANY_OPERAND}
     with sp.use_device("cpu"):
-        assert_never_wrong(takers, make, DAMAGE[format])
+        assert_never_wrong(takers, make, damages_of_scipys(format))
 
 
 @pytest.mark.parametrize("format", DAMAGE)
 def test_a_pickle_of_broken_arrays(device, format):
-    for kind, damage in DAMAGE[format].items():
+    for kind, damage in damages_of_scipys(format).items():
         host = scipy.sparse.csr_array(DENSE).asformat(format)
         damage(host)
         rebuild, arguments, state = sp.csr_array(DENSE).asformat(format).__reduce_ex__(4)[:3]
