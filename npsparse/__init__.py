@@ -13,7 +13,7 @@ if _find_spec("npsparse._core") is None:
 
 from scipy.sparse import SparseEfficiencyWarning, SparseWarning, sparray, spmatrix
 
-from npsparse import blas, ops
+from npsparse import _compat, blas, ops
 from npsparse._builders.classes import (
     bsr_array,
     bsr_matrix,
@@ -32,7 +32,6 @@ from npsparse._construct.sampling import rand, random, random_array
 from npsparse._construct.stacking import block_array, block_diag, bmat, hstack, vstack
 from npsparse._cpu import get_num_threads, set_num_threads
 from npsparse._dask_protocol import follow_dask_imports as _follow_dask_imports
-from npsparse._deprecated import register_namespaces as _register_namespaces
 from npsparse._devices import (
     asarray,
     asnumpy,
@@ -140,7 +139,8 @@ __all__ = [
 
 _LAZY_MODULES = ("csgraph", "dask", "io", "linalg", "torch")
 
-globals().update(_register_namespaces())
+_compat.publish(__name__)
+_compat.register_modules()
 _follow_dask_imports()
 
 

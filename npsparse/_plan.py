@@ -25,8 +25,6 @@ class SpGEMMPlan:
     The plan keeps its own copies of the patterns, so later changes to A and B do not affect it.
     """
 
-    __module__ = "npsparse.ops"
-
     def __init__(self, A: Any, B: Any) -> None:
         a, b = product_operands(A, B)
         self._device = device = a._device

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._arrays import cast, copy_of, dense_operand, is_dense, is_scalar, scalar_value
+from npsparse._compat import publish as _publish
 from npsparse._device import Array, Device
 from npsparse._devices import common_device
 from npsparse._dtypes import FLOAT32, FLOAT64, accumulator, is_inexact, promote
@@ -168,3 +169,6 @@ def dspr(
 ) -> Any:
     """Return what `spr` does, computed in float64."""
     return _packed_update(FLOAT64, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
+
+
+_publish(__name__)

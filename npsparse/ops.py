@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._arrays import cast, index_array, is_dense
+from npsparse._compat import publish as _publish
 from npsparse._densify import check_order, check_out, densify
 from npsparse._device import Array, Device
 from npsparse._devices import common_device, device_of
@@ -122,3 +123,6 @@ def to_dense(
             device, (indptr, indices[used], data[used]), format, shape, layout, out, base
         )
     return device.public(dense) if device_of(out) is None else out
+
+
+_publish(__name__)

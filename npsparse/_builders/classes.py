@@ -102,8 +102,6 @@ def _complete(cls: Any) -> None:
             original = getattr(cls._scipy_class, name)
             if inspect.isfunction(original):
                 setattr(cls, name, _forwarding(cls, name, original))
-    # Pickles name the class by this, so it must not follow the package's inner layout.
-    cls.__module__ = "npsparse"
     cls.__doc__ = (cls.__doc__ or "") + _SHARED_DOC
 
 

@@ -121,7 +121,5 @@ def _retry_operations(cls: type) -> None:
 for _class in (csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix):
     CLASSES[_class._format, _class._is_array] = _class
     _retry_operations(_class)
-    # Pickles name the class by this, so it must not follow the package's inner layout.
-    _class.__module__ = "npsparse"
     _more = "" if _class._format == "coo" else ", or `(data, indices, indptr)`"
     _class.__doc__ = (_class.__doc__ or "") + _ARGUMENTS.format(more=_more)

@@ -2,6 +2,7 @@
 
 from scipy.sparse.csgraph import NegativeCycleError
 
+from npsparse._compat import publish as _publish
 from npsparse.csgraph._host import (
     bellman_ford,
     breadth_first_order,
@@ -58,3 +59,5 @@ __all__ = [
     "structural_rank",
     "yen",
 ]
+
+_publish(__name__)

@@ -2,6 +2,7 @@
 
 from scipy.sparse.linalg import ArpackError, ArpackNoConvergence, MatrixRankWarning
 
+from npsparse._compat import publish as _publish
 from npsparse.linalg._direct import (
     SuperLU,
     expm,
@@ -79,3 +80,5 @@ __all__ = [
     "tfqmr",
     "use_solver",
 ]
+
+_publish(__name__)

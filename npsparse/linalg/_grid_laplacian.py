@@ -1,4 +1,7 @@
-"""The Laplacian of a regular grid."""
+"""The Laplacian of a regular grid.
+
+This file's path and the class's attributes are a file format: pickled operators hold them.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Linear operators whose vectors stay on their device."""
+"""Linear operators whose vectors stay on their device.
+
+This file's path, and the names of its classes, functions and attributes, are a file format: pickled
+operators hold them.
+"""
 
 import warnings
 from collections.abc import Callable

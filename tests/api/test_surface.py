@@ -1,5 +1,6 @@
 """Every public name of scipy.sparse is here, and takes SciPy's arguments."""
 
+import importlib.util
 import inspect
 import subprocess
 import sys
@@ -59,6 +60,7 @@ def test_deprecated_namespaces_warn():
     with pytest.warns(DeprecationWarning, match="npsparse.csr_matrix"):
         from npsparse.csr import csr_matrix
     assert csr_matrix is sp.csr_matrix
+    assert importlib.util.find_spec("npsparse.csr").name == "npsparse.csr"
 
 
 LAZY = """

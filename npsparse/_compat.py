@@ -1,0 +1,43 @@
+"""The module names that programs and pickles rely on, whatever the package's inner layout."""
+
+import sys
+import warnings
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# SciPy's, as in `sparse.csr.csr_matrix`, which old programs still use.
+_DEPRECATED_NAMESPACES = (
+    *("base", "bsr", "compressed", "construct", "coo", "csc", "csr"),
+    *("data", "dia", "dok", "extract", "lil", "sparsetools", "sputils"),
+)
+
+
+class _DeprecatedNamespace(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        package = import_module("npsparse")
+        if name not in package.__all__:
+            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+        warnings.warn(
+            f"the {self.__name__} namespace is deprecated, as in SciPy; use npsparse.{name}",
+            DeprecationWarning,
+            stacklevel=2,
+        )
+        return getattr(package, name)
+
+
+def register_modules() -> None:
+    """Make the modules that have no file importable."""
+    for name in _DEPRECATED_NAMESPACES:
+        module = _DeprecatedNamespace(f"npsparse.{name}")
+        module.__spec__ = ModuleSpec(module.__name__, None)
+        sys.modules[module.__name__] = module
+        setattr(sys.modules["npsparse"], name, module)
+
+
+def publish(module: str) -> None:
+    """Make a public module the home of what it exports, so that pickles name nothing private."""
+    names = vars(sys.modules[module])
+    for value in map(names.get, names["__all__"]):
+        if getattr(value, "__module__", "").startswith("npsparse."):
+            value.__module__ = module
