@@ -11,8 +11,8 @@ import scipy.sparse
 from harness import Report, add_file_arguments, make_parser, select
 
 import npsparse as sp
-from npsparse._bench import inputs
-from npsparse._bench.timing import Contender, Table, with_npsparse
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.timing import Contender, Table, with_npsparse
 
 Cases: TypeAlias = dict[str, Callable[[], Contender | None]]
 

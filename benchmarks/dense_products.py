@@ -10,8 +10,8 @@ from harness import Report, make_parser, measure_peer, select
 from peers import mkl_product
 
 import npsparse
-from npsparse._bench import inputs
-from npsparse._bench.timing import Table, measure, milliseconds, with_npsparse, with_scipy
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.timing import Table, measure, milliseconds, with_npsparse, with_scipy
 
 # Whether A is transposed, the columns of x (none for a vector), and the speed-up aimed at.
 OPERATIONS = {

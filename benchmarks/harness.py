@@ -13,9 +13,9 @@ from typing import TypeVar
 
 import scipy
 
-from npsparse._bench.timing import Contender, Timing, measure
-from npsparse._cpu import CPU
-from npsparse._devices import set_device
+from npsparse._cli.bench.timing import Contender, Timing, measure
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.devices import set_device
 
 Input = TypeVar("Input")
 

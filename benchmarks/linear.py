@@ -10,7 +10,7 @@ import numpy as np
 from harness import Report, make_parser, select
 
 import npsparse as sp
-from npsparse._bench.timing import Table, measure, milliseconds, with_npsparse, with_scipy
+from npsparse._cli.bench.timing import Table, measure, milliseconds, with_npsparse, with_scipy
 
 ROWS = [1, 128, 1024, 4096]
 WEIGHTS = [(512, 512), (1536, 512), (512, 1024)]

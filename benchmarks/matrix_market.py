@@ -12,8 +12,8 @@ import scipy.io
 from harness import Report, make_parser, select
 
 import npsparse
-from npsparse._bench import inputs
-from npsparse._bench.timing import Table, measure, milliseconds, with_npsparse, with_scipy
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.timing import Table, measure, milliseconds, with_npsparse, with_scipy
 
 # The options of mmwrite, and the entries in each row of a file of about 100 MB.
 FILES: dict[str, tuple[dict[str, str], int]] = {

@@ -13,8 +13,8 @@ from dense_products import large_matrices
 from harness import Report, make_parser, measure_peer, select
 
 import npsparse
-from npsparse._bench import inputs
-from npsparse._bench.timing import (
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.timing import (
     Contender,
     Table,
     measure,

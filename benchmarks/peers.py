@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import npsparse
-from npsparse._bench.timing import Contender, with_scipy
+from npsparse._cli.bench.timing import Contender, with_scipy
 
 
 class Peer(NamedTuple):

@@ -6,9 +6,9 @@ from operator import matmul
 from harness import Report, add_file_arguments, make_parser, select
 
 from npsparse import ops
-from npsparse._bench import inputs
-from npsparse._bench.checks import is_product
-from npsparse._bench.timing import Table, measure, milliseconds, with_npsparse
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.checks import is_product
+from npsparse._cli.bench.timing import Table, measure, milliseconds, with_npsparse
 
 
 def main() -> int:

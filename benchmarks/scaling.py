@@ -11,8 +11,8 @@ from dense_products import large_matrices
 from harness import Report, make_parser, peak_bytes, select
 from operators import OPERATIONS, on_both
 
-from npsparse._bench import inputs
-from npsparse._bench.timing import Table, measure
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.timing import Table, measure
 
 MOST_GROWTH = 1.5
 # A smaller peak is lost in what malloc and the pages round off.

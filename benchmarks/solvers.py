@@ -13,8 +13,8 @@ import scipy.sparse.linalg
 from harness import Report, make_parser, measure_peer, select
 
 import npsparse
-from npsparse._bench import inputs
-from npsparse._bench.timing import Table, milliseconds, with_npsparse, with_scipy
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.timing import Table, milliseconds, with_npsparse, with_scipy
 
 # Each call gets a linalg module, the matrix and a vector. A loose `tol` keeps ARPACK's runs short.
 SOLVERS: dict[str, Callable[..., Any]] = {

@@ -9,9 +9,16 @@ from harness import Report, add_file_arguments, make_parser, measure_peer, peak_
 from peers import Peer, floors, installed_peers
 
 import npsparse
-from npsparse._bench import inputs
-from npsparse._bench.checks import is_product
-from npsparse._bench.timing import Table, Timing, measure, milliseconds, with_npsparse, with_scipy
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.checks import is_product
+from npsparse._cli.bench.timing import (
+    Table,
+    Timing,
+    measure,
+    milliseconds,
+    with_npsparse,
+    with_scipy,
+)
 
 OURS, SCIPY = "npsparse", "SciPy"
 

@@ -7,9 +7,9 @@ import torch
 from harness import Report, make_parser, measure_peer, select
 
 import npsparse
-from npsparse._bench import inputs
-from npsparse._bench.checks import is_product
-from npsparse._bench.timing import Contender, Table, measure, milliseconds
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.checks import is_product
+from npsparse._cli.bench.timing import Contender, Table, measure, milliseconds
 
 
 def as_tensor(matrix: Any, format: str) -> torch.Tensor:

@@ -27,12 +27,14 @@ from npsparse._builders.classes import (
 from npsparse._construct.axes import expand_dims, matrix_transpose, permute_dims, swapaxes
 from npsparse._construct.diagonal import diags, diags_array, eye, eye_array, identity, spdiags
 from npsparse._construct.extraction import find, tril, triu
+from npsparse._construct.index_dtypes import get_index_dtype, safely_cast_index_arrays
 from npsparse._construct.kronecker import kron, kronsum
 from npsparse._construct.sampling import rand, random, random_array
 from npsparse._construct.stacking import block_array, block_diag, bmat, hstack, vstack
-from npsparse._cpu import get_num_threads, set_num_threads
-from npsparse._dask_protocol import follow_dask_imports as _follow_dask_imports
-from npsparse._devices import (
+from npsparse._files.npz import load_npz, save_npz
+from npsparse._interop.dask_protocol import follow_dask_imports as _follow_dask_imports
+from npsparse._runtime.cpu import get_num_threads, set_num_threads
+from npsparse._runtime.devices import (
     asarray,
     asnumpy,
     devices,
@@ -41,9 +43,16 @@ from npsparse._devices import (
     synchronize,
     use_device,
 )
-from npsparse._index_dtypes import get_index_dtype, safely_cast_index_arrays
-from npsparse._npz import load_npz, save_npz
-from npsparse._predicates import (
+from npsparse._runtime.profile import HostFallbackError, profile, strict
+from npsparse._sparse.classes import (
+    coo_array,
+    coo_matrix,
+    csc_array,
+    csc_matrix,
+    csr_array,
+    csr_matrix,
+)
+from npsparse._sparse.predicates import (
     issparse,
     isspmatrix,
     isspmatrix_bsr,
@@ -53,15 +62,6 @@ from npsparse._predicates import (
     isspmatrix_dia,
     isspmatrix_dok,
     isspmatrix_lil,
-)
-from npsparse._profile import HostFallbackError, profile, strict
-from npsparse._sparse.classes import (
-    coo_array,
-    coo_matrix,
-    csc_array,
-    csc_matrix,
-    csr_array,
-    csr_matrix,
 )
 
 __all__ = [

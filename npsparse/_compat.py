@@ -6,6 +6,18 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+# Pickles of earlier releases name these modules. Each gives the one that now has its names.
+_MOVED = {
+    "npsparse._cpu": "npsparse",
+    "npsparse._devices": "npsparse",
+    "npsparse._host_array": "npsparse._runtime.host_array",
+    "npsparse._index_dtypes": "npsparse",
+    "npsparse._linear": "npsparse.blas",
+    "npsparse._npz": "npsparse",
+    "npsparse._predicates": "npsparse",
+    "npsparse._profile": "npsparse._runtime.profile",
+}
+
 # SciPy's, as in `sparse.csr.csr_matrix`, which old programs still use.
 _DEPRECATED_NAMESPACES = (
     *("base", "bsr", "compressed", "construct", "coo", "csc", "csr"),
@@ -28,6 +40,7 @@ class _DeprecatedNamespace(ModuleType):
 
 def register_modules() -> None:
     """Make the modules that have no file importable."""
+    sys.modules.update({old: import_module(new) for old, new in _MOVED.items()})
     for name in _DEPRECATED_NAMESPACES:
         module = _DeprecatedNamespace(f"npsparse.{name}")
         module.__spec__ = ModuleSpec(module.__name__, None)

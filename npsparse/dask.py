@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._construct.stacking import hstack, vstack
-from npsparse._devices import asnumpy, get_device
-from npsparse._extras import needing
+from npsparse._interop.extras import needing
+from npsparse._runtime.devices import asnumpy, get_device
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
 from npsparse._sparse.products import check_inner

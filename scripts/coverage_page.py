@@ -15,8 +15,8 @@ import scipy
 from coverage_calls import OPERATORS, Operands, function_call, method_call
 
 import npsparse as sp
+from npsparse._ascend import names_with_kernels
 from npsparse._builders.base import Builder
-from npsparse._device_array import names_with_kernels
 
 PAGE = Path(__file__).parents[1] / "docs" / "coverage.md"
 SCIPY_RELEASE = "SciPy " + ".".join(scipy.__version__.split(".")[:2])

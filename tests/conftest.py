@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import npsparse as sp
-from npsparse._cpu import CPU
-from npsparse._device import backend_path
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import backend_path
 
 DEVICES = ["cpu", "sim:950", "sim:910b"]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import npsparse as sp
-from npsparse._devices import current_device
+from npsparse._runtime.devices import current_device
 
 INTEGERS = [np.dtype(f"{kind}{width}") for kind in "iu" for width in (1, 2, 4, 8)]
 REALS = [np.dtype(scalar) for scalar in (np.float16, ml_dtypes.bfloat16, np.float32, np.float64)]

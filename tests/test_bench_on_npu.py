@@ -4,7 +4,7 @@ from functools import partial
 
 import npsparse as sp
 from npsparse import _cli
-from npsparse._bench import inputs, published, timing
+from npsparse._cli.bench import inputs, published, timing
 
 
 def test_each_published_time_gets_a_checked_and_timed_row(monkeypatch, capsys):

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from npsparse._arrays import cast
-from npsparse._device import Array, Device, Shape
-from npsparse._dtypes import index_dtype
-from npsparse._making import compressed_matrix
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._sparse.base import CLASSES, Sparse
+from npsparse._sparse.making import compressed_matrix
 from npsparse._sparse.pattern import Ordering
 
 

@@ -8,12 +8,11 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike
 
-from npsparse._arrays import cast, is_dense
-from npsparse._cpu import CPU
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device, device_of, find_device
-from npsparse._dtypes import FLOAT32, accumulator, check_dtype, is_half
-from npsparse._scipy import SciPyProtocol
+from npsparse._runtime.arrays import cast, is_dense
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import common_device, device_of, find_device
+from npsparse._runtime.dtypes import FLOAT32, accumulator, check_dtype, is_half
 from npsparse._sparse.base import (
     CLASSES,
     DEVICE_FORMATS,
@@ -24,6 +23,7 @@ from npsparse._sparse.base import (
     on_device,
 )
 from npsparse._sparse.inputs import constructor_parts
+from npsparse._sparse.scipy_protocol import SciPyProtocol
 
 
 def for_scipy(value: Any) -> Any:

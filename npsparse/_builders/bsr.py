@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, copy_of, index_array
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.packed import Packed
-from npsparse._cpu import CPU
-from npsparse._device import Device, Shape
-from npsparse._dtypes import index_dtype
-from npsparse._making import compressed_matrix, coo_of, outer
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
+from npsparse._runtime.arrays import cast, copy_of, index_array
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Device, Shape
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._sparse.base import Sparse
+from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.pattern import Ordering, Pattern, examine
 
 

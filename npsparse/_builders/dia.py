@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import copy_of
 from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import as_builder, for_scipy, host_attribute
 from npsparse._builders.packed import Packed
-from npsparse._device import Array, Device
-from npsparse._devices import device_of, find_device, move
-from npsparse._dtypes import check_dtype
+from npsparse._runtime.arrays import copy_of
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import device_of, find_device, move
+from npsparse._runtime.dtypes import check_dtype
 from npsparse._sparse.base import DEVICE_FORMATS, Sparse, on_device
 
 

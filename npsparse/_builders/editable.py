@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
-from npsparse._device import Device
-from npsparse._devices import find_device
+from npsparse._runtime.device import Device
+from npsparse._runtime.devices import find_device
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.shapes import is_integer
 

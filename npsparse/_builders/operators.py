@@ -5,10 +5,10 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from npsparse._arrays import is_scalar, scalar_value
 from npsparse._builders.base import Builder, as_builder
-from npsparse._devices import device_of
-from npsparse._dtypes import FLOAT32, promote
+from npsparse._runtime.arrays import is_scalar, scalar_value
+from npsparse._runtime.devices import device_of
+from npsparse._runtime.dtypes import FLOAT32, promote
 from npsparse._sparse.base import DEVICE_FORMATS, Sparse
 from npsparse._sparse.kinds import matrix_power
 

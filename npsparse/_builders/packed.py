@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from npsparse._arrays import cast, copy_of
 from npsparse._builders.base import host_attribute
 from npsparse._builders.operators import Operators
-from npsparse._device import Array, Device
-from npsparse._devices import move
-from npsparse._dtypes import FLOAT64, accumulator, check_dtype
+from npsparse._runtime.arrays import cast, copy_of
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import move
+from npsparse._runtime.dtypes import FLOAT64, accumulator, check_dtype
 
 
 class Packed(Operators):

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npsparse._arrays import is_dense, is_scalar
 from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import for_scipy
-from npsparse._device import Device, Shape
-from npsparse._devices import common_device, current_device, move
-from npsparse._dtypes import FLOAT64, check_dtype, index_dtype, is_inexact, promote
-from npsparse._making import compressed_matrix, coo_of
+from npsparse._runtime.arrays import is_dense, is_scalar
+from npsparse._runtime.device import Device, Shape
+from npsparse._runtime.devices import common_device, current_device, move
+from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, is_inexact, promote
 from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse
+from npsparse._sparse.making import compressed_matrix, coo_of
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.shapes import check_shape
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import cast
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
-from npsparse._dtypes import BOOL
-from npsparse._host_memory import retried_with_empty_pool
-from npsparse._making import compressed_matrix, coo_of
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.dtypes import BOOL
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse
+from npsparse._sparse.making import compressed_matrix, coo_of
 
 
 @retried_with_empty_pool

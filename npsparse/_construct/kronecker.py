@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import cast, copy_of
 from npsparse._construct.diagonal import unit_diagonal
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
-from npsparse._device import Shape
-from npsparse._dtypes import promote
-from npsparse._host_memory import retried_with_empty_pool
-from npsparse._making import coo_of, outer
+from npsparse._runtime.arrays import cast, copy_of
+from npsparse._runtime.device import Shape
+from npsparse._runtime.dtypes import promote
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.base import CLASSES, Sparse
+from npsparse._sparse.making import coo_of, outer
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
 
 

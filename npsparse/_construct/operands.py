@@ -9,9 +9,9 @@ import scipy
 from scipy.sparse import issparse, sparray
 
 from npsparse._builders.base import Builder, as_builder
-from npsparse._device import Device
-from npsparse._devices import common_device, device_of
-from npsparse._dtypes import index_dtype
+from npsparse._runtime.device import Device
+from npsparse._runtime.devices import common_device, device_of
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse, on_device
 
 _WARNS_OF_DENSE_INPUT = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"

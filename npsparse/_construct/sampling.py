@@ -9,13 +9,13 @@ from typing import Any, ParamSpec
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npsparse._arrays import contiguous
-from npsparse._device import Shape
-from npsparse._devices import current_device, move
-from npsparse._dtypes import check_dtype, index_dtype
-from npsparse._making import coo_of
+from npsparse._runtime.arrays import contiguous
+from npsparse._runtime.device import Shape
+from npsparse._runtime.devices import current_device, move
+from npsparse._runtime.dtypes import check_dtype, index_dtype
 from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.coordinates import can_ravel
+from npsparse._sparse.making import coo_of
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
 
 _P = ParamSpec("_P")

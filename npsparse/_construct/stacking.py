@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import issparse, sparray
 
-from npsparse._arrays import cast, is_dense
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import move
-from npsparse._dtypes import FLOAT64, check_dtype, index_dtype, promote
-from npsparse._making import compressed_matrix, coo_of, outer
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, is_dense
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import move
+from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, promote
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse, on_device
+from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.shapes import check_shape
 
 Grid: TypeAlias = Sequence[Sequence[Any]]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from npsparse._device import Array, Device
+from npsparse._runtime.device import Array, Device
 
 Grid: TypeAlias = tuple[int, int, int]
 #: Some memory, and in elements the position of an operand's first element and its three strides.

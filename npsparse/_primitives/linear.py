@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from npsparse._arrays import contiguous
-from npsparse._cpu import CPU
-from npsparse._device import Array, Device
-from npsparse._dtypes import FLOAT16, FLOAT32
+from npsparse._runtime.arrays import contiguous
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.dtypes import FLOAT16, FLOAT32
 
 # On cpu, rows go through BLAS in blocks, so that their float32 copies do not grow with x.
 _BLOCK_ELEMENTS = 1 << 23

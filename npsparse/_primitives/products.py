@@ -1,7 +1,7 @@
 """Primitives that multiply. Operands may be unsorted and hold duplicates."""
 
-from npsparse._device import Array, Device
 from npsparse._primitives.structure import Compressed, bucket
+from npsparse._runtime.device import Array, Device
 
 
 def spgemm(

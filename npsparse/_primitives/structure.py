@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from npsparse._device import Array, Device
+from npsparse._runtime.device import Array, Device
 
 #: indptr, indices and data. indptr runs from 0 to len(indices), which is len(data).
 Compressed: TypeAlias = tuple[Array, Array, Array]

@@ -5,9 +5,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, dense_operand, is_dense, is_dense_matrix, is_scalar, scalar_value
-from npsparse._device import Array
-from npsparse._dtypes import FLOAT64, accumulator, is_half, promote
+from npsparse._runtime.arrays import (
+    cast,
+    dense_operand,
+    is_dense,
+    is_dense_matrix,
+    is_scalar,
+    scalar_value,
+)
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import FLOAT64, accumulator, is_half, promote
 from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import check_same_shape, merge
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import cast, copy_of
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device
-from npsparse._dtypes import INT64
+from npsparse._runtime.arrays import cast, copy_of
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import common_device
+from npsparse._runtime.dtypes import INT64
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse, on_device
 from npsparse._sparse.coordinates import Coords, Entries

@@ -8,15 +8,15 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike
 
-from npsparse._arrays import cast, contiguous, copy_of
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device, device_of, find_device, move, usable_device
-from npsparse._dtypes import BOOL, INT64, accumulator, check_dtype, index_dtype
 from npsparse._primitives.structure import Compressed
-from npsparse._scipy import SciPyProtocol
+from npsparse._runtime.arrays import cast, contiguous, copy_of
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import common_device, device_of, find_device, move, usable_device
+from npsparse._runtime.dtypes import BOOL, INT64, accumulator, check_dtype, index_dtype
 from npsparse._sparse import coordinates
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.pattern import Ordering, Pattern
+from npsparse._sparse.scipy_protocol import SciPyProtocol
 from npsparse._sparse.shapes import ANY_NDIM, check_ndim, resolve_reshape
 
 #: One of the public sparse classes; which one follows SciPy's rules, and so depends on values.

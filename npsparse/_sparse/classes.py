@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from scipy.sparse import sparray, spmatrix
 
-from npsparse._host_memory import retried_with_empty_pool
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.arithmetic import Arithmetic
 from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.comparison import Comparison

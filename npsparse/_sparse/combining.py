@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from npsparse._device import Array
-from npsparse._dtypes import promote
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import promote
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.pattern import Ordering
 

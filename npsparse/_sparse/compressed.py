@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
-from npsparse._arrays import cast, copy_of, index_array
-from npsparse._device import Array, Shape
-from npsparse._dtypes import index_dtype
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
+from npsparse._runtime.arrays import cast, copy_of, index_array
+from npsparse._runtime.device import Array, Shape
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._sparse.base import Sparse, SparseBase
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.pattern import Ordering, Pattern, canonicalize, copy_arrays, examine

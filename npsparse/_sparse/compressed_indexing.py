@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, total
-from npsparse._device import Array
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
+from npsparse._runtime.arrays import cast, total
+from npsparse._runtime.device import Array
+from npsparse._runtime.warn import warn_inefficient
 from npsparse._sparse import coordinates, lookup
 from npsparse._sparse.assignment import dense_values, sparse_values, targets
 from npsparse._sparse.base import Sparse, on_device
 from npsparse._sparse.compressed import CompressedStorage
 from npsparse._sparse.keys import Key, Pick, read_key
-from npsparse._warnings import warn_inefficient
 
 
 def _as_run(pick: Pick) -> range | Array:

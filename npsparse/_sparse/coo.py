@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from npsparse._arrays import cast, copy_of, index_array, one_segment
-from npsparse._device import Array
-from npsparse._dtypes import BOOL, INT64, index_dtype
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
+from npsparse._runtime.arrays import cast, copy_of, index_array, one_segment
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import BOOL, INT64, index_dtype
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse, SparseBase
 from npsparse._sparse.coordinates import Coords, Entries

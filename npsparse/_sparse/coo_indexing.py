@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, total
-from npsparse._device import Array
-from npsparse._dtypes import BOOL, INT64
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, total
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import BOOL, INT64
 from npsparse._sparse import coordinates
 from npsparse._sparse.assignment import dense_values, sparse_values, targets
 from npsparse._sparse.base import CLASSES

@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from npsparse._arrays import cast, copy_of, one_segment
-from npsparse._device import Array, Device, Shape
-from npsparse._dtypes import INT64, index_dtype
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, copy_of, one_segment
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.dtypes import INT64, index_dtype
 
 Coords: TypeAlias = tuple[Array, ...]
 Entries: TypeAlias = tuple[Coords, Array]

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from npsparse._arrays import is_dense_matrix
-from npsparse._cpu import CPU
-from npsparse._densify import check_order, check_out, densify
-from npsparse._device import Array, Order
-from npsparse._devices import device_of
+from npsparse._runtime.arrays import is_dense_matrix
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Array, Order
+from npsparse._runtime.devices import device_of
 from npsparse._sparse.base import SparseBase
+from npsparse._sparse.densify import check_order, check_out, densify
 
 
 class DenseForms(SparseBase):

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import copy_of, total
-from npsparse._device import Array
-from npsparse._devices import common_device
-from npsparse._dtypes import index_dtype, is_half
+from npsparse._runtime.arrays import copy_of, total
+from npsparse._runtime.device import Array
+from npsparse._runtime.devices import common_device
+from npsparse._runtime.dtypes import index_dtype, is_half
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse, SparseBase
 

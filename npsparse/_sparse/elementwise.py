@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npsparse._arrays import cast, copy_of, is_scalar, scalar_value
-from npsparse._device import Array
-from npsparse._dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16
+from npsparse._runtime.arrays import cast, copy_of, is_scalar, scalar_value
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16
 from npsparse._sparse.base import SparseBase
 
 

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from npsparse._arrays import cast
-from npsparse._device import Array
-from npsparse._dtypes import BOOL, index_dtype
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Reduction
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import BOOL, index_dtype
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.reductions import Lines, Reductions

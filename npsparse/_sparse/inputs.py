@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import issparse, sparray
 
-from npsparse._arrays import cast, contiguous, copy_of, index_array, may_alias
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device, device_of, find_device, move
-from npsparse._dtypes import FLOAT64, INT32, INT64, check_dtype, index_dtype
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, contiguous, copy_of, index_array, may_alias
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import common_device, device_of, find_device, move
+from npsparse._runtime.dtypes import FLOAT64, INT32, INT64, check_dtype, index_dtype
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse, SparseBase
 from npsparse._sparse.pattern import Ordering, copy_arrays, examine

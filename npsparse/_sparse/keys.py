@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, holds_integers, is_dense
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import move
-from npsparse._dtypes import index_dtype
+from npsparse._runtime.arrays import cast, holds_integers, is_dense
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import move
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._sparse.shapes import is_integer
 
 #: What an index picks along one axis. An array is on the device; no position is negative.

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from npsparse._arrays import is_scalar
-from npsparse._device import Shape
-from npsparse._dtypes import index_dtype
+from npsparse._runtime.arrays import is_scalar
+from npsparse._runtime.device import Shape
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.keys import check_position
 from npsparse._sparse.shapes import is_integer

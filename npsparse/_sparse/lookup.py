@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from npsparse._arrays import cast
-from npsparse._device import Array
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Array
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.pattern import Ordering, canonicalize
 

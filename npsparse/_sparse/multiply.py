@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, dense_operand, is_dense_matrix, is_scalar
-from npsparse._device import Array, Shape
-from npsparse._dtypes import promote
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, dense_operand, is_dense_matrix, is_scalar
+from npsparse._runtime.device import Array, Shape
+from npsparse._runtime.dtypes import promote
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import merge

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from npsparse._arrays import cast
-from npsparse._device import Array
-from npsparse._dtypes import INT64
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import INT64
 from npsparse._sparse.base import Sparse, SparseBase
 
 _MOST_CELLS = 48  # along each side

@@ -3,11 +3,11 @@
 import threading
 from enum import IntEnum
 
-from npsparse._arrays import cast, copy_of
-from npsparse._device import Array, Device
-from npsparse._dtypes import index_dtype
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed, Findings
+from npsparse._runtime.arrays import cast, copy_of
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.dtypes import index_dtype
 
 _owning = threading.Lock()
 

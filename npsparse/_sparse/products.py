@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, dense_operand, is_dense_matrix, is_scalar
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device
-from npsparse._dtypes import accumulator, is_half, promote
 from npsparse._primitives import products
+from npsparse._runtime.arrays import cast, dense_operand, is_dense_matrix, is_scalar
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import common_device
+from npsparse._runtime.dtypes import accumulator, is_half, promote
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.pattern import Ordering

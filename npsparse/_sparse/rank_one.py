@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, dense_operand, is_scalar, scalar_value
-from npsparse._device import Array
-from npsparse._dtypes import BOOL, accumulator, promote
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, dense_operand, is_scalar, scalar_value
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import BOOL, accumulator, promote
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.combining import meet

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npsparse._arrays import cast, is_dense
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import device_of
-from npsparse._dtypes import BOOL, FLOAT64, INT64, accumulator, check_dtype, is_inexact
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Reduction
-from npsparse._scipy import SUM_CASTS_TERMS
+from npsparse._runtime.arrays import cast, is_dense
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import device_of
+from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, check_dtype, is_inexact
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse, SparseBase
+from npsparse._sparse.scipy_protocol import SUM_CASTS_TERMS
 from npsparse._sparse.shapes import check_axis, other_axes, reduced_axes
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._device import Shape
+from npsparse._runtime.device import Shape
 
 ANY_NDIM = range(1, 65)
 

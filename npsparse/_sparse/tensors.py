@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, dense_operand, is_scalar
-from npsparse._device import Shape
-from npsparse._dtypes import INT64
+from npsparse._runtime.arrays import cast, dense_operand, is_scalar
+from npsparse._runtime.device import Shape
+from npsparse._runtime.dtypes import INT64
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.shapes import other_axes

@@ -4,8 +4,8 @@ from typing import Any
 
 from scipy.sparse import csgraph
 
-from npsparse._device import Device
-from npsparse._via_scipy import from_scipy, host_routine
+from npsparse._builders.via_scipy import from_scipy, host_routine
+from npsparse._runtime.device import Device
 
 
 def _adopt_flow(result: Any, device: Device) -> Any:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, copy_of
-from npsparse._device import Array, Device
-from npsparse._devices import common_device, move
-from npsparse._dtypes import FLOAT64, is_inexact
+from npsparse._runtime.arrays import cast, copy_of
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import common_device, move
+from npsparse._runtime.dtypes import FLOAT64, is_inexact
 from npsparse._sparse.base import on_device
 from npsparse.linalg._operators import FunctionOperator
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from npsparse._cpu import CPU
-from npsparse._device import Shape
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Shape
 
 
 class _OutOfRangeError(ValueError, OverflowError):

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._cpu import CPU
-from npsparse._devices import find_device
-from npsparse._dtypes import index_dtype
-from npsparse._host_memory import retried_with_empty_pool
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.devices import find_device
+from npsparse._runtime.dtypes import index_dtype
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array, coo_matrix
 from npsparse.io._header import FIELDS, Header, read_header
 from npsparse.io._native import parse_entries

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._atomic_write import atomic_write
-from npsparse._devices import asnumpy
-from npsparse._dtypes import FLOAT64, check_dtype
-from npsparse._host_memory import retried_with_empty_pool
+from npsparse._files.atomic_write import atomic_write
+from npsparse._runtime.devices import asnumpy
+from npsparse._runtime.dtypes import FLOAT64, check_dtype
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array
 from npsparse.io._header import FIELDS, SYMMETRIES, Header
 from npsparse.io._native import format_entries

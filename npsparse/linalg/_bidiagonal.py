@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from npsparse._device import Array
+from npsparse._runtime.device import Array
 from npsparse.linalg._operators import LinearOperator, Product
 from npsparse.linalg._vectors import Vectors
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from scipy.linalg import cython_blas
 
-from npsparse._cpu import CPU, get_num_threads
+from npsparse._runtime.cpu import CPU, get_num_threads
 
 _lock = threading.Lock()
 _users = 0

@@ -4,9 +4,9 @@ from typing import Any
 
 from scipy.sparse import linalg
 
-from npsparse._device import Device, Shape
-from npsparse._devices import common_device
-from npsparse._via_scipy import Routine, from_scipy, host_routine, run_on_host
+from npsparse._builders.via_scipy import Routine, from_scipy, host_routine, run_on_host
+from npsparse._runtime.device import Device, Shape
+from npsparse._runtime.devices import common_device
 
 
 class SuperLU:

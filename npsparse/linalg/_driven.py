@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse, linalg
 
-from npsparse._arrays import is_dense
-from npsparse._device import Device
-from npsparse._devices import device_of
-from npsparse._dtypes import FLOAT64, INT64, accumulator
+from npsparse._builders.via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
+from npsparse._runtime.arrays import is_dense
+from npsparse._runtime.device import Device
+from npsparse._runtime.devices import device_of
+from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._sparse.base import on_device
-from npsparse._via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
 from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
 from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import get_lapack_funcs
 
-from npsparse._device import Array
+from npsparse._runtime.device import Array
 from npsparse.linalg._system import Callback, System
 
 _DEFAULT_RESTART = 20

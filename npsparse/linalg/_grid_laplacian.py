@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import linalg
 
-from npsparse._devices import common_device, current_device
-from npsparse._via_scipy import from_scipy
+from npsparse._builders.via_scipy import from_scipy
+from npsparse._runtime.devices import common_device, current_device
 from npsparse.linalg._operators import LinearOperator, as_operator
 
 

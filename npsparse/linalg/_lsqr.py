@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import copy_of
-from npsparse._dtypes import FLOAT64
+from npsparse._runtime.arrays import copy_of
+from npsparse._runtime.dtypes import FLOAT64
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import as_operator, operands_device
 from npsparse.linalg._system import checked_vector, dense_values

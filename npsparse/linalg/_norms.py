@@ -7,17 +7,17 @@ import numpy as np
 from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import issparse
 
-from npsparse._arrays import cast, is_dense
+from npsparse._builders.via_scipy import from_scipy
 from npsparse._construct.diagonal import eye_array
-from npsparse._device import Array
-from npsparse._devices import common_device, device_of, move, use_device
-from npsparse._dtypes import FLOAT64, accumulator, is_inexact
-from npsparse._host_memory import retried_with_empty_pool
-from npsparse._scipy import NORMS_IN_DOUBLE
+from npsparse._runtime.arrays import cast, is_dense
+from npsparse._runtime.device import Array
+from npsparse._runtime.devices import common_device, device_of, move, use_device
+from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates, kinds
 from npsparse._sparse.base import Sparse, on_device
+from npsparse._sparse.scipy_protocol import NORMS_IN_DOUBLE
 from npsparse._sparse.shapes import is_integer
-from npsparse._via_scipy import from_scipy
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import aslinearoperator
 from npsparse.linalg._vectors import vectors_on, working_dtype

@@ -14,13 +14,13 @@ from numpy.typing import DTypeLike
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator as SciPyOperator
 
-from npsparse._arrays import is_dense, is_dense_matrix
-from npsparse._device import Array, Device, Shape
-from npsparse._devices import common_device, device_of, move
-from npsparse._dtypes import promote
+from npsparse._builders.via_scipy import to_scipy
+from npsparse._runtime.arrays import is_dense, is_dense_matrix
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.devices import common_device, device_of, move
+from npsparse._runtime.dtypes import promote
 from npsparse._sparse.base import on_device
 from npsparse._sparse.shapes import is_integer
-from npsparse._via_scipy import to_scipy
 
 Product = Callable[[Any], Any]
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._arrays import copy_of
-from npsparse._device import Array
-from npsparse._devices import device_of
+from npsparse._runtime.arrays import copy_of
+from npsparse._runtime.device import Array
+from npsparse._runtime.devices import device_of
 from npsparse.linalg._operators import Product, as_operator, operands_device
 from npsparse.linalg._vectors import vectors_on, working_dtype
 

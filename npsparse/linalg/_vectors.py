@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._arrays import cast, contiguous
-from npsparse._device import Array, Device
-from npsparse._devices import move
-from npsparse._dtypes import FLOAT64, accumulator, is_inexact, promote
+from npsparse._runtime.arrays import cast, contiguous
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import move
+from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact, promote
 from npsparse.linalg._operators import Product
 
 

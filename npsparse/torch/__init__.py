@@ -1,7 +1,7 @@
 """Conversions to and from PyTorch's tensors, and our sparse product as PyTorch's own."""
 
 from npsparse._compat import publish as _publish
-from npsparse._extras import needing as _needing
+from npsparse._interop.extras import needing as _needing
 
 with _needing("torch"):
     from npsparse.torch._conversion import from_torch, to_torch

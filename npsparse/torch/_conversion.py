@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from scipy.sparse import issparse
 
-from npsparse._cpu import CPU
-from npsparse._device import Device
-from npsparse._devices import device_of, find_device
-from npsparse._dtypes import INT64
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Device
+from npsparse._runtime.devices import device_of, find_device
+from npsparse._runtime.dtypes import INT64
 from npsparse._sparse.base import CLASSES, Sparse, on_device
 from npsparse.torch._memory import array_of, device_for, home_of, tensor_of
 

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from npsparse._core import DTYPE_NAMES
-from npsparse._device import Array, Device
-from npsparse._devices import find_device, move
-from npsparse._dtypes import as_dtype, bfloat16, is_bfloat16
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import find_device, move
+from npsparse._runtime.dtypes import as_dtype, bfloat16, is_bfloat16
 
 _NAMES = [name for name in DTYPE_NAMES if "long" not in name]
 _NUMPY_DTYPES = {getattr(torch, name): as_dtype(name) for name in _NAMES}

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from npsparse._arrays import cast
-from npsparse._dtypes import accumulator
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.dtypes import accumulator
 from npsparse._sparse.base import Sparse
 from npsparse.ops import spgemm
 from npsparse.torch._conversion import compressed_tensor, coo_tensor, is_plain_sparse, matrix_of

@@ -6,16 +6,15 @@ import scipy.io
 import scipy.sparse
 
 import npsparse as sp
-from npsparse import _bench
-from npsparse._bench import inputs
-from npsparse._bench.checks import is_product
-from npsparse._bench.timing import measure
-from npsparse._cli import main
+from npsparse._cli import bench, main
+from npsparse._cli.bench import inputs
+from npsparse._cli.bench.checks import is_product
+from npsparse._cli.bench.timing import measure
 
 
 @pytest.fixture
 def folder(tmp_path, rng, monkeypatch):
-    monkeypatch.setattr(_bench, "measure", lambda contender: measure(contender, seconds=0))
+    monkeypatch.setattr(bench, "measure", lambda contender: measure(contender, seconds=0))
     for name, shape in ("square", (30, 30)), ("wide", (10, 40)):
         matrix = scipy.sparse.random_array(shape, density=0.2, rng=rng)
         scipy.io.mmwrite(tmp_path / f"{name}.mtx", matrix)
@@ -31,7 +30,7 @@ def test_files_are_checked_and_timed_except_on_a_simulator(device, folder, capsy
 
 
 def test_a_wrong_product_fails_the_command(folder, monkeypatch, capsys):
-    monkeypatch.setattr(_bench, "matmul", lambda a, b: 2 * (a @ b))
+    monkeypatch.setattr(bench, "matmul", lambda a, b: 2 * (a @ b))
     assert main(["bench", str(folder / "wide.mtx")]) == 1
     assert "WRONG" in capsys.readouterr().out
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import npsparse as sp
-from npsparse._cpu import CPU
+from npsparse._runtime.cpu import CPU
 
 EVERY_HALF = np.arange(2**16, dtype=np.uint16).view(np.float16)
 

@@ -7,8 +7,8 @@ import scipy.sparse
 from numpy.testing import assert_array_equal
 
 import npsparse as sp
-from npsparse._cpu import CPU
 from npsparse._primitives import products
+from npsparse._runtime.cpu import CPU
 
 DTYPES = [
     *(np.float16, ml_dtypes.bfloat16, np.float32, np.float64, np.complex64, np.complex128),

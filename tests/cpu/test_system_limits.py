@@ -13,9 +13,9 @@ import scipy.sparse
 import threadpoolctl
 
 import npsparse as sp
-from npsparse._cpu import CPU
 from npsparse._primitives import products
-from npsparse._threads import initial_threads
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.threads import initial_threads
 
 UNLIMITED = 2**63 - 1
 MEMINFO = {"proc/meminfo": "MemTotal: 9000 kB\nMemAvailable:    4000 kB\nSwapFree: 96 kB\n"}

@@ -12,9 +12,9 @@ import scipy.sparse
 from dense_twins import DTYPES, agree, assert_same, draw, expressions, twin
 
 import npsparse as sp
-from npsparse._device_array import names_with_kernels
-from npsparse._devices import current_device
+from npsparse._ascend import names_with_kernels
 from npsparse._primitives import dense
+from npsparse._runtime.devices import current_device
 
 pytestmark = pytest.mark.usefixtures("simulator")
 

@@ -19,7 +19,7 @@ from dense_twins import (
 )
 
 import npsparse as sp
-from npsparse._device_array.ufuncs import UFUNCS
+from npsparse._ascend.ufuncs import UFUNCS
 
 pytestmark = pytest.mark.usefixtures("simulator")
 

@@ -15,7 +15,7 @@ from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 
 import npsparse as sp
-from npsparse import _dask_protocol
+from npsparse._interop import dask_protocol
 from npsparse.dask import from_matrix, matmul
 
 pytestmark = pytest.mark.slow
@@ -75,13 +75,13 @@ def test_the_product_stays_in_small_blocks(client):
 
 
 def test_compute_joins_a_product_in_the_caller(client, monkeypatch):
-    joined, vstack = [], _dask_protocol.vstack
+    joined, vstack = [], dask_protocol.vstack
 
     def recording(blocks, format):
         joined.append(len(blocks))
         return vstack(blocks, format=format)
 
-    monkeypatch.setattr(_dask_protocol, "vstack", recording)
+    monkeypatch.setattr(dask_protocol, "vstack", recording)
     a = from_matrix(sp.csr_array(A), 60)
     assert_close(matmul(a, a).compute(scheduler=client).get(), A @ A)
     assert joined == [4]

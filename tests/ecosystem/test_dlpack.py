@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import npsparse as sp
-from npsparse._dlpack import tensor_in
+from npsparse._runtime.dlpack import tensor_in
 
 ASCEND = (12, 0)
 

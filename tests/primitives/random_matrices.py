@@ -3,8 +3,8 @@
 import numpy as np
 
 from npsparse._core import DTYPE_NAMES
-from npsparse._devices import find_device
-from npsparse._dtypes import accumulator, as_dtype
+from npsparse._runtime.devices import find_device
+from npsparse._runtime.dtypes import accumulator, as_dtype
 
 INDEX_DTYPES = (np.int32, np.int64)
 PROFILES = ("short", "mixed", "mostly empty", "one long row", "banded")

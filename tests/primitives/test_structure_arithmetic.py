@@ -3,8 +3,8 @@ import pytest
 from primitives.random_matrices import any_bits, assert_equal, cases, rows_of, run
 
 import npsparse as sp
-from npsparse._dtypes import accumulator, is_inexact
 from npsparse._primitives import products, structure
+from npsparse._runtime.dtypes import accumulator, is_inexact
 from primitives import random_matrices as make
 
 REDUCTIONS = ["add", "maximum", "minimum", "fmax", "fmin"]

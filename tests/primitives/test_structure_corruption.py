@@ -11,10 +11,10 @@ import threading
 import numpy as np
 import pytest
 
-from npsparse._cpu import CPU
-from npsparse._device_array.copying import strided
-from npsparse._devices import find_device
+from npsparse._ascend.copying import strided
 from npsparse._primitives import dense, products, structure
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.devices import find_device
 from primitives import random_matrices as make
 
 CASES = int(os.environ.get("NPSPARSE_CORRUPTION_CASES", "40"))

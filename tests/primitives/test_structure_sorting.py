@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from primitives.random_matrices import any_bits, assert_equal, cases, run
 
-from npsparse._cpu import CPU
 from npsparse._primitives import structure
+from npsparse._runtime.cpu import CPU
 from primitives import random_matrices as make
 
 

@@ -8,7 +8,7 @@ from processes import run_script
 from robustness.operations import ALL, DENSE, IN_PLACE, outcome, same_values, supported, untidy
 
 import npsparse as sp
-from npsparse._devices import find_device
+from npsparse._runtime.devices import find_device
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 

@@ -10,7 +10,7 @@ import pytest
 from robustness.operations import ALL, BLOCK, DENSE, VECTOR, outcome
 
 import npsparse as sp
-from npsparse._cpu import CPU
+from npsparse._runtime.cpu import CPU
 
 pytestmark = [
     pytest.mark.slow,

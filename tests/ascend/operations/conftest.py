@@ -1,6 +1,6 @@
 import pytest
 
-from npsparse._devices import find_device
+from npsparse._runtime.devices import find_device
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from npsparse._cli.selftest._matrices import assert_same, random_rows, upload
+from npsparse._cli.selftest.products import expected_product
 from npsparse._primitives import products, structure
-from npsparse._selftest._matrices import assert_same, random_rows, upload
-from npsparse._selftest.products import expected_product
 
 SIZE = 40
 LENGTHS = [*[3] * (SIZE - 3), 0, 2200, 9]

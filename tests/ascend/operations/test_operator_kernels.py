@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import npsparse as sp
+from npsparse._cli.selftest._matrices import RINGS, assert_same, random_rows, upload
+from npsparse._cli.selftest.operators import compare_sort, compare_spr, compare_to_dense
+from npsparse._cli.selftest.products import compare_dense_products
 from npsparse._primitives import products, structure
-from npsparse._selftest._matrices import RINGS, assert_same, random_rows, upload
-from npsparse._selftest.operators import compare_sort, compare_spr, compare_to_dense
-from npsparse._selftest.products import compare_dense_products
 
 PIECE = 2048
 
@@ -158,8 +158,8 @@ def test_spr_reads_an_x_that_is_a_view_of_ap_before_it_writes(chip, rng):
 def test_any_order_of_threads_and_number_of_cores(simulator, seed, cores):
     script = f"""
 import numpy as np
-from npsparse._devices import find_device
-from npsparse._selftest import operators, products
+from npsparse._runtime.devices import find_device
+from npsparse._cli.selftest import operators, products
 for check in (
     operators.check_sort_of_long_segments,
     operators.check_spr,

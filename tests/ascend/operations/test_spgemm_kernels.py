@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import npsparse as sp
-from npsparse._dtypes import FLOAT16, bfloat16
+from npsparse._cli.selftest._matrices import assert_same, random_rows, upload
+from npsparse._cli.selftest.products import compare_sparse_product, expected_product
 from npsparse._primitives import products
-from npsparse._selftest._matrices import assert_same, random_rows, upload
-from npsparse._selftest.products import compare_sparse_product, expected_product
+from npsparse._runtime.dtypes import FLOAT16, bfloat16
 
 TILE = 4096
 BITMAP = 32 * TILE
@@ -137,9 +137,9 @@ def test_more_terms_than_memory_holds_are_fine_if_the_result_fits(simulator):
     script = f"""
 import numpy as np
 import npsparse as sp
-from npsparse._devices import find_device
-from npsparse._selftest._matrices import random_rows
-from npsparse._selftest.products import compare_sparse_product
+from npsparse._runtime.devices import find_device
+from npsparse._cli.selftest._matrices import random_rows
+from npsparse._cli.selftest.products import compare_sparse_product
 rng = np.random.default_rng(0)
 a, b = random_rows(rng, [20] * 40, 2), random_rows(rng, [500] * 2, 9)
 with sp.profile() as record:

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import npsparse as sp
-from npsparse._cpu import CPU
-from npsparse._dtypes import FLOAT16, bfloat16
+from npsparse._cli.selftest._matrices import assert_same, random_rows, upload
+from npsparse._cli.selftest.operators import compare_sort
+from npsparse._cli.selftest.products import compare_sparse_product
 from npsparse._primitives import products, structure
-from npsparse._selftest._matrices import assert_same, random_rows, upload
-from npsparse._selftest.operators import compare_sort
-from npsparse._selftest.products import compare_sparse_product
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.dtypes import FLOAT16, bfloat16
 
 pytestmark = pytest.mark.parametrize("simulator", ["sim:910b"], indirect=True)
 
@@ -166,10 +166,10 @@ def test_inspect_sees_one_flaw_wherever_it_is(chip, index, at, change):
 def test_enough_work_for_every_core(simulator, cores):
     script = f"""
 import numpy as np
-from npsparse._devices import find_device
-from npsparse._selftest._matrices import random_rows
-from npsparse._selftest.operators import compare_sort
-from npsparse._selftest.products import compare_sparse_product
+from npsparse._runtime.devices import find_device
+from npsparse._cli.selftest._matrices import random_rows
+from npsparse._cli.selftest.operators import compare_sort
+from npsparse._cli.selftest.products import compare_sparse_product
 chip, rng = find_device({simulator!r}), np.random.default_rng({cores})
 assert "{cores} vector" in chip.describe()
 a = random_rows(rng, [*rng.integers(0, 3, 50_000), 3000], 900)

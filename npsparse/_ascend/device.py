@@ -1,0 +1,139 @@
+"""An Ascend device, real or simulated."""
+
+import math
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+from numpy.typing import DTypeLike
+
+from npsparse._ascend.array import DeviceArray
+from npsparse._ascend.copying import contiguous, download, operand
+from npsparse._ascend.fallback import on_host
+from npsparse._ascend.matrix import DeviceMatrix
+from npsparse._ascend.storage import Storage, call_coherently
+from npsparse._ascend.strided import LONG_DOUBLES, StridedArray, require_same_device
+from npsparse._core import Primitive, Span
+from npsparse._primitives import dense
+from npsparse._runtime import profile
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Array, Device, Order, Shape, load_backend
+from npsparse._runtime.dtypes import INT32, INT64, check_dtype
+
+_CHIPS = ("950", "910b")
+
+
+class _ArrayPrimitive:
+    """A native primitive that takes and returns device arrays."""
+
+    def __init__(self, device: "AscendDevice", name: str, native: Primitive) -> None:
+        self._device = device
+        self._name = name
+        self._native = native
+        self._written = native.written
+        self._for_long_double = None if name == "empty" else CPU.primitives.get(name)
+
+    def __call__(self, *arguments: Any) -> Any:
+        regions = list(arguments)
+        for position, argument in enumerate(arguments):
+            if not isinstance(argument, StridedArray):
+                continue
+            require_same_device(self._device, argument)
+            if self._for_long_double and argument.dtype in LONG_DOUBLES:
+                return on_host(self._device, self._name, self._for_long_double, arguments)
+            if position in self._written:
+                argument._require_writeable()
+                if not argument._layout.flags.c_contiguous:
+                    raise ValueError("an array that is modified in place must be contiguous")
+            regions[position] = contiguous(argument)._region()
+        result = call_coherently(self._native, self._written, regions)
+        return tuple(map(self._wrap, result)) if type(result) is tuple else self._wrap(result)
+
+    def _wrap(self, result: Any) -> Any:
+        return self._device.adopt(result, (result.size,)) if type(result) is Span else result
+
+
+class AscendDevice(Device):
+    def __init__(self, name: str, native: Mapping[str, Primitive]) -> None:
+        self.name = name
+        self._native = native
+        self._description: str = native["describe"]()
+        self.primitives = {key: _ArrayPrimitive(self, key, entry) for key, entry in native.items()}
+
+    def adopt(self, span: Span, shape: Shape, order: Order = "C") -> DeviceArray:
+        """Return the array that owns a primitive's result."""
+        storage = Storage(span, self._native)
+        return DeviceArray(self, storage, np.ndarray(shape, span.dtype, storage.blank, order=order))
+
+    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+        if not isinstance(values, StridedArray):
+            values = np.asarray(values, dtype)
+        return operand(
+            self, values, check_dtype(values.dtype if dtype is None else dtype, TypeError)
+        )
+
+    def empty(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> Array:
+        sizes = tuple(map(operator.index, shape if isinstance(shape, tuple) else (shape,)))
+        if min(sizes, default=0) < 0:
+            raise ValueError("negative dimensions are not allowed")
+        size = math.prod(sizes)
+        if size >= 2**63:
+            raise MemoryError(f"cannot allocate an array of shape {sizes} on {self.name}")
+        return self.adopt(self._native["empty"](size, np.dtype(dtype)), sizes, order)
+
+    def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:
+        dtype = np.dtype(dtype)
+        size = len(range(start, stop, step))
+        return operand(
+            self, dense.iota(self, start, step, size, dtype if dtype == INT32 else INT64), dtype
+        )
+
+    def public(self, array: Array, matrix: bool = False) -> Any:
+        if not matrix:
+            return array._view(array._layout, DeviceArray)
+        # NumPy gives the layout a matrix's shape, or says why it has none.
+        return array._view(np.asarray(array._layout.view(np.matrix)), DeviceMatrix)
+
+    def to_host(self, array: Array) -> np.ndarray:
+        return download(array)
+
+    def footprint(self, array: Array) -> Array:
+        begin, end = byte_bounds(array._layout)
+        size = (end - begin) // array.itemsize
+        return array._view(
+            np.ndarray(size, array.dtype, array._storage.blank, array._offset), DeviceArray
+        )
+
+    def synchronize(self) -> None:
+        self._native["synchronize"]()
+
+    def count_fallback(self, name: str) -> None:
+        profile.count_fallback(name, self.name)
+
+    def describe(self) -> str:
+        return self._description
+
+
+def open_ascend(name: str) -> AscendDevice:
+    """Return the device `sim:CHIP` or `npu:N`, or raise RuntimeError and say how to get it."""
+    family, _, which = name.partition(":")
+    if family == "sim":
+        backends, ordinal = [f"sim{which}"], 0
+        reasons = ["it was not built; reinstall with `pip install . -Csetup-args=-Dsim=true`"]
+    else:
+        backends, ordinal = [f"npu{chip}" for chip in _CHIPS], int(which)
+        reasons = [
+            "npsparse was built without CANN; source CANN's set_env.sh and reinstall with "
+            "`pip install . -Csetup-args=-Dascend=enabled`"
+        ]
+    failures = []
+    for backend in backends:
+        try:
+            native = load_backend(backend, ordinal, name)
+            if native is not None:
+                return AscendDevice(name, native)
+        except (OSError, RuntimeError) as error:
+            failures.append(str(error))
+    raise RuntimeError(f"device {name!r} is not available: {'; '.join(failures or reasons)}")

@@ -1,0 +1,159 @@
+"""How NumPy, Python and other libraries get at a device array."""
+
+import operator
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from npsparse._ascend import indexing
+from npsparse._ascend.copying import copy_of, download, operand
+from npsparse._ascend.dispatch import call_function, call_ufunc
+from npsparse._ascend.fallback import on_host
+from npsparse._ascend.operators import Operators
+from npsparse._ascend.strided import NoKernel, StridedArray
+from npsparse._runtime import dlpack
+
+# NumPy asks for a buffer before it calls __array__, and discards what the first attempt raises.
+_failed_export = threading.local()
+
+
+def _overrides(kind: type, protocol: str) -> bool:
+    own = getattr(np.ndarray, protocol)
+    return not issubclass(kind, StridedArray) and getattr(kind, protocol, own) is not own
+
+
+def _conversion(convert: Callable[[Any], Any]) -> Any:
+    # Only an array of one element converts; for any other, the layout makes NumPy raise.
+    return lambda self: convert(download(self) if self.size == 1 else self._layout)
+
+
+class Protocols(Operators):
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        # np.testing, SciPy and much else tell arrays from scalars with isinstance. C code checks
+        # the real type, and so never mistakes this for an array in host memory.
+        return np.matrix if self._is_matrix else np.ndarray
+
+    def __array_ufunc__(self, ufunc: Any, way: str, *inputs: Any, **keywords: Any) -> Any:
+        operands = (*inputs, *keywords.get("out", ()))
+        if any(_overrides(type(value), "__array_ufunc__") for value in operands):
+            return NotImplemented
+        return call_ufunc(self._device, ufunc, way, inputs, keywords)
+
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        types: Sequence[type],
+        arguments: Sequence[Any],
+        keywords: Mapping[str, Any],
+    ) -> Any:
+        if any(_overrides(kind, "__array_function__") for kind in types):
+            return NotImplemented
+        return call_function(self._device, function, arguments, keywords)
+
+    def _buffer(self) -> np.ndarray:
+        _failed_export.error = None
+        try:
+            return self._export()
+        except BaseException as error:
+            _failed_export.error = error
+            raise
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if error := vars(_failed_export).pop("error", None):
+            raise error
+        return np.array(self._export(), dtype, copy=copy)
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+        return self._layout.__array_namespace__(api_version=api_version)  # type: ignore[arg-type]
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        family, _, which = self._device.name.partition(":")
+        return dlpack.ASCEND, int(which) if family == "npu" else 0
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Lend the device memory once the queued work is done, or give the host a copy."""
+        own = self.__dlpack_device__()
+        if dl_device == dlpack.HOST and copy is not False:
+            return dlpack.host_capsule(download(self), max_version=max_version)
+        # No other library can address a simulator's memory, so only one that insists gets it.
+        if dl_device != own and (dl_device or self._device.name.startswith("sim")):
+            raise BufferError(
+                f"memory on device {self._device.name} cannot be shared with this consumer; "
+                "call .get() for a copy on the host"
+            )
+        if not (self._writeable or copy):
+            raise BufferError("a read-only device array cannot be shared; pass copy=True")
+        source = copy_of(self) if copy else self
+        source._storage.send_host_edits()
+        self._device.synchronize()
+        address = source._storage.span.address + source._offset
+        return dlpack.device_capsule(source._layout, address, own[1], source, max_version)
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return indexing.get_item(operand(self._device, self), key)
+        except NoKernel:
+            return on_host(self._device, "indexing", operator.getitem, (self, key))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        try:
+            indexing.set_item(operand(self._device, self), key, value)
+        except NoKernel:
+            on_host(self._device, "assignment", operator.setitem, (self, key, value))
+
+    def __len__(self) -> int:
+        return len(self._layout)
+
+    def __iter__(self) -> Iterator[Any]:
+        if self.ndim < 2:
+            return iter(self._export())
+        return (self[row] for row in range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(np.any(self == value))
+
+    __bool__, __index__ = _conversion(bool), _conversion(operator.index)
+    __int__, __float__, __complex__ = _conversion(int), _conversion(float), _conversion(complex)
+
+    def _on_host(self) -> Any:
+        return download(self).view(np.matrix) if self._is_matrix else download(self)
+
+    def __repr__(self) -> str:
+        return f"{repr(self._on_host())[:-1]}, device={self._device.name!r})"
+
+    def __str__(self) -> str:
+        return str(self._on_host())
+
+    def __format__(self, specification: str) -> str:
+        return format(self._on_host(), specification)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self._on_host().__reduce_ex__(protocol)
+
+    def __copy__(self) -> Any:
+        return self._device.public(np.copy(self), self._is_matrix)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return self.__copy__()
+
+    def __getattr__(self, name: str) -> Any:
+        """Offer the rest of NumPy's methods and attributes, as host fallbacks."""
+        # NumPy's to_device knows only its own device, and a fallback would bring the result back.
+        if name.startswith("_") or name == "to_device" or not hasattr(self.__class__, name):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        member = getattr(self.__class__, name)
+        if not callable(member):
+            return on_host(self._device, f"ndarray.{name}", getattr, (self, name))
+        return lambda *arguments, **keywords: on_host(
+            self._device, f"ndarray.{name}", member, (self, *arguments), keywords
+        )

@@ -1,0 +1,131 @@
+"""The part of a device array that needs no kernel: where its elements are."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from npsparse._ascend.storage import Region, Storage
+from npsparse._core import Exporter, address_of, is_supported
+from npsparse._runtime.device import Array, Device, Shape
+
+LONG_DOUBLES = frozenset({np.dtype(np.longdouble), np.dtype(np.clongdouble)}) - {
+    np.dtype(np.float64),
+    np.dtype(np.complex128),
+}
+
+
+class NoKernel(Exception):
+    """No kernel covers these arguments, and nothing has been written; the host must do the work."""
+
+
+def require_arithmetic(*dtypes: np.dtype[Any]) -> None:
+    for dtype in dtypes:
+        if not is_supported(dtype) or dtype in LONG_DOUBLES:
+            raise NoKernel
+
+
+def require_castable(source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:
+    if not np.can_cast(source, target, casting):
+        raise TypeError(
+            f"Cannot cast array from {source!r} to {target!r} according to the rule {casting!r}"
+        )
+
+
+class StridedArray(Exporter):
+    """A layout over a storage. Operations are written against this, below the public classes."""
+
+    _is_matrix: ClassVar[bool] = False
+
+    def __init__(
+        self, device: Device, storage: Storage, layout: np.ndarray, base: Array | None = None
+    ) -> None:
+        self._device = device
+        self._storage = storage
+        self._layout = layout
+        self._base = base
+        self._writeable = True
+
+    @property
+    def shape(self) -> Shape:
+        return self._layout.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._layout.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self._layout.ndim
+
+    @property
+    def size(self) -> int:
+        return self._layout.size
+
+    @property
+    def _offset(self) -> int:
+        """The first element's place in the storage, in bytes."""
+        if self._layout.size == 0:
+            return 0
+        return address_of(self._layout) - address_of(self._storage.blank)
+
+    def _view(self, layout: np.ndarray, kind: type["StridedArray"] | None = None) -> Array:
+        """Return the elements that `layout`, a view of this array's own, stands for."""
+        base = self if self._base is None else self._base
+        view = (kind or type(self))(self._device, self._storage, layout, base)
+        view._writeable = self._writeable
+        return view
+
+    def _transposed(self, axes: Sequence[int]) -> Array:
+        return self._view(self._layout.transpose(axes))
+
+    def _region(self) -> Region:
+        """Return the elements of a contiguous array."""
+        return Region(self._storage, self._storage.span.view(self._offset, self.size, self.dtype))
+
+    def _memory(self) -> Region:
+        """Return the whole storage, as elements of this array's dtype."""
+        size = self._storage.size // self._layout.itemsize
+        return Region(self._storage, self._storage.span.view(0, size, self.dtype))
+
+    def _require_writeable(self) -> None:
+        if not self._writeable:
+            raise ValueError("assignment destination is read-only")
+
+    def _overlaps(self, other: "StridedArray") -> bool:
+        return self._storage is other._storage and np.may_share_memory(self._layout, other._layout)
+
+    def _export(self) -> np.ndarray:
+        """Return a NumPy view that stays in step with this array, both ways, while it lives."""
+        if self.size == 0:
+            host = np.empty(self.shape, self.dtype)
+        else:
+            origin = address_of(self._storage.blank)
+            begin, end = (bound - origin for bound in byte_bounds(self._layout))
+            mirror = self._storage.export(begin, end)
+            host = np.ndarray(self.shape, self.dtype, mirror, self._offset, self._layout.strides)
+        host.flags.writeable = self._writeable
+        return host
+
+    def _reimport(self, host: np.ndarray) -> Array | None:
+        """Return the device view that matches `host`, if that is an aligned view of the mirror."""
+        offset = self._storage.offset_in_mirror(host)
+        if offset is None or any(step % host.itemsize for step in (offset, *host.strides)):
+            return None
+        layout = np.ndarray(host.shape, host.dtype, self._storage.blank, offset, host.strides)
+        view = self._view(layout)
+        view._writeable = host.flags.writeable
+        return view
+
+
+def is_matrix(value: Any) -> bool:
+    return value._is_matrix if isinstance(value, StridedArray) else isinstance(value, np.matrix)
+
+
+def require_same_device(device: Device, array: StridedArray) -> None:
+    if array._device is not device:
+        raise ValueError(
+            f"the operands are on two devices, {device.name} and {array._device.name}; move one "
+            "with npsparse.asarray(x, device=name)"
+        )

@@ -1,0 +1,53 @@
+"""The `npsparse` command."""
+
+import argparse
+import platform
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import npsparse
+from npsparse._cli import bench, selftest
+from npsparse._runtime.devices import find_device
+
+
+def _info(_: argparse.Namespace) -> int:
+    packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "ml_dtypes"))
+    print(f"npsparse {version('npsparse')} in {npsparse.__path__[0]}")
+    print(f"build: Python {platform.python_version()} on {platform.machine()}, with {packages}")
+    print(f"default device: {npsparse.get_device()}")
+    print("devices:")
+    for name in npsparse.devices():
+        print(f"  {name:<9} {find_device(name).describe()}")
+    try:
+        find_device("npu")
+    except RuntimeError as error:
+        print(f"no NPU: {error}")
+    return 0
+
+
+def _selftest(arguments: argparse.Namespace) -> int:
+    return 0 if selftest.run(arguments.device) else 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="npsparse", description=npsparse.__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    info = commands.add_parser("info", help="show the build, devices, threads and instruction set")
+    info.set_defaults(run=_info)
+
+    timing = commands.add_parser("bench", help="check A @ B against SciPy and time it beside SciPy")
+    bench.add_arguments(timing)
+    timing.set_defaults(run=bench.run)
+
+    check = commands.add_parser("selftest", help="check every kernel against NumPy")
+    check.add_argument("--device", metavar="NAME", help="default: the current device")
+    check.set_defaults(run=_selftest)
+
+    arguments = parser.parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except (OSError, ValueError, RuntimeError, MemoryError) as error:
+        print(f"npsparse: {error}", file=sys.stderr)
+        return 2

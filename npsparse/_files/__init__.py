@@ -1,0 +1,1 @@
+"""npz files and safe saving. Apart from `io`, so that importing npsparse does not load that."""

@@ -1,0 +1,1 @@
+"""Devices, dtypes and memory: what every other package stands on."""

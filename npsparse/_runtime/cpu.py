@@ -1,0 +1,97 @@
+"""The `cpu` device and its thread count."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npsparse._runtime.device import Array, Device, Order, Shape, load_backend
+from npsparse._runtime.host_array import HostArray, HostMatrix
+from npsparse._runtime.threads import MOST_THREADS, initial_threads, register_with_threadpoolctl
+
+# Below this many elements NumPy's allocator is quicker than a call into the pool.
+_SMALLEST_POOLED = 1 << 14
+
+
+class CpuDevice(Device):
+    name = "cpu"
+    is_host = True
+    array_types = (np.ndarray, HostArray)
+
+    def __init__(self) -> None:
+        primitives = load_backend("cpu", 0, self.name)
+        if primitives is None:
+            raise ImportError("this installation of npsparse lacks its cpu backend; reinstall it")
+        self.primitives = primitives
+
+    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+        array = np.asarray(values, dtype)
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+    def empty(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> Array:
+        size = math.prod(shape) if isinstance(shape, tuple) else shape
+        if size < _SMALLEST_POOLED:
+            return np.empty(shape, dtype, order)
+        if size >= 2**63:
+            raise MemoryError(f"cannot allocate an array of shape {shape} on {self.name}")
+        return self.primitives["empty"](size, np.dtype(dtype)).reshape(shape, order=order)
+
+    def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:
+        return np.arange(start, stop, step, dtype=dtype)
+
+    def public(self, array: Array, matrix: bool = False) -> Any:
+        return array.view(HostMatrix if matrix else HostArray)
+
+    def to_host(self, array: Array) -> np.ndarray:
+        return np.asarray(array)
+
+    def footprint(self, array: Array) -> Array:
+        if array.flags.c_contiguous or array.flags.f_contiguous:
+            return array.ravel("A")
+        last = sum((n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True))
+        width = array.itemsize
+        # As bytes, because the array interface behind as_strided cannot describe bfloat16.
+        words = np.lib.stride_tricks.as_strided(
+            array.view(f"V{width}"), (last // width + 1,), (width,)
+        )
+        return words.view(array.dtype)
+
+    def copy_indices(self, array: Array) -> Array:
+        return self.primitives["copy_array"](array)
+
+    def same_indices(self, a: Array, b: Array) -> bool:
+        if a.dtype != b.dtype:
+            return super().same_indices(a, b)
+        return bool(self.primitives["same_bytes"](a, b))
+
+    def synchronize(self) -> None:
+        """Work on the CPU is finished when its call returns."""
+
+    def count_fallback(self, name: str) -> None:
+        """The host is this device, so nothing is a fallback."""
+
+    def describe(self) -> str:
+        threads = get_num_threads()
+        return f"{threads} thread{'s' * (threads != 1)}, {self.primitives['instruction_set']()}"
+
+
+CPU = CpuDevice()
+
+
+def get_num_threads() -> int:
+    """Return the most threads that an operation on `cpu` uses."""
+    return int(CPU.primitives["get_num_threads"]())
+
+
+def set_num_threads(n: int) -> None:
+    """Let operations on `cpu` use up to `n` threads."""
+    n = operator.index(n)
+    if not 1 <= n <= MOST_THREADS:
+        raise ValueError(f"the number of threads must be from 1 to {MOST_THREADS}, got {n}")
+    CPU.primitives["set_num_threads"](n)
+
+
+set_num_threads(initial_threads(core_quota=CPU.primitives["system_limits"]("/")[1]))
+register_with_threadpoolctl(get_num_threads, set_num_threads)

@@ -1,0 +1,161 @@
+"""Finding devices by name, the current device, and moving dense arrays between them."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Array, Device, backend_path
+from npsparse._runtime.dtypes import as_dtype, check_dtype
+from npsparse._runtime.host_array import HostArray, HostMatrix
+from npsparse._runtime.profile import holding
+
+_SIMULATORS = ("sim:950", "sim:910b")
+
+_opened: dict[str, Device] = {"cpu": CPU}
+_opening = threading.Lock()
+_default: Device | None = None
+_scoped: ContextVar[Device | None] = ContextVar("npsparse_device", default=None)
+# A forked child has queued no work on these, and may not call their runtime.
+_inherited: set[str] = set()
+os.register_at_fork(after_in_child=lambda: _inherited.update(_opened))
+
+
+def find_device(name: str | None) -> Device:
+    """Return the device called `name`, or the current one for None."""
+    if name is None:
+        return current_device()
+    if not isinstance(name, str):
+        raise TypeError(
+            f"device, as a keyword or positional argument, is a name such as 'cpu' or 'npu:0'; "
+            f"got {name!r}"
+        )
+    if name == "npu":
+        name = "npu:0"
+    if name not in _opened:
+        if name not in _SIMULATORS and not re.fullmatch(r"npu:(0|[1-9][0-9]{0,3})", name):
+            raise ValueError(
+                f"unknown device {name!r}: expected 'cpu', 'npu', 'npu:N', "
+                f"{' or '.join(map(repr, _SIMULATORS))}"
+            )
+        # Imported here so that programs on cpu never load the Ascend layer.
+        from npsparse._ascend import open_ascend
+
+        with _opening:
+            if name not in _opened:
+                _opened[name] = open_ascend(name)
+    return _opened[name]
+
+
+def usable_device(name: str) -> Device | None:
+    try:
+        return find_device(name)
+    except RuntimeError:
+        return None
+
+
+def _initial_device() -> Device:
+    if name := os.environ.get("NPSPARSE_DEVICE"):
+        return find_device(name)
+    has_npu_backend = backend_path("npu950") or backend_path("npu910b")
+    return (has_npu_backend and usable_device("npu:0")) or CPU
+
+
+def current_device() -> Device:
+    global _default
+    device = _scoped.get() or _default
+    if device is None:
+        device = _default = _initial_device()
+    return device
+
+
+def devices() -> list[str]:
+    """Return the names of the devices that this installation can use on this machine."""
+    npus: list[str] = []
+    while usable_device(name := f"npu:{len(npus)}"):
+        npus.append(name)
+    return [*npus, "cpu", *filter(usable_device, _SIMULATORS)]
+
+
+def get_device() -> str:
+    """Return the name of the device on which new matrices are made."""
+    return current_device().name
+
+
+def set_device(name: str) -> None:
+    """Make `name` the default device of the process; a `use_device` block still overrides it."""
+    global _default
+    _default = find_device(name)
+
+
+@contextmanager
+def use_device(name: str) -> Iterator[None]:
+    """Make `name` the current device in the block, for this thread or task alone."""
+    with holding(_scoped, find_device(name)):
+        yield
+
+
+def synchronize() -> None:
+    """Wait until every device has finished its queued work."""
+    for name in sorted(set(_opened) - _inherited):
+        _opened[name].synchronize()
+
+
+def device_of(operand: Any) -> Device | None:
+    """Return where one of our matrices or dense arrays lives; None for host data."""
+    if type(operand) is np.ndarray:
+        return None
+    if isinstance(operand, (HostArray, HostMatrix)):
+        return CPU
+    device = getattr(operand, "_device", None)
+    return device if isinstance(device, Device) else None
+
+
+def common_device(*operands: Any, beside: Device | None = None) -> Device:
+    """Return the one device of `beside` and the operands that have one, else the current one."""
+    found = beside
+    for operand in operands:
+        device = device_of(operand)
+        if found is None:
+            found = device
+        elif device is not None and device is not found:
+            raise ValueError(
+                f"the operands are on two devices, {found.name} and {device.name}; move one with "
+                ".to_device(name) or npsparse.asarray(x, device=name)"
+            )
+    return found or current_device()
+
+
+def move(values: Any, device: Device, dtype: DTypeLike | None = None) -> Array:
+    """Return dense values from anywhere as a plain array on `device`."""
+    source = device_of(values)
+    if source is not None and source is not device:
+        values = source.to_host(values)
+    return device.asarray(values, dtype)
+
+
+def asarray(values: Any, dtype: DTypeLike | None = None, device: str | None = None) -> Any:
+    """Return `values` as a dense array on a device, copying only if need be.
+
+    Without `device`, one of our arrays stays where it is and host data goes to the current device.
+    """
+    if hasattr(values, "tocsr"):
+        raise TypeError("asarray takes dense values; use .toarray() for a sparse matrix")
+    target = common_device(values) if device is None else find_device(device)
+    array = move(values, target, None if dtype is None else as_dtype(dtype))
+    check_dtype(array.dtype, TypeError)
+    return target.public(array)
+
+
+def asnumpy(anything: Any) -> Any:
+    """Return the host form: a SciPy matrix for a sparse one, else a NumPy array."""
+    if device_of(anything) is not None:
+        return anything.get()
+    return anything if hasattr(anything, "tocsr") else np.asanyarray(anything)

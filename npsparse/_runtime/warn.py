@@ -1,0 +1,18 @@
+"""Warnings that point at the user's line."""
+
+import os
+import sys
+import warnings
+from types import FrameType
+
+from scipy.sparse import SparseEfficiencyWarning
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def warn_inefficient(message: str) -> None:
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SparseEfficiencyWarning, stacklevel=level)

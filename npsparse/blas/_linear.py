@@ -1,0 +1,107 @@
+"""`blas.linear` and `blas.Linear`: x @ weight.T."""
+
+from typing import Any
+
+from scipy.sparse import issparse
+
+from npsparse._primitives import linear as primitives
+from npsparse._runtime.arrays import cast, dense_operand
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import common_device, find_device
+from npsparse._runtime.dtypes import FLOAT16
+from npsparse._sparse.classes import csr_array
+
+
+def linear(x: Any, weight: Any) -> Any:
+    """Return `x @ weight.T`, for x of shape (M, K) and a weight of shape (N, K).
+
+    A dense weight and x must be float16; the sums are float32, and the result is float16. A sparse
+    weight may have any dtype, and goes through the sparse product.
+    """
+    device = common_device(x, weight)
+    if issparse(weight):
+        return _by_sparse(device, x, _sparse_weight(device, weight, copy=False))
+    weight = _as_float16(device, _dense(device, weight, "weight"), "weight")
+    return _by_dense(device, x, weight, weight.shape, packed=False)
+
+
+class Linear:
+    """`linear` with a fixed weight, which is copied and put in the device's layout once."""
+
+    def __init__(self, weight: Any) -> None:
+        self._device = device = common_device(weight)
+        self._weight: Any
+        if issparse(weight):
+            weight = self._weight = _sparse_weight(device, weight, copy=True)
+        else:
+            weight = _as_float16(device, _dense(device, weight, "weight"), "weight")
+            self._weight = primitives.pack_weight(device, weight)
+        self._shape: tuple[int, int] = weight.shape
+
+    def __call__(self, x: Any) -> Any:
+        """Return `x @ weight.T`."""
+        if issparse(self._weight):
+            return _by_sparse(self._device, x, self._weight)
+        return _by_dense(self._device, x, self._weight, self._shape, packed=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_device": self._device.name}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if issparse(self._weight):
+            self._device = self._weight._device
+        else:
+            # No other device will do, since the weight is in this one's layout.
+            self._device = find_device(state["_device"])
+            self._weight = self._device.asarray(self._weight)
+
+    def __repr__(self) -> str:
+        return f"<Linear with a weight of shape {self._shape} on {self._device.name}>"
+
+
+def _by_dense(device: Device, x: Any, weight: Array, shape: tuple[int, int], packed: bool) -> Any:
+    x = _as_float16(device, _input(device, x, shape), "x")
+    return device.public(primitives.linear(device, x, weight, shape[0], packed))
+
+
+def _by_sparse(device: Device, x: Any, weight: Any) -> Any:
+    return (weight @ _input(device, x, weight.shape).T).T
+
+
+def _sparse_weight(device: Device, weight: Any, copy: bool) -> Any:
+    _require_two_axes(weight, "weight")
+    return csr_array(weight, copy=copy, device=device.name)
+
+
+def _input(device: Device, x: Any, weight_shape: tuple[int, int]) -> Array:
+    x = _dense(device, x, "x")
+    if x.shape[1] != weight_shape[1]:
+        raise ValueError(
+            f"x of shape {x.shape} and weight of shape {weight_shape} must have the same number "
+            "of columns: the product is x @ weight.T"
+        )
+    return x
+
+
+def _dense(device: Device, operand: Any, name: str) -> Array:
+    array = None if issparse(operand) else dense_operand(operand, device)
+    if array is None:
+        raise TypeError(f"{name} must be a dense array, got {type(operand).__name__}")
+    _require_two_axes(array, name)
+    return array
+
+
+def _require_two_axes(operand: Any, name: str) -> None:
+    if operand.ndim != 2:
+        raise ValueError(f"{name} must have two dimensions, got shape {operand.shape}")
+
+
+def _as_float16(device: Device, array: Array, name: str) -> Array:
+    exact = array.dtype == FLOAT16 or (array.dtype.kind in "biu" and array.dtype.itemsize == 1)
+    if not exact:
+        raise TypeError(
+            f"{name} must be float16, got {array.dtype}; linear does not lower precision itself, "
+            f"so pass {name}.astype(np.float16)"
+        )
+    return cast(device, array, FLOAT16)

@@ -1,0 +1,121 @@
+"""`spgemm`, `sort_indices` and `to_dense`."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from npsparse._primitives import structure
+from npsparse._runtime.arrays import cast, index_array, is_dense
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import common_device, device_of
+from npsparse._runtime.dtypes import check_dtype, index_dtype
+from npsparse._runtime.in_place import modifying
+from npsparse._sparse.base import CLASSES, DEVICE_FORMATS
+from npsparse._sparse.densify import check_order, check_out, densify
+from npsparse._sparse.pattern import ordering_of
+from npsparse._sparse.products import product_operands, sparse_product
+from npsparse._sparse.shapes import check_shape
+
+
+def spgemm(A: Any, B: Any) -> Any:
+    """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
+    return sparse_product(*product_operands(A, B), "csr", keep_zeros=True)
+
+
+def _check_base(base: Any) -> int:
+    if base not in (0, 1):
+        raise ValueError(f"base must be 0 or 1, got {base!r}")
+    return int(base)
+
+
+def _inspect(
+    device: Device, indptr: Array, indices: Array, columns: int, base: int
+) -> structure.Findings:
+    """Look over index arrays of one dtype, and raise if indptr does not describe `indices`."""
+    if indptr.ndim != 1 or indices.ndim != 1 or len(indptr) == 0:
+        raise ValueError(
+            f"indptr and indices must be 1-D and indptr not empty, got shapes {indptr.shape} "
+            f"and {indices.shape}"
+        )
+    findings = structure.inspect(device, indptr, indices, columns, base)
+    if findings.first != base:
+        raise ValueError(f"indptr must start at the base, {base}, but starts at {findings.first}")
+    if findings.bad_indptr:
+        raise ValueError(
+            f"indptr must not decrease or pass the {len(indices)} entries of indices; "
+            f"it ends at {findings.last}"
+        )
+    return findings
+
+
+def sort_indices(indptr: Any, indices: Any, *, base: int = 0) -> Any:
+    """Sort `indices` in place within each segment, stably, and return the permutation.
+
+    The permutation counts from 0 whatever the base: the sorted array is `old[permutation]`.
+    """
+    base, device = _check_base(base), common_device(indptr, indices)
+    if is_dense(indices) and indices.dtype.kind not in "iu":
+        raise ValueError(f"indices must hold integers, got dtype {indices.dtype}")
+    indptr = index_array(indptr, device, "indptr")
+    with modifying(indices, device, "indices") as target:
+        dtype = index_dtype(target.size + base, target.dtype)
+        if indptr.size and indptr.dtype.itemsize > dtype.itemsize:
+            dtype = index_dtype(max(int(indptr.max()), -int(indptr.min())), dtype)
+        indptr, keys = cast(device, indptr, dtype), cast(device, target, dtype)
+        limit = int(np.iinfo(dtype).max) + (dtype.itemsize == 4) - base
+        ordering_of(_inspect(device, indptr, keys, limit, base), keys, limit, base)
+        permutation = device.arange(0, len(keys), dtype=dtype)
+        structure.sort_segments(device, (indptr, keys, permutation), base)
+        if keys is not target:
+            target[...] = keys
+    return device.public(permutation)
+
+
+def to_dense(
+    arrays: Any, shape: Any, format: str, *, base: int = 0, order: str = "C", out: Any = None
+) -> Any:
+    """Return the dense form of `(data, indices, indptr)`, or for coo of `(data, (row, col))`.
+
+    `base` is where indices and indptr start counting. Duplicates are summed in stored order. An
+    `out` is filled in its own memory order; padding in it is left alone.
+    """
+    base, layout, shape = _check_base(base), check_order(order), check_shape(shape, (2,))
+    if format not in DEVICE_FORMATS:
+        raise ValueError(f"format must be 'csr', 'csc' or 'coo', got {format!r}")
+    if issparse(arrays):
+        raise TypeError("arrays must be a tuple of arrays; for a sparse matrix use toarray()")
+    if len(arrays) != (2 if format == "coo" else 3):
+        raise ValueError(
+            "arrays must be (data, indices, indptr) for csr and csc and (data, (row, col)) for "
+            f"coo; got {len(arrays)} parts for {format}"
+        )
+    given = list(arrays[1] if format == "coo" else arrays[1:])
+    device = common_device(arrays[0], *given, out)
+    data = device.asarray(arrays[0])
+    check_dtype(data.dtype)
+    if out is not None:
+        layout = check_out(out, device, shape, data.dtype)
+    parts = [index_array(part, device, "an index array") for part in given]
+    dtype = index_dtype(max(shape) + base, *(part.dtype for part in parts))
+    parts = [cast(device, part, dtype) for part in parts]
+
+    if format == "coo":
+        coords = tuple(part - base for part in parts) if base else parts
+        matrix = CLASSES["coo", True]((data, coords), shape, device=device.name)
+        dense = matrix._dense(layout, out)
+    else:
+        indices, indptr = parts
+        major, minor = shape if format == "csr" else shape[::-1]
+        if indptr.shape != (major + 1,) or data.shape != indices.shape:
+            raise ValueError(
+                f"{format} of shape {shape} needs an indptr of {major + 1} and as many indices as "
+                f"data; got shapes {indptr.shape}, {indices.shape} and {data.shape}"
+            )
+        findings = _inspect(device, indptr, indices, minor, base)
+        used = slice(findings.last - base)
+        ordering_of(findings, indices[used], minor, base)
+        dense = densify(
+            device, (indptr, indices[used], data[used]), format, shape, layout, out, base
+        )
+    return device.public(dense) if device_of(out) is None else out
