@@ -6,12 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._core import Primitive, load_primitives
+from npsparse._runtime.host_array import HostArray
 
-# A plain np.ndarray on cpu and a DeviceArray on Ascend. Both follow NumPy's protocols.
-Array: TypeAlias = Any
+#: A plain np.ndarray on cpu. On Ascend a DeviceArray, which is one to `isinstance` and to mypy.
+Array: TypeAlias = np.ndarray
+#: A dense result as the user sees it on any device: an np.ndarray, or np.matrix, with `.get()`.
+Dense: TypeAlias = HostArray
+DType: TypeAlias = np.dtype[np.generic]
+#: What an array of no axes holds, and what Python's numbers are accepted for.
+Scalar: TypeAlias = complex | np.generic
 Shape: TypeAlias = tuple[int, ...]
 Order: TypeAlias = Literal["C", "F"]
 
@@ -42,7 +48,7 @@ class Device(ABC):
     primitives: Mapping[str, Callable[..., Any]]
 
     @abstractmethod
-    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+    def asarray(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
         """Return host values, or this device's array, as its plain array; copy only if need be."""
 
     @abstractmethod
@@ -54,7 +60,7 @@ class Device(ABC):
         """Return the integers of `range(start, stop, step)`."""
 
     @abstractmethod
-    def public(self, array: Array, matrix: bool = False) -> Any:
+    def public(self, array: Array, matrix: bool = False) -> Dense:
         """Return a view for the user, with `.get()`; `matrix` adds `np.matrix` behaviour."""
 
     @abstractmethod
@@ -90,7 +96,7 @@ class Device(ABC):
         """Nothing on the host, where doctests and SciPy's own tests expect SciPy's `repr`."""
         return "" if self.is_host else f" on {self.name}"
 
-    def full(self, shape: int | Shape, value: Any, dtype: DTypeLike, order: Order = "C") -> Array:
+    def full(self, shape: int | Shape, value: Scalar, dtype: DTypeLike, order: Order = "C") -> Array:
         array = self.empty(shape, dtype, order)
         array.fill(value)
         return array
