@@ -18,20 +18,14 @@ threads = dependency('threads')
 # Kernels move values of one type as words of the same width.
 add_project_arguments('-ffp-contract=off', '-fno-strict-aliasing', language: 'cpp')
 
-# Each folder adds its files to the backends that use them.
-cpu_sources = []
-ascend_sources = []
-ascend950_sources = []
-ascend910b_sources = []
-ascend_cube_sources = []
-
 subdir('src/backend')
 subdir('src/binding')
-subdir('src/primitives/dense')
-subdir('src/primitives/structure')
+subdir('src/primitives')
 subdir('src/io')
 subdir('src/cpu')
 subdir('src/sim')
+subdir('src/ascend950')
+subdir('src/ascend910b')
 subdir('src/ascend')
 
 install_subdir('npsparse', install_dir: py.get_install_dir(), exclude_directories: ['__pycache__'])

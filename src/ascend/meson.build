@@ -1,18 +1,16 @@
 ascend_sources += files('allocator.cpp', 'device.cpp', 'runtime.cpp', 'stream.cpp', 'transfers.cpp')
-subdir('linear')
-subdir('products')
-subdir('operators')
+ascend_sources += files('linear/linear.cpp', 'linear/pack_weight.cpp')
 
 known_chips = {
   '950': {
     'arch': '3510',
     'macro': '-DNPS_ASCEND950',
-    'sources': backend_sources + ascend_sources + ascend950_sources + ascend_cube_sources,
+    'sources': backend_sources + ascend_sources + ascend950_sources,
   },
   '910b': {
     'arch': '2201',
     'macro': '-DNPS_ASCEND910B',
-    'sources': backend_sources + ascend_sources + ascend910b_sources + ascend_cube_sources,
+    'sources': backend_sources + ascend_sources + ascend910b_sources,
   },
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "src/backend/dtype.h"
+#include "kernels/common/dtype.h"
 
 namespace nps {
 

@@ -5,7 +5,7 @@
 
 #include "kernels/common/values/values.h"
 #include "src/backend/device.h"
-#include "src/backend/dtype.h"
+#include "kernels/common/dtype.h"
 #include "src/backend/error.h"
 
 namespace nps {

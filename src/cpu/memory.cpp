@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "kernels/cpu/copy.h"
+#include "src/cpu/kernels/copy.h"
 #include "src/backend/block_cache.h"
 #include "src/backend/registry.h"
 #include "src/cpu/system_limits.h"

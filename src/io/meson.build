@@ -1,1 +1,1 @@
-cpu_sources += files('lines.cpp', 'numbers.cpp', 'primitives.cpp')
+io_sources = files('lines.cpp', 'numbers.cpp', 'primitives.cpp')

@@ -10,6 +10,8 @@ FOLDERS = [
     "kernels/ascend910b",
     "kernels/cube",
     "src/ascend",
+    "src/ascend950",
+    "src/ascend910b",
 ]
 FILES = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*")]
 CODE = re.sub("//.*", "", "".join(f.read_text() for f in FILES if f.suffix in {".h", ".cpp"}))

@@ -6,7 +6,7 @@
 
 namespace nps::sparse_product {
 
-// The device's view of a ProductPlan (src/ascend/products/launchers.h).
+// The device's view of a ProductPlan (src/primitives/products/steps.h).
 template <class Index>
 struct Plan {
     In<Index> a_indptr;

@@ -4,7 +4,7 @@
 
 #include "kernels/common/dense/grid.h"
 #include "kernels/common/values/convert.h"
-#include "src/backend/dtype.h"
+#include "kernels/common/dtype.h"
 
 namespace nps::dense {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/cpu/csr.h"
+#include "src/cpu/kernels/csr.h"
 #include "src/backend/array.h"
 
 namespace nps {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/cpu/copy.h"
+#include "src/cpu/kernels/copy.h"
 #include "src/backend/dispatch.h"
 #include "src/cpu/memory.h"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/cpu/csr.h"
+#include "src/cpu/kernels/csr.h"
 
 namespace nps {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/cpu/spgemm/multiplier.h"
+#include "src/cpu/kernels/spgemm/multiplier.h"
 #include "src/cpu/products/column_labels.h"
 #include "src/cpu/products/term_counts.h"
 #include "src/primitives/compressed.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/cpu/spmm/dense_product.h"
+#include "src/cpu/kernels/spmm/dense_product.h"
 #include "src/backend/dispatch.h"
 #include "src/backend/registry.h"
 #include "src/cpu/products/operand.h"

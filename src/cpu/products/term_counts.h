@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/cpu/csr.h"
+#include "src/cpu/kernels/csr.h"
 
 namespace nps {
 

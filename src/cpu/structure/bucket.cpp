@@ -10,7 +10,7 @@
 #include "src/cpu/memory.h"
 #include "src/cpu/structure/counting_sort.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/structure.h"
+#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/structure/window.h"
+#include "src/cpu/kernels/structure/window.h"
 #include "src/backend/device.h"
 
 namespace nps {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/cpu/csr.h"
-#include "kernels/cpu/structure/window.h"
+#include "src/cpu/kernels/csr.h"
+#include "src/cpu/kernels/structure/window.h"
 #include "src/backend/registry.h"
 #include "src/primitives/operand_checks.h"
 #include "src/primitives/structure/reduce.h"

@@ -5,7 +5,7 @@
 #include "src/backend/registry.h"
 #include "src/cpu/structure/row_chunks.h"
 #include "src/cpu/structure/sort_rows.h"
-#include "src/primitives/structure/structure.h"
+#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {

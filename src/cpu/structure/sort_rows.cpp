@@ -1,6 +1,6 @@
 #include "src/cpu/structure/sort_rows.h"
 
-#include "kernels/cpu/structure/sort_row.h"
+#include "src/cpu/kernels/structure/sort_row.h"
 #include "src/cpu/structure/row_chunks.h"
 #include "src/primitives/structure/launch.h"
 

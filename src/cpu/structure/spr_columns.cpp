@@ -1,6 +1,6 @@
 #include "src/cpu/structure/spr_columns.h"
 
-#include "kernels/cpu/csr.h"
+#include "src/cpu/kernels/csr.h"
 #include "src/backend/dispatch.h"
 
 namespace nps {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/cpu/structure/dense_row.h"
+#include "src/cpu/kernels/structure/dense_row.h"
 #include "src/backend/registry.h"
 #include "src/cpu/memory.h"
 #include "src/cpu/structure/row_chunks.h"

@@ -1,6 +1,6 @@
 #include "kernels/common/dense/copy.h"
 
-#include "src/primitives/dense/lines.h"
+#include "src/primitives/dense/steps.h"
 #include "src/primitives/dense/operands.h"
 #include "src/primitives/vector_paths.h"
 

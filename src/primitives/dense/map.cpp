@@ -1,6 +1,6 @@
 #include "kernels/common/dense/map.h"
 
-#include "src/primitives/dense/lines.h"
+#include "src/primitives/dense/steps.h"
 #include "src/primitives/dense/operands.h"
 
 namespace nps::dense {

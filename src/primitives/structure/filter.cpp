@@ -2,7 +2,7 @@
 
 #include "src/backend/registry.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/structure.h"
+#include "src/primitives/structure/steps.h"
 #include "src/primitives/vector_paths.h"
 
 namespace nps {

@@ -2,7 +2,7 @@
 
 #include "kernels/common/structure/keys.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/structure.h"
+#include "src/primitives/structure/steps.h"
 
 namespace nps {
 

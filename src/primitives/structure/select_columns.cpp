@@ -5,7 +5,7 @@
 #include "src/backend/registry.h"
 #include "src/primitives/structure/keys.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/structure.h"
+#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {

@@ -1,2 +1,0 @@
-ascend_sources += files('pack_weight.cpp')
-ascend_cube_sources += files('linear.cpp')

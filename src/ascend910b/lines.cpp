@@ -1,0 +1,65 @@
+#include "kernels/ascend910b/vector/lines.h"
+#include "src/ascend910b/cores.h"
+#include "src/primitives/dense/steps.h"
+
+namespace nps::dense {
+namespace {
+
+// Scalar code is done with a shorter line before a copy has started.
+constexpr int64_t kShortestLine = 16;
+
+bool has_lines(const Grid& grid, const Strided& out) {
+    return grid.items() > 0 && grid.columns() >= kShortestLine && out[2] == 1;
+}
+
+int64_t count_lines(const Grid& grid) { return grid.items() / grid.columns(); }
+
+int64_t cores_for_pieces(const Device& device, const Grid& grid, int64_t piece) {
+    return std::min(count_lines(grid) * divide_up(grid.columns(), piece),
+                    cores_for(device, grid.items()));
+}
+
+}  // namespace
+
+bool fill_lines(Device& device, const Grid& grid, DType dtype, Strided& out, uint64_t low,
+                uint64_t high) {
+    const int64_t width = width_of(dtype);
+    if (!has_lines(grid, out) || width > 16) return false;
+    if (width < 8) low &= (uint64_t{1} << 8 * width) - 1;
+    for (int64_t filled = width; filled < 8; filled *= 2) low |= low << 8 * filled;
+    launch_on_cores<vec::FillLines>(device, cores_for_pieces(device, grid, vec::kLineBytes / width),
+                                    count_lines(grid), grid.rows(), grid.columns() * width,
+                                    out.out<uint8_t>(), out[0] * width, out[1] * width, low,
+                                    width == 16 ? high : low);
+    return true;
+}
+
+bool copy_lines(Device& device, const Grid& grid, DType dtype, Strided& out,
+                const Strided& source) {
+    if (!has_lines(grid, out) || source[2] != 1) return false;
+    const int64_t width = width_of(dtype);
+    launch_on_cores<vec::CopyLines>(device, cores_for_pieces(device, grid, vec::kLineBytes / width),
+                                    count_lines(grid), grid.rows(), grid.columns() * width,
+                                    out.out<uint8_t>(), out[0] * width, out[1] * width,
+                                    source.in<uint8_t>(), source[0] * width, source[1] * width);
+    return true;
+}
+
+bool map_lines(Device& device, const Grid& grid, DType dtype, Strided& out, const Strided& a,
+               const Strided& b, Operation operation) {
+    const auto suits = [](const Strided& operand) { return operand[2] == 0 || operand[2] == 1; };
+    if (!has_lines(grid, out) || !suits(a) || !suits(b)) return false;
+    return with_ring(dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        if constexpr (vec::has_vector_arithmetic<T>) {
+            if (!vec::MapLines<T>::computes(operation)) return false;
+            launch_on_cores<vec::MapLines<T>>(
+                device, cores_for_pieces(device, grid, vec::kFloats<T> / vec::kParts<T>),
+                count_lines(grid), grid.rows(), grid.columns(), out.out<T>(), out[0], out[1],
+                a.in<T>(), a[0], a[1], a[2], b.in<T>(), b[0], b[1], b[2], operation);
+        }
+        return vec::has_vector_arithmetic<T>;
+    });
+}
+
+}  // namespace nps::dense

@@ -1,0 +1,12 @@
+ascend910b_sources = files(
+  'convert.cpp',
+  'inspect.cpp',
+  'lines.cpp',
+  'scan.cpp',
+  'sort.cpp',
+  'spgemm.cpp',
+  'spgemm_vector.cpp',
+  'spmm.cpp',
+  'spr.cpp',
+  'to_dense.cpp',
+)

@@ -1,0 +1,87 @@
+// The vector kernels read only int32 and float32, so other operands are converted first.
+#include "kernels/ascend910b/vector/spgemm/passes.h"
+#include "kernels/ascend910b/vector/spgemm/plan.h"
+#include "src/ascend910b/convert.h"
+#include "src/ascend910b/spans.h"
+#include "src/ascend910b/spgemm.h"
+#include "src/primitives/vector_paths.h"
+
+namespace nps {
+namespace vec {
+namespace {
+
+Array as_int32(Device& device, const Array& indices) {
+    return converted(device, indices, DType::int32);
+}
+
+template <class Kernel, class... Arguments>
+void launch_pass(Device& device, ProductPlan plan, Arguments... arguments) {
+    for (Array* array : {&plan.a_indptr, &plan.sources, &plan.b_indices}) {
+        *array = as_int32(device, *array);
+    }
+    launch_rows<Kernel, int32_t>(device, plan, plan.columns, arguments...);
+}
+
+IndexUse writing(const Array& indices) {
+    return indices.dtype == DType::int64 ? IndexUse::write_int64 : IndexUse::write_int32;
+}
+
+ValueType value_type(DType dtype) {
+    if (dtype == DType::float16) return ValueType::float16;
+    return dtype == DType::bfloat16 ? ValueType::bfloat16 : ValueType::float32;
+}
+
+}  // namespace
+
+bool takes(const ProductPlan& plan, const Array& indices, DType values) {
+    const DType sums = accumulator_of(values);
+    return (sums == DType::float32 || sums == DType::complex64) && plan.columns > 0 &&
+           plan.columns <= 1 << kKeyBits &&
+           std::max({plan.sources.size, plan.b_indices.size, indices.size}) < INT32_MAX;
+}
+
+Array count(Device& device, const ProductPlan& plan, int64_t most_products) {
+    Array counts = device.allocate(plan.rows(), DType::int32);
+    launch_pass<CountColumns>(device, plan, most_products, counts.out<int32_t>());
+    return converted(device, counts, plan.a_indptr.dtype);
+}
+
+void fill_pattern(Device& device, const ProductPlan& plan, const Array& indptr, Array& indices) {
+    const Array starts = as_int32(device, indptr);
+    launch_pass<Fill<0>>(device, plan, starts.in<int32_t>(), indices.size, writing(indices),
+                         indices.out<int32_t>(), nullptr, nullptr, ValueType::float32, nullptr,
+                         nullptr);
+}
+
+Array fill_values(Device& device, const ProductPlan& plan, const Array& a_data, const Array& b_data,
+                  const Array& indptr, Array indices, bool has_indices, Array& data) {
+    const DType sums = accumulator_of(data.dtype);
+    const Array a = converted(device, a_data, sums), b = converted(device, b_data, sums);
+    const Array starts = as_int32(device, indptr);
+    if (has_indices) indices = as_int32(device, indices);
+    Array zeros = device.allocate(shares_of(device, plan).items, DType::int64);
+    device.zero(zeros);
+    const auto launch = [&](auto kernel) {
+        launch_pass<decltype(kernel)>(device, plan, starts.in<int32_t>(), indices.size,
+                                      has_indices ? IndexUse::compare : writing(indices),
+                                      indices.out<int32_t>(), a.in<float>(), b.in<float>(),
+                                      value_type(data.dtype), data.out<float>(),
+                                      zeros.out<int64_t>());
+    };
+    sums == DType::complex64 ? launch(Fill<2>()) : launch(Fill<1>());
+    return zeros;
+}
+
+}  // namespace vec
+
+bool vector_paths::locate_factors(Device& device, const Array& a_indices, const Array& b_indptr,
+                                  int64_t b_entries, Array& sources, Array& lengths) {
+    if (a_indices.dtype != DType::int32 || b_entries > INT32_MAX) return false;
+    const Spans spans(device, a_indices.size);
+    device.launch<vec::LocateFactors>(
+        spans.work(), spans.length, a_indices.size, a_indices.in<int32_t>(), b_indptr.in<int32_t>(),
+        b_indptr.size - 1, b_entries, sources.out<int32_t>(), lengths.out<int32_t>());
+    return true;
+}
+
+}  // namespace nps

@@ -1,0 +1,47 @@
+#include "kernels/ascend910b/vector/to_dense.h"
+#include "src/ascend910b/cores.h"
+#include "src/ascend/operators/launchers.h"
+#include "src/primitives/structure/launch.h"
+
+namespace nps {
+namespace {
+
+// In elements: a tile has `lines` of `length`, which start `pitch` apart.
+struct TileShape {
+    int64_t lines;
+    int64_t length;
+    int64_t pitch;
+};
+
+// Lines are as long as fit where they run along the rows, so that each row is walked once. Across
+// the rows they are only long enough for an efficient copy, since each tile visits all its rows.
+TileShape choose_tile(const Device& device, DenseLines lines, int64_t width, bool by_rows) {
+    constexpr int64_t kCrosswiseBytes = 256;
+    const int64_t length =
+        std::min(lines.length, (by_rows ? vec::kDenseTileBytes : kCrosswiseBytes) / width);
+    const int64_t pitch = divide_up(length * width, 32) * 32 / width;
+    const int64_t to_fill_the_cores = divide_up(lines.count * divide_up(lines.length, length),
+                                                cores_for(device, lines.count * lines.length));
+    return {std::min({lines.count, vec::kDenseTileBytes / (pitch * width), to_fill_the_cores}),
+            length, pitch};
+}
+
+}  // namespace
+
+void launch_to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                     int64_t base, int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+    if (lines.count == 0) return raise_if(data.size > 0 ? Fault::bad_index : Fault::none);
+    const TileShape tile = choose_tile(device, lines, width_of(out.dtype), by_rows);
+    const int64_t tiles = divide_up(lines.count, tile.lines) * divide_up(lines.length, tile.length);
+    with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
+        using Index = NPS_TYPE(index);
+        using T = NPS_TYPE(value);
+        launch_on_cores<vec::AssembleTiles<Index, T>>(
+            device, std::min(tiles, device.vector_cores()), indptr.in<Index>(), indptr.size - 1,
+            indices.in<Index>(), data.in<T>(), data.size, base, columns,
+            by_rows ? tile.lines : tile.length, by_rows ? tile.length : tile.lines, tile.pitch,
+            by_rows, lines.stride, out.out<T>());
+    });
+}
+
+}  // namespace nps

@@ -1,0 +1,8 @@
+ascend950_sources = files(
+  'scan.cpp',
+  'sort.cpp',
+  'spgemm.cpp',
+  'spmm.cpp',
+  'spr.cpp',
+  'to_dense.cpp',
+)

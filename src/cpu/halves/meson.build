@@ -1,2 +1,0 @@
-cpu_sources += files('convert.cpp')
-cpu_isa_sources += files('ranges.cpp')

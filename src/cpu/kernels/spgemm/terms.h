@@ -1,0 +1,238 @@
+// Lists the terms a[i, k] * b[k, j] of many rows in one flat loop. This is the only part of the
+// product that depends on the operands' dtype and index type.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/cpu/kernels/spgemm/multiplier.h"
+#include "src/cpu/kernels/value_lanes.h"
+#include "src/backend/error.h"
+
+namespace nps::NPS_ISA {
+
+// Stands for the dtype of a pattern.
+struct One {};
+
+template <class Sum, class T>
+NPS_DEVICE Sum read_value(const T* data, int64_t i) {
+    if constexpr (std::is_same_v<T, One>) {
+        return 1;
+    } else if constexpr (is_bool<T>) {
+        return data[i].bits != 0;
+    } else {
+        return widen(data[i]);
+    }
+}
+
+template <class Sum, class T>
+void read_values(const Csr& matrix, int64_t first, int64_t count, Sum* __restrict to) {
+    const T* const data = static_cast<const T*>(matrix.data);
+    for (int64_t i = 0; i < count; ++i) to[i] = read_value<Sum>(data, first + i);
+}
+
+// A batch of terms in SciPy's order. None is -0.0, so no sum of them is.
+template <class Sum>
+struct Terms {
+    static constexpr int capacity = 2048;
+    static constexpr int most_entries = 512;
+    static constexpr int padding = 64;
+
+    alignas(64) int32_t columns[capacity + padding];
+    alignas(64) Sum values[capacity + padding];
+    int32_t starts[most_entries + 1];  // for each of A's entries in this batch, and one more
+    int32_t size;
+    int64_t first_entry;
+    int64_t entry;  // the next of A's entries
+    int64_t taken;  // how many of its terms were in earlier batches
+};
+
+template <int first>
+struct EverySecond {
+    static constexpr int of(int lane, int) { return first + 2 * lane; }
+};
+
+// A column that does not fit becomes 2**32 - 1.
+template <int count, class Index>
+NPS_DEVICE Vector<uint32_t, count> load_columns(const Index* from) {
+    using Columns = Vector<uint32_t, count>;
+    const auto* const halves = reinterpret_cast<const uint32_t*>(from);
+    const Columns first = load_vector<count>(halves);
+    if constexpr (sizeof(Index) == 4) {
+        return first;
+    } else {
+        const Columns second = load_vector<count>(halves + count);
+        return shuffle<EverySecond<0>>(first, second) |
+               Columns(shuffle<EverySecond<1>>(first, second) != 0);
+    }
+}
+
+template <int count, class Sum, class T>
+NPS_DEVICE void scale_values(Sum factor, const T* data, int64_t first, Sum* to) {
+    if constexpr (count > 1 && has_lanes<T>) {
+        using Real = PartOf<Sum>;
+        const auto* const parts = reinterpret_cast<const PartOf<T>*>(data + first);
+        for (int i = 0; i < count * parts_in<T>; i += lanes_of<Real>) {
+            store_vector(reinterpret_cast<Real*>(to) + i,
+                         multiply_lanes(factor, load_widened<lanes_of<Real>>(parts + i)) + Real(0));
+        }
+    } else {
+        Sum values[count];
+        for (int i = 0; i < count; ++i) values[i] = read_value<Sum>(data, first + i);
+        for (int i = 0; i < count; ++i) to[i] = add(multiply(factor, values[i]), zero<Sum>());
+    }
+}
+
+// How many terms a step copies, needed or not: most short rows then take no unpredictable branch.
+template <class Sum>
+constexpr int terms_per_step = is_real<Sum> && has_lanes<Sum> ? 8 : 4;
+
+constexpr int entries_ahead = 8;
+
+// Appends whole rows of B, and stops at the first that is invalid, does not fit, or ends too near
+// the end of B's arrays to be read in steps.
+template <bool fetch_ahead, class Sum, class T, class Index>
+__attribute__((noinline)) void list_whole_rows(const ProductJob& job, int64_t last,
+                                               Terms<Sum>& terms) {
+    constexpr int step = terms_per_step<Sum>;
+    constexpr int lanes = std::min(step, lanes_of<int32_t>);
+    const auto* const a_indices = static_cast<const Index*>(job.a.indices);
+    const auto* const a_data = static_cast<const T*>(job.a.data);
+    const auto* const indptr = static_cast<const Index*>(job.b.indptr);
+    const auto* const indices = static_cast<const Index*>(job.b.indices);
+    const auto* const data = static_cast<const T*>(job.b.data);
+    const int64_t rows = job.b.rows;
+    const int64_t steppable = job.b.entries - step;
+
+    // Columns read past a row's end are other rows', so they too must be in range.
+    Vector<uint32_t, lanes> greatest{};
+    int32_t* start = terms.starts + (terms.entry - terms.first_entry);
+    int64_t entry = terms.entry;
+    int64_t size = terms.size;
+    for (; entry < last; ++entry) {
+        if constexpr (fetch_ahead) {
+            prefetch(indptr, a_indices[entry + 2 * entries_ahead]);
+            if (const int64_t row = load_once(a_indices, entry + entries_ahead);
+                within(row, rows)) {
+                const uint64_t first = indptr[row];
+                prefetch(indices, first);
+                prefetch(indices, first + step - 1);
+                if constexpr (!std::is_same_v<T, One>) {
+                    prefetch(data, first);
+                    prefetch(data, first + step - 1);
+                }
+            }
+        }
+        const int64_t row = load_once(a_indices, entry);
+        if (!within(row, rows)) break;
+        const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
+        if (!within(segment, steppable)) break;
+        const int64_t next_size = size + (segment.end - segment.begin);
+        if (next_size > terms.capacity) break;
+
+        const Sum factor = read_value<Sum>(a_data, entry);
+        int64_t from = segment.begin;
+        do {
+            for (int i = 0; i < step; i += lanes) {
+                const auto columns = load_columns<lanes>(indices + from + i);
+                greatest = greater_lanes(greatest, columns);
+                store_vector(terms.columns + size + i, columns);
+            }
+            scale_values<step>(factor, data, from, terms.values + size);
+            from += step;
+        } while ((size += step) < next_size);
+        *++start = size = next_size;
+    }
+    if (entry > terms.entry &&
+        reduce_lanes(greatest, [](auto a, auto b) { return greater_lanes(a, b); }) >= job.b.columns)
+        raise_if(Fault::bad_index);
+    terms.entry = entry;
+    terms.size = size;
+}
+
+// Appends what fits of the next entry's terms, and returns whether that was all of them.
+template <class Sum, class T, class Index>
+bool list_part_of_row(const ProductJob& job, Terms<Sum>& terms) {
+    const auto* const indptr = static_cast<const Index*>(job.b.indptr);
+    const int64_t row = load_once(static_cast<const Index*>(job.a.indices), terms.entry);
+    if (!within(row, job.b.rows)) raise_if(Fault::bad_index);
+    const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
+    if (!within(segment, job.b.entries)) raise_if(Fault::bad_indptr);
+    const int64_t first = segment.begin + terms.taken;
+    if (first > segment.end) raise_if(Fault::changed);
+
+    const int count = std::min<int64_t>(segment.end - first, terms.capacity - terms.size);
+    const Sum factor = read_value<Sum>(static_cast<const T*>(job.a.data), terms.entry);
+    const auto* const indices = static_cast<const Index*>(job.b.indices) + first;
+    const auto* const data = static_cast<const T*>(job.b.data);
+    int32_t* __restrict const columns = terms.columns + terms.size;
+    Sum* __restrict const values = terms.values + terms.size;
+    uint32_t greatest = 0;
+    for (int i = 0; i < count; ++i) columns[i] = indices[i] >> 31 ? -1 : indices[i];
+    for (int i = 0; i < count; ++i) greatest = larger<uint32_t>(greatest, columns[i]);
+    if (count > 0 && greatest >= job.b.columns) raise_if(Fault::bad_index);
+    int i = 0;
+    for (constexpr int step = terms_per_step<Sum>; i + step <= count; i += step)
+        scale_values<step>(factor, data, first + i, values + i);
+    for (; i < count; ++i) scale_values<1>(factor, data, first + i, values + i);
+
+    terms.size += count;
+    terms.taken += count;
+    if (first + count < segment.end) return false;
+    terms.taken = 0;
+    terms.starts[++terms.entry - terms.first_entry] = terms.size;
+    return true;
+}
+
+// Whether A's next entries select rows of B too far apart to be in a core's own cache.
+template <class Index>
+bool rows_are_scattered(const ProductJob& job, int64_t entry) {
+    constexpr int64_t cached_entries = 1 << 15;
+    const auto* const rows = static_cast<const Index*>(job.a.indices) + entry;
+    const double entries_per_row = double(job.b.entries) / (job.b.rows + 1);
+    double distance = 0;
+    for (int i = 1; i <= entries_ahead; ++i) distance += std::abs(double(rows[i]) - rows[i - 1]);
+    return distance * entries_per_row > cached_entries * entries_ahead;
+}
+
+// Starts a batch after the terms already there, and lists until it is full or `last` is next.
+template <class Sum, class T, class Index>
+void list_terms(const ProductJob& job, int64_t last, Terms<Sum>& terms) {
+    terms.first_entry = terms.entry;
+    terms.starts[0] = terms.size;
+    last = std::min(last, terms.entry + terms.most_entries);
+    const bool fetch_ahead =
+        last + 2 * entries_ahead < job.a.entries && rows_are_scattered<Index>(job, terms.entry);
+    do {
+        if (terms.taken > 0 || job.b.entries < terms_per_step<Sum>) continue;
+        (fetch_ahead ? list_whole_rows<true, Sum, T, Index>
+                     : list_whole_rows<false, Sum, T, Index>)(job, last, terms);
+    } while (terms.entry < last && list_part_of_row<Sum, T, Index>(job, terms));
+}
+
+struct ColumnRange {
+    int32_t least = INT32_MAX;
+    int32_t greatest = -1;
+    bool increasing = false;
+
+    int64_t span() const { return int64_t{greatest} - least + 1; }
+};
+
+// `count` is more than a vector's lanes.
+inline ColumnRange range_of(const int32_t* columns, int count) {
+    constexpr int lanes = lanes_of<int32_t>;
+    auto least = load_vector(columns + count - lanes);
+    auto greatest = least;
+    auto rising = load_vector(columns + count - lanes - 1) < least;
+    for (int i = 0; i < count - lanes; i += lanes) {
+        const auto next = load_vector(columns + i);
+        least = lesser_lanes(least, next);
+        greatest = greater_lanes(greatest, next);
+        rising &= next < load_vector(columns + i + 1);
+    }
+    return {reduce_lanes(least, [](auto a, auto b) { return lesser_lanes(a, b); }),
+            reduce_lanes(greatest, [](auto a, auto b) { return greater_lanes(a, b); }),
+            !any_lane(~rising)};
+}
+
+}  // namespace nps::NPS_ISA

@@ -1,0 +1,142 @@
+// a.T @ x, by scattering each of a's rows.
+#include "src/cpu/kernels/spmm/checked_rows.h"
+
+namespace nps {
+namespace {
+
+using namespace NPS_ISA;
+
+template <bool fetches = false, class Sum, class Rows>
+NPS_DEVICE void add_entry(const Rows& a, int64_t entry, Sum factor, Sum* y) {
+    if constexpr (fetches) a.prefetch_column(y, entry);
+    Sum& sum = y[a.column(entry)];
+    sum = add(sum, multiply(a.value(entry), factor));
+}
+
+template <bool fetches = false, class T, class Rows>
+__attribute__((noinline)) void scatter_vector(const Rows a, const T* x, Accumulator<T>* y,
+                                              int64_t begin, int64_t end) {
+    int64_t entry = a.start(begin);
+    for (int64_t row = begin; row < end; ++row) {
+        const auto factor = widen(x[row]);
+        const int64_t last = a.end(row, entry);
+        a.prefetch_after(entry);
+        if (has_lanes<T> && last - entry >= 16) {
+            for (; entry + 4 <= last; entry += 4) {
+                prefetch(a.data, entry + 256);
+                for (int i = 0; i < 4; ++i) add_entry<fetches>(a, entry + i, factor, y);
+            }
+        }
+        for (; entry < last; ++entry) add_entry<fetches>(a, entry, factor, y);
+    }
+}
+
+// Repeats each row's factor for its entries, then scatters many rows in one loop.
+template <class T, class Rows>
+__attribute__((noinline)) void scatter_short_rows(const Rows a, const T* x, T* y, int64_t begin,
+                                                  int64_t end) {
+    T factors[batch_entries + short_row];
+    for (int64_t row = begin; row < end;) {
+        const int64_t first_row = row;
+        const int64_t first = a.start(row);
+        int64_t entry = first;
+        for (; row < end; ++row) {
+            const int64_t last = a.end(row, entry);
+            if (last > first + batch_entries) break;
+            a.prefetch_after(entry);
+            const Vector<T> factor = splat(x[row]);
+            do {
+                for (int i = 0; i < short_row; i += lanes_of<T>)
+                    store_vector(factors + (entry - first) + i, factor);
+            } while ((entry += short_row) < last);
+            entry = last;
+        }
+        for_each_unrolled(entry - first,
+                          [&](int64_t i) { add_entry(a, first + i, factors[i], y); });
+        if (row == first_row) scatter_vector(a, x, y, first_row, ++row);
+    }
+}
+
+template <class T>
+NPS_DEVICE void add_scaled(Accumulator<T> factor, const T* x, Accumulator<T>* __restrict y,
+                           int64_t width) {
+    int64_t k = 0;
+    if constexpr (has_lanes<T>) {
+        using Real = PartOf<Accumulator<T>>;
+        for (constexpr int step = lanes_of<Accumulator<T>>; k + step <= width; k += step) {
+            const auto parts =
+                load_widened<lanes_of<Real>>(reinterpret_cast<const PartOf<T>*>(x + k));
+            store_vector(
+                y + k, load_vector(reinterpret_cast<Real*>(y + k)) + multiply_lanes(factor, parts));
+        }
+    }
+    for (; k < width; ++k) {
+        y[k] = add(y[k], multiply(factor, widen(x[k])));
+        if constexpr (has_lanes<T>) asm("");  // less than a vector is left
+    }
+}
+
+// The owned entries are listed first, without a branch, so that their rows can be fetched ahead.
+template <class T, class Rows>
+__attribute__((noinline)) void scatter_matrix(const Rows a, const DenseJob job, int64_t begin,
+                                              int64_t end, Segment owned) {
+    using Sum = Accumulator<T>;
+    struct Listed {
+        int64_t row;
+        int64_t column;
+        Sum value;
+    };
+    constexpr int capacity = 512;
+    constexpr int ahead = 8;
+    Listed list[capacity];
+    const T* const x = static_cast<const T*>(job.x);
+    Sum* const y = static_cast<Sum*>(job.y);
+    const int64_t width = job.width;
+    const int64_t fetched_bytes = smaller<int64_t>(width * sizeof(Sum), 256);
+
+    int64_t row = begin;
+    int64_t entry = a.start(row);
+    int64_t last = a.end(row, entry);
+    while (row < end) {
+        int count = 0;
+        while (count < capacity) {
+            if (entry == last) {
+                if (++row == end) break;
+                last = a.end(row, entry);
+                continue;
+            }
+            const int64_t column = a.column(entry);
+            list[count] = {row, column, a.value(entry++)};
+            count += within(column - owned.begin, owned.end - owned.begin);
+        }
+        for (int i = 0; i < count; ++i) {
+            if (i + ahead < count) prefetch_row(y, list[i + ahead].column * width, fetched_bytes);
+            add_scaled(list[i].value, x + list[i].row * width, y + list[i].column * width, width);
+        }
+    }
+}
+
+}  // namespace
+
+template <>
+void add_transposed<Isa::baseline>(const DenseJob& job, int64_t begin, int64_t end, Segment owned);
+
+template <>
+void add_transposed<this_isa>(const DenseJob& job, int64_t begin, int64_t end, Segment owned) {
+    const auto body = [&](auto a, auto value) {
+        using T = NPS_TYPE(value);
+        if (job.width > 1) return scatter_matrix<T>(a, job, begin, end, owned);
+        const T* const x = static_cast<const T*>(job.x);
+        auto* const y = static_cast<Accumulator<T>*>(job.y);
+        if constexpr (has_lanes<T>) {
+            if (a.scattered(begin, end)) return scatter_vector<true>(a, x, y, begin, end);
+        }
+        if constexpr (is_real<T> && has_lanes<T>) {
+            if (a.short_and_uneven(begin, end)) return scatter_short_rows(a, x, y, begin, end);
+        }
+        scatter_vector(a, x, y, begin, end);
+    };
+    with_rows(job.a, body, [&] { add_transposed<Isa::baseline>(job, begin, end, owned); });
+}
+
+}  // namespace nps

@@ -1,0 +1,81 @@
+// The primitives that group entries by key, for devices on which items cannot share counters.
+
+#include "kernels/common/structure/keys.h"
+#include "src/backend/registry.h"
+#include "src/primitives/structure/keys.h"
+#include "src/primitives/structure/reduce.h"
+#include "src/primitives/structure/steps.h"
+
+namespace nps {
+namespace {
+
+// The positions order[indptr[k]] to order[indptr[k + 1] - 1] hold key k, in rising order.
+struct Groups {
+    Array indptr;
+    Array order;
+};
+
+Groups group(Device& device, const Array& keys, int64_t size, DType dtype) {
+    check_row_count(size);
+    dtype = index_dtype_for(wider_index(keys.dtype, dtype), keys.size);
+    Array indptr = device.allocate(size + 1, dtype);
+    NumberedKeys numbered = number_keys(device, keys, size, Fault::bad_index, dtype);
+    sort_by_key(device, numbered);
+    with_index(dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<FindKeyStarts<Index>>(size + 1, numbered.keys.in<Index>(), keys.size,
+                                            indptr.out<Index>());
+    });
+    return {indptr, numbered.order};
+}
+
+Array permute(Device& device, const Array& source, const Array& order) {
+    Array out = device.allocate(source.size, source.dtype);
+    with_index_and_word(order.dtype, source.dtype, [&](auto index, auto word) {
+        using Index = NPS_TYPE(index);
+        using Word = NPS_TYPE(word);
+        device.launch<Permute<Index, Word>>(source.size, order.in<Index>(), source.in<Word>(),
+                                            source.size, out.out<Word>());
+    });
+    return out;
+}
+
+Array scatter_reduce(Device& device, const std::string& operation, const Array& keys,
+                     std::optional<Array> data, int64_t size) {
+    require(!data || data->size == keys.size, "keys and data must have the same length");
+    const Groups groups = group(device, keys, size, keys.dtype);
+    if (data) {
+        return reduce_segments(device, operation, groups.indptr,
+                               permute(device, *data, groups.order));
+    }
+    Array counts = device.allocate(size, groups.indptr.dtype);
+    with_index(counts.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<SegmentLengths<Index>>(size, groups.indptr.in<Index>(), counts.out<Index>());
+    });
+    return counts;
+}
+
+}  // namespace
+
+CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
+                        int64_t rows) {
+    require(keys.size == data.size && indices.size == data.size,
+            "keys, indices and data must have the same length");
+    const Groups groups = group(device, keys, rows, indices.dtype);
+    const Array widened = as_index(device, indices, groups.indptr.dtype);
+    return {groups.indptr, permute(device, widened, groups.order),
+            permute(device, data, groups.order)};
+}
+
+CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
+                           const Array& data, int64_t columns) {
+    check_compressed(indptr, indices, data);
+    return bucket(device, indices, expand_indptr(device, indptr, data.size), data, columns);
+}
+
+NPS_PRIMITIVE(bucket);
+NPS_PRIMITIVE(scatter_reduce);
+NPS_PRIMITIVE(transpose);
+
+}  // namespace nps
