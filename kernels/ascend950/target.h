@@ -11,7 +11,6 @@
 #include "simt_api/asc_simt.h"
 
 #ifdef NPS_SIMULATED
-#include "src/sim/memory.h"
 #define NPS_ELEMENT(array, i, access) ::nps::sim::element(array, i, access)
 #else
 #define NPS_ELEMENT(array, i, access) array[i]

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "src/ascend/device.h"
-#include "src/backend/array.h"
 
 namespace nps {
 
@@ -9,6 +8,14 @@ inline Array copy_of(Device& device, const Array& array) {
     Array copy = device.allocate(array.size, array.dtype);
     device.stream().copy(copy.data, array.data, array.bytes());
     return copy;
+}
+
+// `source`, or a copy of it if it shares memory with `written`.
+inline Array apart_from(Device& device, const Array& source, const Array& written) {
+    const auto from = reinterpret_cast<uintptr_t>(source.data);
+    const auto to = reinterpret_cast<uintptr_t>(written.data);
+    const bool overlaps = from < to + written.bytes() && to < from + source.bytes();
+    return overlaps ? copy_of(device, source) : source;
 }
 
 }  // namespace nps

@@ -1,8 +1,8 @@
 #include "src/ascend910b/convert.h"
 
 #include "kernels/ascend910b/vector/convert.h"
-#include "src/ascend910b/spans.h"
-#include "src/primitives/vector_paths.h"
+#include "src/ascend910b/cores.h"
+#include "src/primitives/dense/steps.h"
 
 namespace nps {
 namespace {
@@ -26,13 +26,12 @@ Array vec::converted(Device& device, const Array& array, DType dtype) {
     return convert<int64_t, int32_t>(device, array, dtype);
 }
 
-bool vector_paths::count_up(Device& device, int64_t start, int64_t step, Array& out) {
+void dense::target::iota(Device& device, int64_t start, int64_t step, Array& out) {
     if (out.dtype != DType::int32 || step != 1 || start < 0 || start > INT32_MAX - out.size) {
-        return false;
+        return generic::iota(device, start, step, out);
     }
     const Spans spans(device, out.size);
     device.launch<vec::CountUp>(spans.work(), spans.length, out.size, start, out.out<int32_t>());
-    return true;
 }
 
 }  // namespace nps

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "src/ascend/device.h"
-#include "src/backend/array.h"
 
 namespace nps::vec {
 

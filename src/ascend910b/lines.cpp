@@ -21,44 +21,45 @@ int64_t cores_for_pieces(const Device& device, const Grid& grid, int64_t piece) 
 
 }  // namespace
 
-bool fill_lines(Device& device, const Grid& grid, DType dtype, Strided& out, uint64_t low,
-                uint64_t high) {
+void target::fill(Device& device, const Grid& grid, DType dtype, Strided out, uint64_t low,
+                  uint64_t high) {
     const int64_t width = width_of(dtype);
-    if (!has_lines(grid, out) || width > 16) return false;
+    if (!has_lines(grid, out) || width > 16)
+        return generic::fill(device, grid, dtype, out, low, high);
     if (width < 8) low &= (uint64_t{1} << 8 * width) - 1;
     for (int64_t filled = width; filled < 8; filled *= 2) low |= low << 8 * filled;
     launch_on_cores<vec::FillLines>(device, cores_for_pieces(device, grid, vec::kLineBytes / width),
                                     count_lines(grid), grid.rows(), grid.columns() * width,
                                     out.out<uint8_t>(), out[0] * width, out[1] * width, low,
                                     width == 16 ? high : low);
-    return true;
 }
 
-bool copy_lines(Device& device, const Grid& grid, DType dtype, Strided& out,
-                const Strided& source) {
-    if (!has_lines(grid, out) || source[2] != 1) return false;
+void target::copy(Device& device, const Grid& grid, DType dtype, Strided out,
+                  const Strided& source) {
+    if (!has_lines(grid, out) || source[2] != 1)
+        return generic::copy(device, grid, dtype, out, source);
     const int64_t width = width_of(dtype);
     launch_on_cores<vec::CopyLines>(device, cores_for_pieces(device, grid, vec::kLineBytes / width),
                                     count_lines(grid), grid.rows(), grid.columns() * width,
                                     out.out<uint8_t>(), out[0] * width, out[1] * width,
                                     source.in<uint8_t>(), source[0] * width, source[1] * width);
-    return true;
 }
 
-bool map_lines(Device& device, const Grid& grid, DType dtype, Strided& out, const Strided& a,
-               const Strided& b, Operation operation) {
+void target::map(Device& device, const Grid& grid, DType dtype, Strided out, const Strided& a,
+                 const Strided& b, Operation operation) {
     const auto suits = [](const Strided& operand) { return operand[2] == 0 || operand[2] == 1; };
-    if (!has_lines(grid, out) || !suits(a) || !suits(b)) return false;
-    return with_ring(dtype, [&](auto value) {
+    const bool by_lines = has_lines(grid, out) && suits(a) && suits(b);
+    with_ring(dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         if constexpr (vec::has_vector_arithmetic<T>) {
-            if (!vec::MapLines<T>::computes(operation)) return false;
-            launch_on_cores<vec::MapLines<T>>(
-                device, cores_for_pieces(device, grid, vec::kFloats<T> / vec::kParts<T>),
-                count_lines(grid), grid.rows(), grid.columns(), out.out<T>(), out[0], out[1],
-                a.in<T>(), a[0], a[1], a[2], b.in<T>(), b[0], b[1], b[2], operation);
+            if (by_lines && vec::MapLines<T>::computes(operation)) {
+                return launch_on_cores<vec::MapLines<T>>(
+                    device, cores_for_pieces(device, grid, vec::kFloats<T> / vec::kParts<T>),
+                    count_lines(grid), grid.rows(), grid.columns(), out.out<T>(), out[0], out[1],
+                    a.in<T>(), a[0], a[1], a[2], b.in<T>(), b[0], b[1], b[2], operation);
+            }
         }
-        return vec::has_vector_arithmetic<T>;
+        generic::map(device, grid, dtype, out, a, b, operation);
     });
 }
 

@@ -1,5 +1,6 @@
 ascend910b_sources = files(
   'convert.cpp',
+  'drop_zeros.cpp',
   'inspect.cpp',
   'lines.cpp',
   'scan.cpp',

@@ -1,11 +1,10 @@
 #include "kernels/ascend910b/vector/scan.h"
-#include "src/ascend/operators/launchers.h"
-#include "src/ascend910b/spans.h"
-#include "src/backend/dispatch.h"
+#include "src/ascend910b/cores.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 
-Array launch_scan(Device& device, const Array& counts, Array& offsets) {
+Array target::scan(Device& device, const Array& counts, Array& offsets) {
     const Spans spans(device, counts.size);
     Array sums = device.allocate(spans.count, DType::int64);
     Array total = device.allocate(1, DType::int64);

@@ -1,9 +1,8 @@
 #include <algorithm>
 
 #include "kernels/ascend910b/vector/sort.h"
-#include "src/ascend/operators/launchers.h"
-#include "src/ascend910b/spans.h"
-#include "src/backend/dispatch.h"
+#include "src/ascend910b/cores.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -44,7 +43,8 @@ void sort_as(Device& device, const Array& indptr, int64_t base, Array& keys, Arr
 
 }  // namespace
 
-void launch_sort(Device& device, const Array& indptr, int64_t base, Array& keys, Array& data) {
+void target::sort_segments(Device& device, const Array& indptr, Array& keys, Array& data,
+                           int64_t base) {
     if (width_of(data.dtype) > 16) raise_unsupported_dtype();
     with_index(keys.dtype,
                [&](auto index) { sort_as<NPS_TYPE(index)>(device, indptr, base, keys, data); });

@@ -2,7 +2,6 @@
 #include "src/ascend910b/spgemm.h"
 #include "kernels/ascend910b/scalar/spgemm_pattern.h"
 #include "kernels/ascend910b/scalar/spgemm_values.h"
-#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -13,7 +12,7 @@ Array total_of(Device& device, const Array& counts) {
 
 }  // namespace
 
-Array launch_count(Device& device, const ProductPlan& plan, int64_t most_products) {
+Array target::count_product(Device& device, const ProductPlan& plan, int64_t most_products) {
     if (vec::takes(plan)) return vec::count(device, plan, most_products);
     Array counts = device.allocate(plan.rows(), plan.a_indptr.dtype);
     with_index(counts.dtype, [&](auto index) {
@@ -24,7 +23,8 @@ Array launch_count(Device& device, const ProductPlan& plan, int64_t most_product
     return counts;
 }
 
-void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr, Array& indices) {
+void target::list_product(Device& device, const ProductPlan& plan, const Array& indptr,
+                          Array& indices) {
     if (vec::takes(plan, indices)) return vec::fill_pattern(device, plan, indptr, indices);
     with_index(indptr.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
@@ -33,14 +33,14 @@ void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr
     });
 }
 
-Array launch_values(Device& device, const ProductPlan& plan, const Array& a_data,
-                    const Array& b_data, const Array& indptr, Array indices, bool has_indices,
-                    Array& data) {
+Array target::sum_product(Device& device, const ProductPlan& plan, const Array& a_data,
+                          const Array& b_data, const Array& indptr, Array indices, bool has_indices,
+                          Array& data) {
     if (vec::takes(plan, indices, data.dtype)) {
         return total_of(device, vec::fill_values(device, plan, a_data, b_data, indptr, indices,
                                                  has_indices, data));
     }
-    if (!has_indices) launch_pattern(device, plan, indptr, indices);
+    if (!has_indices) target::list_product(device, plan, indptr, indices);
     const DType sum_dtype = accumulator_of(data.dtype);
     Array sums = sum_dtype == data.dtype ? data : device.allocate(data.size, sum_dtype);
     Array zeros = device.allocate(shares_of(device, plan).items, DType::int64);

@@ -19,7 +19,7 @@ void launch_rows(Device& device, const ProductPlan& plan, Arguments... arguments
                           plan.b_indices.in<Index>(), plan.rows(), plan.sources.size, arguments...);
 }
 
-// The vector unit's forms of the launchers, for the products that it `takes`.
+// The vector unit's forms of the passes, for the products that it `takes`.
 namespace vec {
 
 bool takes(const ProductPlan& plan, const Array& indices = {}, DType values = DType::float32);

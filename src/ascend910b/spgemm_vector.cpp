@@ -2,9 +2,8 @@
 #include "kernels/ascend910b/vector/spgemm/passes.h"
 #include "kernels/ascend910b/vector/spgemm/plan.h"
 #include "src/ascend910b/convert.h"
-#include "src/ascend910b/spans.h"
+#include "src/ascend910b/cores.h"
 #include "src/ascend910b/spgemm.h"
-#include "src/primitives/vector_paths.h"
 
 namespace nps {
 namespace vec {
@@ -74,14 +73,14 @@ Array fill_values(Device& device, const ProductPlan& plan, const Array& a_data, 
 
 }  // namespace vec
 
-bool vector_paths::locate_factors(Device& device, const Array& a_indices, const Array& b_indptr,
-                                  int64_t b_entries, Array& sources, Array& lengths) {
-    if (a_indices.dtype != DType::int32 || b_entries > INT32_MAX) return false;
+void target::locate_factors(Device& device, const Array& a_indices, const Operand& b,
+                            Array& sources, Array& lengths) {
+    if (a_indices.dtype != DType::int32 || b.indices.size > INT32_MAX)
+        return generic::locate_factors(device, a_indices, b, sources, lengths);
     const Spans spans(device, a_indices.size);
     device.launch<vec::LocateFactors>(
-        spans.work(), spans.length, a_indices.size, a_indices.in<int32_t>(), b_indptr.in<int32_t>(),
-        b_indptr.size - 1, b_entries, sources.out<int32_t>(), lengths.out<int32_t>());
-    return true;
+        spans.work(), spans.length, a_indices.size, a_indices.in<int32_t>(), b.indptr.in<int32_t>(),
+        b.rows(), b.indices.size, sources.out<int32_t>(), lengths.out<int32_t>());
 }
 
 }  // namespace nps

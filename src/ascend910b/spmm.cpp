@@ -3,7 +3,6 @@
 #include "kernels/ascend910b/vector/spmv.h"
 #include "src/ascend910b/cores.h"
 #include "src/primitives/products/steps.h"
-#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -39,8 +38,8 @@ void multiply_bands(Device& device, const Array& indptr, const Array& indices, c
 
 }  // namespace
 
-void launch_spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                 int64_t columns, const Array& x, int64_t width, Array& y) {
+void target::spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                  int64_t columns, const Array& x, int64_t width, Array& y) {
     with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
         using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);

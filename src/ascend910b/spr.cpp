@@ -1,9 +1,9 @@
 #include "kernels/ascend910b/scalar/spr.h"
 #include "kernels/ascend910b/vector/spr.h"
 #include "kernels/common/dense/copy.h"
+#include "src/ascend/copy.h"
 #include "src/ascend910b/cores.h"
-#include "src/ascend/operators/launchers.h"
-#include "src/backend/dispatch.h"
+#include "src/primitives/products/steps.h"
 
 namespace nps {
 namespace {
@@ -18,8 +18,10 @@ Array contiguous(Device& device, const Array& x, int64_t first, int64_t step, in
 
 }  // namespace
 
-void launch_spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first,
-                int64_t step, Array& ap, bool lower) {
+void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first, int64_t step,
+                 Array& ap, bool lower) {
+    alpha = apart_from(device, alpha, ap);
+    x = apart_from(device, x, ap);
     with_ring(ap.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         if constexpr (vec::has_vector_arithmetic<T>) {

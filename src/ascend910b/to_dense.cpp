@@ -1,6 +1,6 @@
 #include "kernels/ascend910b/vector/to_dense.h"
+#include "src/ascend/copy.h"
 #include "src/ascend910b/cores.h"
-#include "src/ascend/operators/launchers.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {
@@ -28,8 +28,12 @@ TileShape choose_tile(const Device& device, DenseLines lines, int64_t width, boo
 
 }  // namespace
 
-void launch_to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                     int64_t base, int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+void target::to_dense(Device& device, const Array& indptr, Array indices, Array data, int64_t base,
+                      int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+    // The kernel needs sorted rows, in which duplicates lie together in stored order.
+    indices = copy_of(device, indices);
+    data = copy_of(device, data);
+    if (indptr.size > 1) target::sort_segments(device, indptr, indices, data, base);
     if (lines.count == 0) return raise_if(data.size > 0 ? Fault::bad_index : Fault::none);
     const TileShape tile = choose_tile(device, lines, width_of(out.dtype), by_rows);
     const int64_t tiles = divide_up(lines.count, tile.lines) * divide_up(lines.length, tile.length);

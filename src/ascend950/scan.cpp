@@ -1,12 +1,11 @@
 #include "kernels/ascend950/scan.h"
 
 #include "src/ascend950/grid.h"
-#include "src/ascend/operators/launchers.h"
-#include "src/backend/dispatch.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 
-Array launch_scan(Device& device, const Array& counts, Array& offsets) {
+Array target::scan(Device& device, const Array& counts, Array& offsets) {
     // One block does a few tiles sooner than a second kernel starts.
     constexpr int64_t kMostForOneBlock = 4 * scan::kPerThread * kBlockThreads;
     BlockGrid grid(device, counts.size, scan::kPerThread);

@@ -1,8 +1,7 @@
 #include "kernels/ascend950/sort.h"
 
 #include "src/ascend950/grid.h"
-#include "src/ascend/operators/launchers.h"
-#include "src/backend/dispatch.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -71,7 +70,8 @@ void sort_and_merge(Device& device, const Pieces& pieces, Array& keys, Array& da
 
 }  // namespace
 
-void launch_sort(Device& device, const Array& indptr, int64_t base, Array& keys, Array& data) {
+void target::sort_segments(Device& device, const Array& indptr, Array& keys, Array& data,
+                           int64_t base) {
     const Pieces pieces = cut_pieces(device, indptr, base, keys.size);
     if (keys.size < 2) return;
     with_index(keys.dtype, [&](auto index) {

@@ -1,7 +1,6 @@
 #include "kernels/ascend950/spgemm/passes.h"
 #include "src/ascend950/grid.h"
 #include "src/primitives/products/steps.h"
-#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -20,7 +19,7 @@ BlockGrid grid_for(const Device& device, const ProductPlan& plan) {
 
 }  // namespace
 
-Array launch_count(Device& device, const ProductPlan& plan, int64_t most_products) {
+Array target::count_product(Device& device, const ProductPlan& plan, int64_t most_products) {
     const BlockGrid grid = grid_for(device, plan);
     Array counts = device.allocate(plan.rows(), plan.a_indptr.dtype);
     with_index(counts.dtype, [&](auto index) {
@@ -34,7 +33,8 @@ Array launch_count(Device& device, const ProductPlan& plan, int64_t most_product
     return counts;
 }
 
-void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr, Array& indices) {
+void target::list_product(Device& device, const ProductPlan& plan, const Array& indptr,
+                          Array& indices) {
     const BlockGrid grid = grid_for(device, plan);
     with_index(indptr.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
@@ -46,9 +46,9 @@ void launch_pattern(Device& device, const ProductPlan& plan, const Array& indptr
     });
 }
 
-Array launch_values(Device& device, const ProductPlan& plan, const Array& a_data,
-                    const Array& b_data, const Array& indptr, Array indices, bool has_indices,
-                    Array& data) {
+Array target::sum_product(Device& device, const ProductPlan& plan, const Array& a_data,
+                          const Array& b_data, const Array& indptr, Array indices, bool has_indices,
+                          Array& data) {
     const BlockGrid grid = grid_for(device, plan);
     const DType sum_dtype = accumulator_of(data.dtype);
     Array sums = sum_dtype == data.dtype ? data : device.allocate(data.size, sum_dtype);

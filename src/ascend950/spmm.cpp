@@ -2,7 +2,6 @@
 
 #include "src/ascend950/grid.h"
 #include "src/primitives/products/steps.h"
-#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -39,8 +38,8 @@ struct Tiling {
 
 }  // namespace
 
-void launch_spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                 int64_t columns, const Array& x, int64_t width, Array& y) {
+void target::spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                  int64_t columns, const Array& x, int64_t width, Array& y) {
     const int64_t rows = indptr.size - 1;
     const Tiling tiling(device, rows, data.size, width);
     const BlockGrid by_chunk(device, 2 * tiling.chunks * tiling.tasks_per_line * kWarpSize, 1);

@@ -1,13 +1,15 @@
 #include "kernels/ascend950/spr.h"
 
+#include "src/ascend/copy.h"
 #include "src/ascend950/grid.h"
-#include "src/ascend/operators/launchers.h"
-#include "src/backend/dispatch.h"
+#include "src/primitives/products/steps.h"
 
 namespace nps {
 
-void launch_spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first,
-                int64_t step, Array& ap, bool lower) {
+void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first, int64_t step,
+                 Array& ap, bool lower) {
+    alpha = apart_from(device, alpha, ap);
+    x = apart_from(device, x, ap);
     // More UB than this would come out of the threads' data cache.
     constexpr int64_t kMostCachedBytes = 120 * 1024;
     constexpr int64_t kElementsPerThread = 8;

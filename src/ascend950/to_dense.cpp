@@ -1,5 +1,5 @@
 #include "kernels/ascend950/to_dense.h"
-#include "src/ascend/operators/launchers.h"
+#include "src/ascend/copy.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {
@@ -19,8 +19,12 @@ void clear(Device& device, Array& out, DenseLines lines) {
 
 }  // namespace
 
-void launch_to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                     int64_t base, int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+void target::to_dense(Device& device, const Array& indptr, Array indices, Array data, int64_t base,
+                      int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+    // The kernel needs sorted rows, in which duplicates lie together in stored order.
+    indices = copy_of(device, indices);
+    data = copy_of(device, data);
+    if (indptr.size > 1) target::sort_segments(device, indptr, indices, data, base);
     const int64_t rows = indptr.size - 1;
     const int64_t row_stride = by_rows ? lines.stride : 1;
     const int64_t column_stride = by_rows ? 1 : lines.stride;

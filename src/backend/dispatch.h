@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include "kernels/common/dtype.h"
 #include "kernels/common/values/values.h"
 #include "src/backend/device.h"
-#include "kernels/common/dtype.h"
 #include "src/backend/error.h"
 
 namespace nps {

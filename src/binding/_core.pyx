@@ -235,5 +235,7 @@ def load_primitives(path, int ordinal, str device):
         primitive.entry = &backend.primitives[0][k]
         primitive.ordinal = ordinal
         primitive.device = device
-        primitives[primitive.entry.name.decode()] = primitive
+        name = primitive.entry.name.decode()
+        if primitives.setdefault(name, primitive) is not primitive:
+            raise ImportError(f"{path} registers the primitive {name!r} twice")
     return primitives

@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/cpu/kernels/copy.h"
 #include "src/backend/block_cache.h"
 #include "src/backend/registry.h"
+#include "src/cpu/kernels/copy.h"
 #include "src/cpu/system_limits.h"
 
 #ifdef __SSE2__

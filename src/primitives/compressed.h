@@ -25,4 +25,8 @@ inline int64_t check_compressed(const Array& indptr, const Array& indices, const
     return check_pattern(indptr, indices);
 }
 
+inline void check_same_dtype(const Array& a, const Array& b) {
+    require(a.dtype == b.dtype, "the operands must have the same dtype");
+}
+
 }  // namespace nps

@@ -1,15 +1,22 @@
 backend_sources += files(
+  'products/spgemm.cpp',
+  'products/spmm.cpp',
+  'products/spr.cpp',
   'structure/entries.cpp',
   'structure/filter.cpp',
+  'structure/group.cpp',
   'structure/inspect.cpp',
   'structure/keys.cpp',
   'structure/merge.cpp',
   'structure/reduce.cpp',
+  'structure/scan.cpp',
   'structure/select_columns.cpp',
   'structure/select_rows.cpp',
+  'structure/sort.cpp',
+  'structure/to_dense.cpp',
 )
 
-# On cpu dense arrays are NumPy's own, and no step needs these generic versions.
+# On cpu dense arrays are NumPy's own, and nothing falls back on counting.
 ascend_sources = files(
   'dense/cast.cpp',
   'dense/copy.cpp',
@@ -17,11 +24,5 @@ ascend_sources = files(
   'dense/reduce.cpp',
   'dense/select.cpp',
   'products/spgemm_by_counting.cpp',
-  'products/spmm.cpp',
-  'products/spr.cpp',
-  'structure/group.cpp',
   'structure/merge_by_counting.cpp',
-  'structure/scan.cpp',
-  'structure/sort.cpp',
-  'structure/to_dense.cpp',
 )

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "kernels/common/dense/grid.h"
-#include "kernels/common/values/convert.h"
 #include "kernels/common/dtype.h"
+#include "kernels/common/values/convert.h"
 
 namespace nps::dense {
 

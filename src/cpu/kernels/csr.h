@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "kernels/common/kernel.h"
 #include "kernels/common/dtype.h"
+#include "kernels/common/kernel.h"
 
 namespace nps {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "src/cpu/kernels/csr.h"
 #include "src/backend/array.h"
+#include "src/cpu/kernels/csr.h"
 
 namespace nps {
 

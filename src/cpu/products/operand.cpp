@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "src/primitives/compressed.h"
-
 namespace nps {
 namespace {
 
@@ -23,21 +21,16 @@ int64_t first_row_where(int64_t low, int64_t high, Predicate holds) {
 
 }  // namespace
 
-Csr pattern_operand(const Array& indptr, const Array& indices, int64_t columns) {
-    const int64_t rows = check_pattern(indptr, indices);
-    require(columns >= 0, "a matrix cannot have a negative number of columns");
-    if (indptr.dtype != DType::int32 && indptr.dtype != DType::int64)
-        throw Error(ErrorKind::type, "indices must be int32 or int64");
-    return {indptr.data, indices.data, nullptr,      rows,
-            columns,     indices.size, indptr.dtype, DType::float32};
-}
-
-Csr matrix_operand(const Array& indptr, const Array& indices, const Array& data, int64_t columns) {
-    check_compressed(indptr, indices, data);
-    Csr matrix = pattern_operand(indptr, indices, columns);
-    matrix.data = data.data;
-    matrix.dtype = data.dtype;
-    return matrix;
+Csr csr_of(const Operand& matrix, bool is_pattern) {
+    const DType index = wider_index(matrix.indptr.dtype, matrix.indices.dtype);
+    return {matrix.indptr.data,
+            matrix.indices.data,
+            is_pattern ? nullptr : matrix.data.data,
+            matrix.rows(),
+            matrix.columns,
+            matrix.indices.size,
+            index,
+            is_pattern ? DType::float32 : matrix.data.dtype};
 }
 
 int64_t row_start(const Csr& matrix, int64_t row) {

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "src/cpu/kernels/csr.h"
-#include "src/backend/array.h"
+#include "src/primitives/products/steps.h"
 
 namespace nps {
 
-Csr pattern_operand(const Array& indptr, const Array& indices, int64_t columns);
-Csr matrix_operand(const Array& indptr, const Array& indices, const Array& data, int64_t columns);
+// A pattern has no data, and counts as float32.
+Csr csr_of(const Operand& matrix, bool is_pattern = false);
 
 // indptr[row], kept within the entries. For planning only: kernels check indptr themselves.
 int64_t row_start(const Csr& matrix, int64_t row);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/cpu/kernels/copy.h"
 #include "src/backend/dispatch.h"
+#include "src/cpu/kernels/copy.h"
 #include "src/cpu/memory.h"
 
 namespace nps {

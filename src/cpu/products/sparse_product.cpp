@@ -23,8 +23,6 @@ SparseProduct::SparseProduct(const ProductJob& job)
       columns_(job.b.columns),
       sum_bytes_(sum_bytes_of(job.a.dtype)),
       counts_(job.a, job.b) {
-    require(job.a.dtype == job.b.dtype, "the operands must have the same dtype");
-    require(job.a.index == job.b.index, "the operands must have the same index dtype");
     if (is_too_wide(job.b)) {
         labels_.emplace(job.b);
         job_.b.indices = labels_->indices.data;
@@ -159,8 +157,7 @@ CompressedArrays SparseProduct::multiply() {
 
 Array SparseProduct::fill(const Array& indptr, const Array& indices) {
     const Array columns = labels_ ? labels_->renumber(indices) : indices;
-    const Csr pattern = pattern_operand(indptr, columns, job_.b.columns);
-    require(pattern.rows == job_.a.rows, "the pattern must have as many rows as the product");
+    const Csr pattern = csr_of({indptr, columns, {}, job_.b.columns}, true);
     if (row_start(pattern, 0) != 0 || row_start(pattern, pattern.rows) != pattern.entries)
         raise_if(Fault::bad_indptr);
 

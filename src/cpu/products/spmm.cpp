@@ -2,10 +2,7 @@
 #include <cstring>
 
 #include "src/cpu/kernels/spmm/dense_product.h"
-#include "src/backend/dispatch.h"
-#include "src/backend/registry.h"
 #include "src/cpu/products/operand.h"
-#include "src/primitives/operand_checks.h"
 
 namespace nps {
 namespace {
@@ -14,25 +11,6 @@ constexpr int64_t most_steps_per_chunk = 1 << 24;
 
 int64_t steps_of(const Csr& a, int64_t width) {
     return checked_product(a.entries + a.rows, 1 + width * width_of(a.dtype) / 32);
-}
-
-Array spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
-           int64_t columns, const Array& x, int64_t width) {
-    const Csr a = matrix_operand(indptr, indices, data, columns);
-    check_dense_operand(data, x, columns, width);
-    record_kernel(width == 1 ? "spmv" : "spmm");
-    Array y = device.allocate(checked_product(a.rows, width), a.dtype);
-    if (y.size == 0) return y;
-
-    const int64_t steps = steps_of(a, width);
-    const int workers = workers_for(steps);
-    const auto bounds = split_rows(
-        a, std::max<int64_t>(workers == 1 ? 1 : 16 * workers, steps / most_steps_per_chunk));
-    const DenseJob job{a, x.data, y.data, width};
-    parallel_chunks(bounds.size() - 1, workers, [&](int64_t chunk, int) {
-        NPS_FOR_ISA(multiply_dense)(job, bounds[chunk], bounds[chunk + 1]);
-    });
-    return y;
 }
 
 // Threads cannot share the sums of a.T @ x. Either each takes some of a's rows and has its own copy
@@ -88,13 +66,28 @@ void add_copies(const std::vector<Array>& copies, Array& y) {
     });
 }
 
-Array spmm_transposed(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                      int64_t columns, const Array& x, int64_t width) {
-    const Csr a = matrix_operand(indptr, indices, data, columns);
-    check_dense_operand(data, x, a.rows, width);
+}  // namespace
+
+void target::spmm(Device&, const Array& indptr, const Array& indices, const Array& data,
+                  int64_t columns, const Array& x, int64_t width, Array& y) {
+    const Csr a = csr_of({indptr, indices, data, columns});
+    record_kernel(width == 1 ? "spmv" : "spmm");
+
+    const int64_t steps = steps_of(a, width);
+    const int workers = workers_for(steps);
+    const auto bounds = split_rows(
+        a, std::max<int64_t>(workers == 1 ? 1 : 16 * workers, steps / most_steps_per_chunk));
+    const DenseJob job{a, x.data, y.data, width};
+    parallel_chunks(bounds.size() - 1, workers, [&](int64_t chunk, int) {
+        NPS_FOR_ISA(multiply_dense)(job, bounds[chunk], bounds[chunk + 1]);
+    });
+}
+
+void target::spmm_transposed(Device& device, const Array& indptr, const Array& indices,
+                             const Array& data, int64_t columns, const Array& x, int64_t width,
+                             Array& y) {
+    const Csr a = csr_of({indptr, indices, data, columns});
     record_kernel(width == 1 ? "spmv_transposed" : "spmm_transposed");
-    Array y = device.allocate(checked_product(columns, width), a.dtype);
-    if (y.size == 0) return y;
 
     const Sharing sharing = choose_sharing(a, width);
     const bool widened = a.dtype == DType::float16 || a.dtype == DType::bfloat16;
@@ -123,12 +116,6 @@ Array spmm_transposed(Device& device, const Array& indptr, const Array& indices,
         });
     }
     if (sums.size() > 1 || widened) add_copies(sums, y);
-    return y;
 }
-
-}  // namespace
-
-NPS_PRIMITIVE(spmm);
-NPS_PRIMITIVE(spmm_transposed);
 
 }  // namespace nps

@@ -6,11 +6,9 @@
 #include <atomic>
 #include <bitset>
 
-#include "src/backend/registry.h"
 #include "src/cpu/memory.h"
 #include "src/cpu/structure/counting_sort.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {
@@ -202,20 +200,14 @@ CompressedArrays group(Device& device, const Array& given_keys, const Array& giv
 
 }  // namespace
 
-CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
-                        int64_t rows) {
-    require(keys.size == data.size && indices.size == data.size,
-            "keys, indices and data must have the same length");
+CompressedArrays target::bucket(Device& device, const Array& keys, const Array& indices,
+                                const Array& data, int64_t rows) {
     return group(device, keys, indices, false, data, rows);
 }
 
-CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
-                           const Array& data, int64_t columns) {
-    check_compressed(indptr, indices, data);
+CompressedArrays target::transpose(Device& device, const Array& indptr, const Array& indices,
+                                   const Array& data, int64_t columns) {
     return group(device, indices, indptr, true, data, columns);
 }
-
-NPS_PRIMITIVE(bucket);
-NPS_PRIMITIVE(transpose);
 
 }  // namespace nps

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "src/cpu/kernels/structure/window.h"
 #include "src/backend/device.h"
+#include "src/cpu/kernels/structure/window.h"
 
 namespace nps {
 

@@ -1,13 +1,14 @@
 // Counting first would cost a CPU as much as the merge itself. So each tile merges into a buffer
 // that stays in cache, and is copied to its place as soon as the tiles before it know their sizes.
 
-#include "src/primitives/structure/merge.h"
+#include "kernels/common/structure/merge.h"
 
 #include <cstring>
 #include <mutex>
 #include <vector>
 
 #include "src/cpu/memory.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -110,7 +111,7 @@ Array trimmed(Device& device, const Array& array, int64_t size) {
 
 }  // namespace
 
-CompressedArrays merge_values(Device& device, Combine operation, const MergeOperands& in) {
+CompressedArrays target::merge(Device& device, Combine operation, const MergeOperands& in) {
     record_kernel("merge");
     Result out(device, in.rows, in.a_data.size + in.b_data.size, in.a_indptr.dtype,
                in.a_data.dtype);

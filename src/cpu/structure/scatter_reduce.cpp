@@ -6,8 +6,7 @@
 
 #include "src/cpu/kernels/csr.h"
 #include "src/cpu/kernels/structure/window.h"
-#include "src/backend/registry.h"
-#include "src/primitives/operand_checks.h"
+#include "src/primitives/products/steps.h"
 #include "src/primitives/structure/reduce.h"
 
 namespace nps {
@@ -152,10 +151,11 @@ void reduce_by_key(Device& device, const Array& keys, Rule rule, Array& out) {
     });
 }
 
-Array scatter_reduce(Device& device, const std::string& operation, const Array& keys,
-                     std::optional<Array> data, int64_t size) {
+}  // namespace
+
+Array target::scatter_reduce(Device& device, const std::string& operation, const Array& keys,
+                             const std::optional<Array>& data, int64_t size) {
     const Reduction reduction(operation);
-    require(!data || data->size == keys.size, "keys and data must have the same length");
     record_kernel("scatter_reduce");
     Array out = device.allocate(size, data ? data->dtype : index_dtype_for(keys.dtype, keys.size));
     if (!data) {
@@ -177,11 +177,8 @@ Array scatter_reduce(Device& device, const std::string& operation, const Array& 
     return out;
 }
 
-Array coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,
-               int64_t height, const Array& x) {
-    require(rows.size == data.size && columns.size == data.size,
-            "rows, columns and data must have the same length");
-    check_same_dtype(data, x);
+Array target::coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,
+                       int64_t height, const Array& x) {
     record_kernel("coo_spmv");
     Array out = device.allocate(height, data.dtype);
     with_index_and_ring(columns.dtype, data.dtype, [&](auto index, auto value) {
@@ -193,10 +190,5 @@ Array coo_spmv(Device& device, const Array& rows, const Array& columns, const Ar
     });
     return out;
 }
-
-}  // namespace
-
-NPS_PRIMITIVE(coo_spmv);
-NPS_PRIMITIVE(scatter_reduce);
 
 }  // namespace nps

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "src/backend/dispatch.h"
-#include "src/backend/registry.h"
 #include "src/cpu/structure/row_chunks.h"
 #include "src/cpu/structure/sort_rows.h"
-#include "src/primitives/structure/steps.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -31,8 +29,8 @@ SortChunk measure(const Index* indptr, Segment rows, int64_t entries, int64_t ba
 }  // namespace
 
 // indptr is checked and all memory is taken before an entry moves, so a failure changes nothing.
-void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base) {
-    check_compressed(indptr, indices, data);
+void target::sort_segments(Device& device, const Array& indptr, Array& indices, Array& data,
+                           int64_t base) {
     record_kernel("sort_segments");
     const RowChunks split = chunk_rows(indptr, data.size, steps_per_row, steps_per_entry);
     std::vector<SortChunk> chunks(split.count());
@@ -63,7 +61,5 @@ void sort_segments(Device& device, const Array& indptr, Array& indices, Array& d
         raise_if(NPS_FOR_ISA(sort_rows)(indptr, indices, data, base, chunk));
     });
 }
-
-NPS_PRIMITIVE(sort_segments);
 
 }  // namespace nps

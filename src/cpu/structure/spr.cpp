@@ -1,10 +1,8 @@
 #include <algorithm>
 
 #include "kernels/common/structure/tile.h"
-#include "src/backend/dispatch.h"
-#include "src/backend/registry.h"
 #include "src/cpu/structure/spr_columns.h"
-#include "src/primitives/operand_checks.h"
+#include "src/primitives/products/steps.h"
 
 namespace nps {
 namespace {
@@ -24,10 +22,10 @@ Array gather(Device& device, const Array& x, int64_t first, int64_t step, int64_
     return v;
 }
 
-void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first, int64_t step,
-         Array& ap, bool lower) {
-    check_spr(n, alpha, x, first, step, ap);
-    if (n == 0) return;
+}  // namespace
+
+void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first, int64_t step,
+                 Array& ap, bool lower) {
     record_kernel("spr");
     const Array v = gather(device, x, first, step, n), factor = gather(device, alpha, 0, 0, 1);
     const int64_t size = packed_before(n, n, lower);
@@ -43,9 +41,5 @@ void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t 
                                            {column_at(chunk), column_at(chunk + 1)});
     });
 }
-
-}  // namespace
-
-NPS_PRIMITIVE(spr);
 
 }  // namespace nps

@@ -1,7 +1,7 @@
 #include "src/cpu/structure/spr_columns.h"
 
-#include "src/cpu/kernels/csr.h"
 #include "src/backend/dispatch.h"
+#include "src/cpu/kernels/csr.h"
 
 namespace nps {
 namespace {

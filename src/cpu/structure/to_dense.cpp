@@ -2,10 +2,8 @@
 #include <cstring>
 
 #include "src/cpu/kernels/structure/dense_row.h"
-#include "src/backend/registry.h"
 #include "src/cpu/memory.h"
 #include "src/cpu/structure/row_chunks.h"
-#include "src/primitives/operand_checks.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {
@@ -68,20 +66,19 @@ void write_rows(const Index* indptr, Segment rows, int64_t entries, DenseRow<Ind
     }
 }
 
-void to_dense(Device& device, const Array& indptr, const Array& indices, const Array& data,
-              int64_t columns, Array& out, int64_t row_stride, int64_t column_stride,
-              int64_t base) {
-    const int64_t rows = check_compressed(indptr, indices, data);
-    check_same_dtype(data, out);
-    const DenseLines shape = check_dense_output(out, rows, columns, row_stride, column_stride);
+}  // namespace
+
+void target::to_dense(Device& device, const Array& indptr, Array indices, Array data, int64_t base,
+                      int64_t columns, Array& out, DenseLines shape, bool by_rows) {
+    const int64_t rows = indptr.size - 1;
     const int64_t width = width_of(out.dtype);
     const int64_t bytes = shape.count * shape.length * width;
     const bool streams =
         bytes >= least_streamed_bytes && bytes / streamed_bytes_per_entry >= data.size;
     const Lines lines{out.out<char>(), shape.count, shape.length * width,
                       (shape.count == 1 ? shape.length : shape.stride) * width, streams};
-    const bool by_rows = column_stride == 1;
-    if (columns == 0) row_stride = 0;
+    const int64_t row_stride = by_rows || columns == 0 ? shape.stride : 1;
+    const int64_t column_stride = by_rows ? 1 : shape.stride;
 
     if (device.read(indptr, 0) != base || subtract(device.read(indptr, rows), base) != data.size)
         raise_if(Fault::bad_indptr);
@@ -112,9 +109,5 @@ void to_dense(Device& device, const Array& indptr, const Array& indices, const A
         }
     });
 }
-
-}  // namespace
-
-NPS_PRIMITIVE(to_dense);
 
 }  // namespace nps

@@ -1,8 +1,6 @@
 #include "kernels/common/dense/copy.h"
 
 #include "src/primitives/dense/steps.h"
-#include "src/primitives/dense/operands.h"
-#include "src/primitives/vector_paths.h"
 
 namespace nps::dense {
 namespace {
@@ -10,24 +8,13 @@ namespace {
 void fill(Device& device, const Integers& shape, Array& out, const Integers& out_walk, int64_t low,
           int64_t high) {
     const Grid grid(shape);
-    Strided o(out, out_walk, grid);
-    if (fill_lines(device, grid, out.dtype, o, low, high)) return;
-    with_word(out.dtype, [&](auto word) {
-        using Word = NPS_TYPE(word);
-        device.launch<Fill<Word>>(grid.items(), grid.rows(), grid.columns(), o.out<Word>(), o[0],
-                                  o[1], o[2], static_cast<uint64_t>(low),
-                                  static_cast<uint64_t>(high));
-    });
+    target::fill(device, grid, out.dtype, {out, out_walk, grid}, low, high);
 }
 
 Array iota(Device& device, int64_t start, int64_t step, int64_t size, DType dtype) {
     require(size >= 0, "a range cannot have a negative length");
     Array out = device.allocate(size, dtype);
-    if (vector_paths::count_up(device, start, step, out)) return out;
-    with_index(dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        device.launch<Iota<Index>>(size, start, step, out.out<Index>());
-    });
+    target::iota(device, start, step, out);
     return out;
 }
 
@@ -35,14 +22,7 @@ void copy(Device& device, const Integers& shape, Array& out, const Integers& out
           const Array& source, const Integers& source_walk) {
     require_same_dtype(out, source);
     const Grid grid(shape);
-    Strided o(out, out_walk, grid);
-    const Strided s(source, source_walk, grid);
-    if (copy_lines(device, grid, out.dtype, o, s)) return;
-    with_any_word(out.dtype, [&](auto word) {
-        using Word = NPS_TYPE(word);
-        device.launch<Copy<Word>>(grid.items(), grid.rows(), grid.columns(), o.out<Word>(), o[0],
-                                  o[1], o[2], s.in<Word>(), s[0], s[1], s[2]);
-    });
+    target::copy(device, grid, out.dtype, {out, out_walk, grid}, {source, source_walk, grid});
 }
 
 void copy_where(Device& device, const Integers& shape, Array& out, const Integers& out_walk,
@@ -62,10 +42,38 @@ void copy_where(Device& device, const Integers& shape, Array& out, const Integer
     });
 }
 
+}  // namespace
+
+void generic::fill(Device& device, const Grid& grid, DType dtype, Strided o, uint64_t low,
+                   uint64_t high) {
+    with_word(dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        device.launch<Fill<Word>>(grid.items(), grid.rows(), grid.columns(), o.out<Word>(), o[0],
+                                  o[1], o[2], low, high);
+    });
+}
+NPS_GENERIC(fill);
+
+void generic::iota(Device& device, int64_t start, int64_t step, Array& out) {
+    with_index(out.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<Iota<Index>>(out.size, start, step, out.out<Index>());
+    });
+}
+NPS_GENERIC(iota);
+
+void generic::copy(Device& device, const Grid& grid, DType dtype, Strided o, const Strided& s) {
+    with_any_word(dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        device.launch<Copy<Word>>(grid.items(), grid.rows(), grid.columns(), o.out<Word>(), o[0],
+                                  o[1], o[2], s.in<Word>(), s[0], s[1], s[2]);
+    });
+}
+NPS_GENERIC(copy);
+
 NPS_PRIMITIVE(fill);
 NPS_PRIMITIVE(iota);
 NPS_PRIMITIVE(copy);
 NPS_PRIMITIVE(copy_where);
 
-}  // namespace
 }  // namespace nps::dense

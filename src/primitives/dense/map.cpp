@@ -1,24 +1,14 @@
 #include "kernels/common/dense/map.h"
 
 #include "src/primitives/dense/steps.h"
-#include "src/primitives/dense/operands.h"
 
 namespace nps::dense {
 namespace {
 
 template <bool Decides>
-void apply(Device& device, const Integers& shape, Array& out, const Integers& out_walk,
-           const Array& first, const Integers& first_walk, const Array& second,
-           const Integers& second_walk, const std::string& ufunc) {
-    require_same_dtype(first, second);
-    require_dtype(out, Decides ? DType::boolean : first.dtype);
-    const Operation operation = operation_named(ufunc);
-    const Grid grid(shape);
-    Strided o(out, out_walk, grid);
-    const Strided a(first, first_walk, grid);
-    const Strided b(second, second_walk, grid);
-    if (!Decides && map_lines(device, grid, first.dtype, o, a, b, operation)) return;
-    with_value(first.dtype, [&](auto value) {
+void launch_map(Device& device, const Grid& grid, DType dtype, Strided o, const Strided& a,
+                const Strided& b, Operation operation) {
+    with_value(dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         using Kernel = Map<T, Decides>;
         device.launch<Kernel>(grid.items(), grid.rows(), grid.columns(),
@@ -27,11 +17,30 @@ void apply(Device& device, const Integers& shape, Array& out, const Integers& ou
     });
 }
 
+template <bool Decides>
+void apply(Device& device, const Integers& shape, Array& out, const Integers& out_walk,
+           const Array& first, const Integers& first_walk, const Array& second,
+           const Integers& second_walk, const std::string& ufunc) {
+    require_same_dtype(first, second);
+    require_dtype(out, Decides ? DType::boolean : first.dtype);
+    const Grid grid(shape);
+    const auto step = Decides ? launch_map<true> : target::map;
+    step(device, grid, first.dtype, {out, out_walk, grid}, {first, first_walk, grid},
+         {second, second_walk, grid}, operation_named(ufunc));
+}
+
 constexpr auto& map = apply<false>;
 constexpr auto& compare = apply<true>;
+
+}  // namespace
+
+void generic::map(Device& device, const Grid& grid, DType dtype, Strided out, const Strided& a,
+                  const Strided& b, Operation operation) {
+    launch_map<false>(device, grid, dtype, out, a, b, operation);
+}
+NPS_GENERIC(map);
 
 NPS_PRIMITIVE(map);
 NPS_PRIMITIVE(compare);
 
-}  // namespace
 }  // namespace nps::dense

@@ -1,7 +1,7 @@
 #include "kernels/common/dense/select.h"
 
 #include "src/primitives/dense/operands.h"
-#include "src/primitives/scan.h"
+#include "src/primitives/structure/steps.h"
 
 namespace nps::dense {
 namespace {

@@ -1,27 +1,18 @@
-// The 910B's copy engines and vector unit take over from the common kernels where the last axis is
-// contiguous. Each of these returns false where it has done nothing, as on the 950.
+// The tunable steps of the dense primitives. `dtype` is that of the operands.
 #pragma once
 
 #include "src/primitives/dense/operands.h"
+#include "src/primitives/tunable.h"
 
 namespace nps::dense {
 
-#ifdef NPS_ASCEND910B
+NPS_TUNABLE(void, fill, const Grid& grid, DType dtype, Strided out, uint64_t low, uint64_t high);
 
-bool fill_lines(Device& device, const Grid& grid, DType dtype, Strided& out, uint64_t low,
-                uint64_t high);
+NPS_TUNABLE(void, iota, int64_t start, int64_t step, Array& out);
 
-bool copy_lines(Device& device, const Grid& grid, DType dtype, Strided& out, const Strided& source);
+NPS_TUNABLE(void, copy, const Grid& grid, DType dtype, Strided out, const Strided& source);
 
-bool map_lines(Device& device, const Grid& grid, DType dtype, Strided& out, const Strided& a,
-               const Strided& b, Operation operation);
-
-#else
-
-inline constexpr auto fill_lines = [](const auto&...) { return false; };
-inline constexpr auto copy_lines = fill_lines;
-inline constexpr auto map_lines = fill_lines;
-
-#endif
+NPS_TUNABLE(void, map, const Grid& grid, DType dtype, Strided out, const Strided& a,
+            const Strided& b, Operation operation);
 
 }  // namespace nps::dense

@@ -1,27 +1,22 @@
-#include <cstdint>
-
-#include "src/ascend/copy.h"
-#include "src/ascend/operators/launchers.h"
 #include "src/backend/registry.h"
-#include "src/primitives/operand_checks.h"
+#include "src/primitives/products/steps.h"
 
 namespace nps {
 namespace {
 
-// `source`, or a copy of it if it shares memory with `written`.
-Array apart_from(Device& device, const Array& source, const Array& written) {
-    const auto from = reinterpret_cast<uintptr_t>(source.data);
-    const auto to = reinterpret_cast<uintptr_t>(written.data);
-    const bool overlaps = from < to + written.bytes() && to < from + source.bytes();
-    return overlaps ? copy_of(device, source) : source;
-}
-
 void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first, int64_t step,
          Array& ap, bool lower) {
-    check_spr(n, alpha, x, first, step, ap);
+    check_same_dtype(alpha, ap);
+    check_same_dtype(x, ap);
+    require(n >= 0, "n cannot be negative");
+    require(alpha.size == 1, "alpha must be one number");
+    require(n <= ap.size && __int128_t{n} * (n + 1) / 2 <= ap.size,
+            "ap must hold n * (n + 1) / 2 elements");
     if (n == 0) return;
-    launch_spr(device, n, apart_from(device, alpha, ap), apart_from(device, x, ap), first, step, ap,
-               lower);
+    const __int128_t last = first + __int128_t{n - 1} * step;
+    require(0 <= first && first < x.size && 0 <= last && last < x.size,
+            "x is too short for n elements at this stride");
+    target::spr(device, n, alpha, x, first, step, ap, lower);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "src/backend/registry.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {

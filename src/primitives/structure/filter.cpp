@@ -2,8 +2,6 @@
 
 #include "src/backend/registry.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/steps.h"
-#include "src/primitives/vector_paths.h"
 
 namespace nps {
 namespace {
@@ -80,15 +78,6 @@ CompressedArrays from_dense(Device& device, const Array& dense, int64_t rows, in
     return std::move(out).arrays();
 }
 
-}  // namespace
-
-CompressedArrays drop_zeros(Device& device, const Array& indptr, const Array& indices,
-                            const Array& data, int64_t zeros) {
-    if (auto kept = vector_paths::drop_zeros(device, indptr, indices, data, zeros)) return *kept;
-    return keep_marked(device, indptr, indices, data, mark_non_zeros(device, data),
-                       data.size - zeros);
-}
-
 CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
                                 const Array& data) {
     const int64_t rows = check_compressed(indptr, indices, data);
@@ -111,6 +100,15 @@ CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array
     });
     return std::move(out).arrays();
 }
+
+}  // namespace
+
+CompressedArrays generic::drop_zeros(Device& device, const Array& indptr, const Array& indices,
+                                     const Array& data, int64_t zeros) {
+    return keep_marked(device, indptr, indices, data, mark_non_zeros(device, data),
+                       data.size - zeros);
+}
+NPS_GENERIC(drop_zeros);
 
 NPS_PRIMITIVE(from_dense);
 NPS_PRIMITIVE(keep_entries);

@@ -1,10 +1,10 @@
-// The primitives that group entries by key, for devices on which items cannot share counters.
+// The primitives that group entries by key. Their generic steps sort, so that no items share
+// counters.
 
 #include "kernels/common/structure/keys.h"
 #include "src/backend/registry.h"
 #include "src/primitives/structure/keys.h"
 #include "src/primitives/structure/reduce.h"
-#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {
@@ -40,9 +40,29 @@ Array permute(Device& device, const Array& source, const Array& order) {
     return out;
 }
 
+CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
+                        int64_t rows) {
+    require(keys.size == data.size && indices.size == data.size,
+            "keys, indices and data must have the same length");
+    return target::bucket(device, keys, indices, data, rows);
+}
+
+CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
+                           const Array& data, int64_t columns) {
+    check_compressed(indptr, indices, data);
+    return target::transpose(device, indptr, indices, data, columns);
+}
+
 Array scatter_reduce(Device& device, const std::string& operation, const Array& keys,
                      std::optional<Array> data, int64_t size) {
     require(!data || data->size == keys.size, "keys and data must have the same length");
+    return target::scatter_reduce(device, operation, keys, data, size);
+}
+
+}  // namespace
+
+Array generic::scatter_reduce(Device& device, const std::string& operation, const Array& keys,
+                              const std::optional<Array>& data, int64_t size) {
     const Groups groups = group(device, keys, size, keys.dtype);
     if (data) {
         return reduce_segments(device, operation, groups.indptr,
@@ -55,24 +75,22 @@ Array scatter_reduce(Device& device, const std::string& operation, const Array& 
     });
     return counts;
 }
+NPS_GENERIC(scatter_reduce);
 
-}  // namespace
-
-CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
-                        int64_t rows) {
-    require(keys.size == data.size && indices.size == data.size,
-            "keys, indices and data must have the same length");
+CompressedArrays generic::bucket(Device& device, const Array& keys, const Array& indices,
+                                 const Array& data, int64_t rows) {
     const Groups groups = group(device, keys, rows, indices.dtype);
     const Array widened = as_index(device, indices, groups.indptr.dtype);
     return {groups.indptr, permute(device, widened, groups.order),
             permute(device, data, groups.order)};
 }
+NPS_GENERIC(bucket);
 
-CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
-                           const Array& data, int64_t columns) {
-    check_compressed(indptr, indices, data);
-    return bucket(device, indices, expand_indptr(device, indptr, data.size), data, columns);
+CompressedArrays generic::transpose(Device& device, const Array& indptr, const Array& indices,
+                                    const Array& data, int64_t columns) {
+    return target::bucket(device, indices, expand_indptr(device, indptr, data.size), data, columns);
 }
+NPS_GENERIC(transpose);
 
 NPS_PRIMITIVE(bucket);
 NPS_PRIMITIVE(scatter_reduce);

@@ -2,7 +2,6 @@
 
 #include "kernels/common/structure/keys.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/steps.h"
 
 namespace nps {
 
@@ -26,7 +25,7 @@ void sort_by_key(Device& device, NumberedKeys& numbered) {
         using Index = NPS_TYPE(index);
         device.launch<SpanAll<Index>>(2, numbered.keys.size, indptr.out<Index>());
     });
-    sort_segments(device, indptr, numbered.keys, numbered.order, 0);
+    target::sort_segments(device, indptr, numbered.keys, numbered.order, 0);
 }
 
 }  // namespace nps

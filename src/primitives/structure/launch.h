@@ -4,8 +4,7 @@
 #include <cstdint>
 
 #include "src/backend/dispatch.h"
-#include "src/primitives/compressed.h"
-#include "src/primitives/scan.h"
+#include "src/primitives/structure/steps.h"
 
 namespace nps {
 
@@ -48,6 +47,11 @@ struct Result {
     Array indices;
     Array data;
 };
+
+// The dtype in which values of `dtype` are summed.
+constexpr DType accumulator_of(DType dtype) {
+    return dtype == DType::float16 || dtype == DType::bfloat16 ? DType::float32 : dtype;
+}
 
 // For the rows of a result, whose indptr has one element more.
 inline void check_row_count(int64_t rows) {

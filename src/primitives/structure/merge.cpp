@@ -1,6 +1,7 @@
-#include "src/primitives/structure/merge.h"
+#include "kernels/common/structure/merge.h"
 
 #include "src/backend/registry.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -30,7 +31,7 @@ Combine parse_operation(const std::string& name) {
 CompressedArrays merge(Device& device, const std::string& operation, const Array& a_indptr,
                        const Array& a_indices, const Array& a_data, const Array& b_indptr,
                        const Array& b_indices, const Array& b_data) {
-    return merge_values(
+    return target::merge(
         device, parse_operation(operation),
         check_operands(device, a_indptr, a_indices, a_data, b_indptr, b_indices, b_data));
 }

@@ -1,8 +1,9 @@
-#include "src/primitives/structure/merge.h"
+#include "kernels/common/structure/merge.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 
-CompressedArrays merge_values(Device& device, Combine operation, const MergeOperands& in) {
+CompressedArrays generic::merge(Device& device, Combine operation, const MergeOperands& in) {
     const Work work = tiles_for(in.steps());
     Result out(device, in.rows, 0, in.a_indptr.dtype, in.a_data.dtype);
     const auto walk = [&](bool counting, Array tally) {
@@ -25,5 +26,6 @@ CompressedArrays merge_values(Device& device, Combine operation, const MergeOper
     walk(false, rooms.indptr);
     return std::move(out).arrays();
 }
+NPS_GENERIC(merge);
 
 }  // namespace nps

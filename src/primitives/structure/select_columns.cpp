@@ -5,7 +5,6 @@
 #include "src/backend/registry.h"
 #include "src/primitives/structure/keys.h"
 #include "src/primitives/structure/launch.h"
-#include "src/primitives/structure/steps.h"
 
 namespace nps {
 namespace {
@@ -28,7 +27,8 @@ CompressedArrays select_columns(Device& device, const Array& stored_indptr,
     if (searched) {
         sort_by_key(device, numbered);
     } else {
-        std::tie(lookup, order, std::ignore) = bucket(device, lookup, order, order, columns);
+        std::tie(lookup, order, std::ignore) =
+            target::bucket(device, lookup, order, order, columns);
     }
 
     const Work work = tiles_for(rows + data.size);

@@ -1,31 +1,73 @@
-// The structure primitives that others build on. npsparse/_primitives/structure.py describes them.
+// What the structure primitives offer to other host code, and their tunable steps. A step's
+// operands have been checked for size and dtype, and it waits only if its primitive does.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 
-#include "src/backend/array.h"
-#include "src/backend/device.h"
 #include "src/primitives/compressed.h"
+#include "src/primitives/tunable.h"
 
 namespace nps {
 
+// The counts.size + 1 exclusive prefix sums of int32 or int64 counts, as `dtype`, which the caller
+// knows to be wide enough. It does not wait for the device.
+Array scan_counts(Device& device, const Array& counts, DType dtype);
+
+struct Offsets {
+    Array indptr;
+    int64_t total;
+};
+
+// Likewise for a total that is not known: waits once, and widens `dtype` to int64 if need be.
+Offsets size_output(Device& device, const Array& counts, DType dtype);
+
 Array expand_indptr(Device& device, const Array& indptr, int64_t entries);
 
+// Writes those prefix sums, and returns the last as one exact int64.
+NPS_TUNABLE(Array, scan, const Array& counts, Array& offsets);
+
+// Returns inspection::kinds counts for each of any number of parts.
+NPS_TUNABLE(Array, count_flaws, const Array& indptr, const Array& indices, int64_t columns,
+            int64_t base);
+
 // For a caller who has counted the zeros, and so need not wait for the result's size.
-CompressedArrays drop_zeros(Device& device, const Array& indptr, const Array& indices,
-                            const Array& data, int64_t zeros);
+NPS_TUNABLE(CompressedArrays, drop_zeros, const Array& indptr, const Array& indices,
+            const Array& data, int64_t zeros);
 
-CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
-                                const Array& data);
+NPS_TUNABLE(CompressedArrays, bucket, const Array& keys, const Array& indices, const Array& data,
+            int64_t rows);
 
-// Each backend defines these for itself.
+NPS_TUNABLE(CompressedArrays, transpose, const Array& indptr, const Array& indices,
+            const Array& data, int64_t columns);
 
-CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
-                        int64_t rows);
+NPS_TUNABLE(Array, scatter_reduce, const std::string& operation, const Array& keys,
+            const std::optional<Array>& data, int64_t size);
 
-CompressedArrays transpose(Device& device, const Array& indptr, const Array& indices,
-                           const Array& data, int64_t columns);
+// There is at least one segment. If indptr is broken, reports it and moves nothing.
+NPS_TUNABLE(void, sort_segments, const Array& indptr, Array& keys, Array& data, int64_t base);
 
-void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base);
+// A dense matrix as lines of consecutive elements, which start `stride` apart.
+struct DenseLines {
+    int64_t count;
+    int64_t length;
+    int64_t stride;
+};
+
+// The `lines` of `out` are the matrix's rows if `by_rows`, else its columns.
+NPS_TUNABLE(void, to_dense, const Array& indptr, Array indices, Array data, int64_t base,
+            int64_t columns, Array& out, DenseLines lines, bool by_rows);
+
+enum class Combine : int32_t;
+
+// Two matrices with the same rows and dtypes, whose index dtype holds their union's size.
+struct MergeOperands {
+    int64_t steps() const { return rows + a_data.size + b_data.size; }
+
+    int64_t rows;
+    Array a_indptr, a_indices, a_data;
+    Array b_indptr, b_indices, b_data;
+};
+
+NPS_TUNABLE(CompressedArrays, merge, Combine operation, const MergeOperands& operands);
 
 }  // namespace nps

@@ -10,7 +10,6 @@
 #include "src/sim/memory.h"
 #include "src/sim/tensor/api/tensors.h"
 #include "src/sim/tensor/pipes.h"
-#include "src/sim/tensor/queues.h"
 #include "src/sim/tensor/scalars.h"
 
 namespace nps::sim {
@@ -133,7 +132,7 @@ Local place_tensor(TPosition position, Scalar type, int64_t begin, int64_t bytes
 }
 
 Local static_tensor(TPosition position, Scalar type, int64_t begin, int64_t count) {
-    if (has_pipe()) fail("a tensor at a fixed address cannot be mixed with a TPipe");
+    if (live_pipe) fail("a tensor at a fixed address cannot be mixed with a TPipe");
     return place_tensor(position, type, begin, count * width_of(type));
 }
 

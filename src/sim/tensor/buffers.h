@@ -5,6 +5,10 @@
 
 #include "src/sim/tensor/operands.h"
 
+namespace AscendC {
+class TPipe;
+}
+
 namespace nps::sim {
 
 inline constexpr int64_t kBlockBytes = 32;
@@ -12,6 +16,9 @@ inline constexpr int64_t kBlockBytes = 32;
 constexpr int64_t blocks_in(int64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes; }
 
 enum class Buffer : uint8_t { ub, l1, l0a, l0b, l0c, none };
+
+// The TPipe that hands out the buffers, if the kernel has one.
+inline AscendC::TPipe* live_pipe = nullptr;
 
 Buffer buffer_at(AscendC::TPosition position);
 

@@ -40,7 +40,6 @@ struct Queue {
 };
 
 struct Pipe {
-    AscendC::TPipe* owner = nullptr;
     int64_t used_bytes = 0;
     int buffers = 0;
     std::vector<Queue> queues;
@@ -74,19 +73,18 @@ void await(Slot& slot, HardEvent event) {
 
 }  // namespace
 
-bool has_pipe() { return pipe.owner != nullptr; }
-
 void require_pipe(const char* user) {
-    if (!has_pipe()) fail("%s needs a TPipe", user);
+    if (!live_pipe) fail("%s needs a TPipe", user);
 }
 
 void open_pipe(AscendC::TPipe* owner) {
-    if (has_pipe()) fail("a kernel can have only one live TPipe");
-    pipe.owner = owner;
+    if (live_pipe) fail("a kernel can have only one live TPipe");
+    live_pipe = owner;
     AscendC::InitSocState();
 }
 
 void close_pipe() {
+    live_pipe = nullptr;
     Pipe closed = std::exchange(pipe, {});
     if (std::uncaught_exceptions() > 0) return;
     for (Queue& queue : closed.queues) {
@@ -193,5 +191,5 @@ void free_tensor(int32_t handle, const Local& tensor) {
 
 AscendC::TPipe* GetTPipePtr() {
     nps::sim::require_pipe("GetTPipePtr");
-    return nps::sim::pipe.owner;
+    return nps::sim::live_pipe;
 }

@@ -2,8 +2,6 @@
 
 namespace nps::sim {
 
-bool has_pipe();
-
 // For the calls that take event ids or scratch from the TPipe behind the kernel's back.
 void require_pipe(const char* user);
 

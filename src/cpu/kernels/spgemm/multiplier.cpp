@@ -1,11 +1,11 @@
 #include "src/cpu/kernels/spgemm/multiplier.h"
 
+#include "src/backend/dispatch.h"
 #include "src/cpu/kernels/copy.h"
 #include "src/cpu/kernels/spgemm/finish.h"
 #include "src/cpu/kernels/spgemm/groups.h"
 #include "src/cpu/kernels/spgemm/sorted_row.h"
 #include "src/cpu/kernels/spgemm/terms.h"
-#include "src/backend/dispatch.h"
 
 namespace nps {
 namespace {

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "kernels/common/values/values.h"
-#include "src/cpu/kernels/csr.h"
 #include "src/cpu/isa.h"
+#include "src/cpu/kernels/csr.h"
 #include "src/cpu/products/row_buffer.h"
 
 namespace nps {

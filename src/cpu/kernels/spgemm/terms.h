@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/backend/error.h"
 #include "src/cpu/kernels/spgemm/multiplier.h"
 #include "src/cpu/kernels/value_lanes.h"
-#include "src/backend/error.h"
 
 namespace nps::NPS_ISA {
 

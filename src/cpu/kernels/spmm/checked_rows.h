@@ -1,8 +1,8 @@
 #pragma once
 
+#include "src/backend/dispatch.h"
 #include "src/cpu/kernels/spmm/dense_product.h"
 #include "src/cpu/kernels/value_lanes.h"
-#include "src/backend/dispatch.h"
 
 namespace nps::NPS_ISA {
 

@@ -1,8 +1,8 @@
 // What the host code of the products with a dense matrix asks of their kernels.
 #pragma once
 
-#include "src/cpu/kernels/csr.h"
 #include "src/cpu/isa.h"
+#include "src/cpu/kernels/csr.h"
 
 namespace nps {
 

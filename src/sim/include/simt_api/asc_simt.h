@@ -5,3 +5,4 @@
 #include "simt_api/device_atomic_functions.h"
 #include "simt_api/device_functions.h"
 #include "simt_api/device_warp_functions.h"
+#include "src/sim/memory.h"
