@@ -1,10 +1,11 @@
+// The rows of A @ B, as the host's ProductPlan describes them. Each core gets a range of rows with
+// about as many products as any other.
 #pragma once
 
 #include "kernels/common/kernel.h"
 
 namespace nps {
 
-// The rows of A @ B, as the host's ProductPlan describes them.
 template <class Index>
 struct ProductRows {
     In<Index> a_indptr;

@@ -1,10 +1,10 @@
+// The dtypes that kernels know. The binding lists NumPy's in this order.
 #pragma once
 
 #include <cstdint>
 
 namespace nps {
 
-// The binding lists NumPy's dtypes in this order.
 enum class DType : uint8_t {
     boolean,
     int8,

@@ -1,10 +1,10 @@
+// What a kernel found wrong with its input. The host turns it into an exception.
 #pragma once
 
 #include <cstdint>
 
 namespace nps {
 
-// What a kernel found wrong with its input. The host turns it into an exception.
 enum class Fault : uint32_t {
     none = 0,
     bad_indptr,     // a segment runs backwards or past the entries

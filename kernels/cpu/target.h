@@ -1,8 +1,9 @@
+// On cpu a common kernel's items are plain calls, a range of them to each thread of the pool.
 #pragma once
 
 #include <cstdint>
 
-// Always inlined, so that the linker cannot hand one instruction set's copy to another's caller.
+// Always inlined, so that it is compiled for its caller's instruction set.
 #define NPS_DEVICE inline __attribute__((always_inline))
 #define NPS_GM
 

@@ -1,3 +1,4 @@
+// Packs a weight as layout.h describes. An item is a word of it, padded to `rows` by `columns`.
 #pragma once
 
 #include "kernels/common/kernel.h"
@@ -5,7 +6,6 @@
 
 namespace nps::cube {
 
-// An item is one word of the padded weight, which is `rows` by `columns`.
 struct PackWeight {
     static constexpr const char* name = "pack_weight";
     static constexpr int64_t kPerWord = 4;

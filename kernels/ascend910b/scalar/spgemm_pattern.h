@@ -1,5 +1,6 @@
 // The pattern of A @ B, for columns of any range. A row's columns are sorted in UB. If it has more
-// distinct ones than fit, it is read again for each further batch, smallest columns first.
+// distinct ones than fit, it is read again for each further batch, smallest columns first. An item
+// is one core's share of the rows.
 #pragma once
 
 #include "kernels/ascend910b/product_rows.h"

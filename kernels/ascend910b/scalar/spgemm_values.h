@@ -1,3 +1,5 @@
+// The values of A @ B on its sorted pattern, each summed in the order of its products. An item is
+// one core's share of the rows. `sums` is `data` itself unless the values are 16-bit floats.
 #pragma once
 
 #include "kernels/ascend910b/product_rows.h"
@@ -5,8 +7,6 @@
 
 namespace nps::scalar {
 
-// The values of A @ B on its sorted pattern, each summed in the order of its products. An item is
-// one core's share of the rows. `sums` is `data` itself unless the values are 16-bit floats.
 template <class Index, class T>
 struct SumProducts {
     static constexpr const char* name = "spgemm_values";

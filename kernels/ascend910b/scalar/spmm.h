@@ -1,10 +1,10 @@
+// y = A @ x by scalar code. An item is one element of y, summed in stored order.
 #pragma once
 
 #include "kernels/common/values/values.h"
 
 namespace nps::scalar {
 
-// An item is one element of y, summed in stored order.
 template <class Index, class T>
 struct MultiplyDense {
     static constexpr const char* name = "spmm";

@@ -1,10 +1,11 @@
+// The packed rank-1 update by scalar code. An item is columns j and n - 1 - j, which hold n + 1
+// elements together whatever j is.
 #pragma once
 
 #include "kernels/common/values/values.h"
 
 namespace nps::scalar {
 
-// An item is columns j and n - 1 - j, which hold n + 1 elements together whatever j is.
 template <class T>
 struct UpdateColumns {
     static constexpr const char* name = "spr";

@@ -1,3 +1,4 @@
+// Conversions and ranges of integers. An item is one core's span of the elements, a tile at a time.
 #pragma once
 
 #include "kernels/ascend910b/vector/floats.h"

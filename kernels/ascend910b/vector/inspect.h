@@ -1,3 +1,5 @@
+// Counts a pattern's flaws as inspection::CountFlaws does, for valid indices that end before
+// INT32_MAX. An item is a core, with an equal share of the rows and one of the entries.
 #pragma once
 
 #include "kernels/ascend910b/vector/row_starts.h"
@@ -5,7 +7,6 @@
 
 namespace nps::vec {
 
-// Leaves what inspection::CountFlaws does, for valid indices that end before INT32_MAX.
 template <class Index>
 struct CountFlaws {
     static constexpr const char* name = "inspect";

@@ -1,10 +1,10 @@
+// A tile of int32 in one core's UB, which doubling steps turn into its running sums.
 #pragma once
 
 #include "kernels/ascend910b/vector/steps.h"
 
 namespace nps::vec {
 
-// A tile of int32 that can be turned into its running sums.
 class PrefixSums {
   public:
     __aicore__ PrefixSums(UnifiedBuffer& ub, int32_t count)

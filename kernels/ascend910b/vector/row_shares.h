@@ -1,11 +1,11 @@
+// Deals rows to cores by their entries, counting a row as one more. A bisection's result never
+// falls as its target grows, so the shares tile the rows even if indptr is broken.
 #pragma once
 
 #include "kernels/common/structure/tile.h"
 
 namespace nps::vec {
 
-// Deals rows to cores by their entries, counting a row as one more. A bisection's result never
-// falls as its target grows, so the shares tile the rows even if indptr is broken.
 template <class Index>
 struct RowShares {
     In<Index> indptr;

@@ -1,3 +1,4 @@
+// An indptr, for kernels that deal entries and not rows to the cores. It need not be valid.
 #pragma once
 
 #include "kernels/ascend910b/vector/streams.h"
@@ -5,7 +6,6 @@
 
 namespace nps::vec {
 
-// An indptr, for kernels that deal entries and not rows to the cores. It need not be valid.
 template <class Index>
 class RowStarts {
   public:

@@ -1,6 +1,7 @@
 // A sparse matrix times a dense one, a band of x's columns at a time. For a batch of entries,
 // copies bring each one's line of x to UB. One strided instruction scales all the lines, and one
-// for each row adds its lines up, in stored order.
+// for each row adds its lines up, in stored order. Teams of cores take the bands in turn, and a
+// team's cores share the rows by their entries.
 #pragma once
 
 #include "kernels/ascend910b/vector/floats.h"

@@ -1,6 +1,7 @@
 // A sparse matrix times a vector. The vector unit multiplies a chunk of entries while the next is
 // copied in, and sums each aligned group of 64; scalar code adds those and the rest by row. Chunks
-// lie at fixed multiples of 64, so the order of a sum does not depend on the number of cores.
+// lie at fixed multiples of 64, so the order of a sum does not depend on the number of cores. Cores
+// share the rows by their entries.
 #pragma once
 
 #include "kernels/ascend910b/vector/floats.h"

@@ -1,11 +1,11 @@
+// Two tiles used in turn, so that a copy of one overlaps the work on the other. That is safe when
+// each turn hands its tile from one pipe to the next with `hand_over`.
 #pragma once
 
 #include "kernels/ascend910b/vector/unit.h"
 
 namespace nps::vec {
 
-// Two tiles used in turn, so that a copy of one overlaps the work on the other. That is safe when
-// each turn hands its tile from one pipe to the next with `hand_over`.
 template <class T>
 class Staged {
   public:

@@ -1,3 +1,5 @@
+// Sorts a tile of keys of any range, with values of `width` bytes, while the next one is copied in.
+// Keys are sorted once where they fit the sorter's, and otherwise once for each 16 bits.
 #pragma once
 
 #include "kernels/ascend910b/vector/sorter.h"
@@ -11,8 +13,6 @@ struct Runs {
     Segment right;
 };
 
-// Sorts a tile of keys of any range, with values of `width` bytes, while the next one is copied in.
-// Keys are sorted once where they fit the sorter's, and otherwise once for each 16 bits.
 template <class Index>
 class TileSorter {
   public:

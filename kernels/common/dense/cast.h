@@ -1,5 +1,6 @@
-// The source's dtype is chosen at run time, and is first widened without loss to one of four
-// types, which keeps the number of conversions far below the square of the number of dtypes.
+// astype, with an item for each element. The source's dtype is chosen at run time, and is first
+// widened without loss to one of four types, which keeps the number of conversions far below the
+// square of the number of dtypes.
 #pragma once
 
 #include "kernels/common/dense/grid.h"

@@ -1,4 +1,4 @@
-// Kernels that make or move values. Word is any type as wide as the dtype.
+// Makes or moves values, with an item for each element. Word is any type as wide as the dtype.
 #pragma once
 
 #include "kernels/common/dense/grid.h"

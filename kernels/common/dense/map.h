@@ -1,3 +1,4 @@
+// A ufunc of one or two operands, an item for each element. With `Decides` its result is Bool.
 #pragma once
 
 #include "kernels/common/dense/evaluate.h"
@@ -5,7 +6,6 @@
 
 namespace nps::dense {
 
-// A ufunc of one or two operands. With `Decides`, it is one of those whose result is Bool.
 template <class T, bool Decides>
 struct Map {
     static constexpr const char* name = Decides ? "compare" : "map";

@@ -1,5 +1,6 @@
 // Reductions, scans and products along the middle axis of a C-ordered (outer, length, inner) array.
 // Each is a tree whose shape follows from the sizes alone, so no result depends on the core count.
+// An item folds one part of the axis.
 #pragma once
 
 #include "kernels/common/dense/grid.h"

@@ -1,5 +1,5 @@
 // Kernels that find positions, or use them along the middle axis of an (outer, length, inner)
-// array.
+// array. An item is one position or element, or one run of a mask.
 #pragma once
 
 #include "kernels/common/dense/grid.h"

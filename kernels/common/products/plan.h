@@ -1,3 +1,4 @@
+// Prepares A @ B: an item locates the factors of one entry of A, or bounds one row of the result.
 #pragma once
 
 #include "kernels/common/kernel.h"

@@ -1,4 +1,5 @@
-// Kernels with one result for each entry, or for each position asked about.
+// One result for each entry or position asked about. An item is a tile of the entries, or one
+// position or index.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

@@ -1,4 +1,5 @@
-// Kernels that drop entries. Each pair counts what a tile keeps, and after a scan writes it.
+// Kernels that drop entries. An item is a tile: one launch counts what it keeps, the next writes
+// it.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

@@ -1,5 +1,6 @@
-// Order is judged without walking rows: neighbours that fall or repeat are counted over all the
-// entries, and those that straddle the start of a row are taken off again.
+// Counts a pattern's flaws, with an item for each tile. Order is judged without walking rows:
+// neighbours that fall or repeat are counted over all the entries, and those that straddle the
+// start of a row are taken off again.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

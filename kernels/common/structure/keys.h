@@ -1,4 +1,5 @@
-// Grouping by key without atomics: number the keys, sort them with their numbers, and gather.
+// Grouping by key without atomics: number the keys, sort them with their numbers, and gather. An
+// item is one element of a kernel's result.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

@@ -1,4 +1,5 @@
-// Walking the union of two canonical patterns. Steps are the entries of both and the rows' ends.
+// Walks the union of two canonical patterns. An item is a tile of steps, which are the entries of
+// both and the rows' ends.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

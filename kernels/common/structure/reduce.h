@@ -1,5 +1,6 @@
 // A row is reduced in pieces counted from its own start, so that its result depends neither on
-// where it lies nor on how the work is shared. One launch reduces every piece but the first.
+// where it lies nor on how the work is shared. One launch reduces every piece but the first. The
+// next takes the rows by tiles.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

@@ -1,3 +1,4 @@
+// Picks columns. An item is a tile: one launch counts its entries' copies, the next writes them.
 #pragma once
 
 #include "kernels/common/structure/tile.h"

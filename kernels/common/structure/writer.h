@@ -1,3 +1,4 @@
+// Writes an item's part of a compressed result, within the room that a counting launch gave it.
 #pragma once
 
 #include "kernels/common/values/values.h"

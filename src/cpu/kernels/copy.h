@@ -1,3 +1,5 @@
+// memcpy, for runs of kilobytes. glibc copies those with `rep movsb`, which on AMD processors can
+// be ten times slower than this loop when the two addresses are aligned differently.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +8,6 @@
 
 namespace nps {
 
-// memcpy, for runs of kilobytes. glibc copies those with `rep movsb`, which on AMD processors can
-// be ten times slower than this loop when the two addresses are aligned differently.
 NPS_DEVICE void copy_bytes(void* to, const void* from, int64_t bytes) {
     constexpr int line = 64;
     const auto copy_line = [=](int64_t at) __attribute__((always_inline)) {

@@ -1,3 +1,4 @@
+// How a kernel reads a matrix that it cannot trust, and fetches its arrays ahead.
 #pragma once
 
 #include <cstdint>

@@ -1,11 +1,11 @@
+// One core's rows of A @ B, in pieces that follow each other in the result. A piece is a batch of
+// short rows, or one long row, or as many of its least remaining columns as the pool holds.
 #pragma once
 
 #include "kernels/ascend910b/vector/spgemm/pool.h"
 
 namespace nps::vec {
 
-// One core's rows of A @ B, in pieces that follow each other in the result. A piece is a batch of
-// short rows, or one long row, or as many of its least remaining columns as the pool holds.
 template <int32_t kPlanes>
 class Pieces {
   public:

@@ -1,11 +1,11 @@
+// Finds the row of B for each entry of A, as nps::LocateFactors does. An item is a span of them.
+// Nothing gathers from global memory, so scalar code queues a small copy for each, without waiting.
 #pragma once
 
 #include "kernels/ascend910b/vector/streams.h"
 
 namespace nps::vec {
 
-// Leaves what nps::LocateFactors does. Nothing gathers from global memory, so scalar code queues a
-// small copy for each entry, and waits for none of them.
 struct LocateFactors {
     static constexpr const char* name = "spgemm_plan";
 

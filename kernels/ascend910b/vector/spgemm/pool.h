@@ -1,12 +1,12 @@
+// Collects one core's keys and terms, and reduces them to the sorted distinct keys with their sums.
+// Sums stay in front of later terms and the sort is stable, so terms are added in stored order
+// however often the pool is reduced.
 #pragma once
 
 #include "kernels/ascend910b/vector/spgemm/term_tiles.h"
 
 namespace nps::vec {
 
-// Collects keys with their terms, and reduces them to the sorted distinct keys with their sums.
-// Sums stay in front of later terms and the sort is stable, so terms are added in stored order
-// however often the pool is reduced.
 template <int32_t kPlanes>
 class Pool {
   public:

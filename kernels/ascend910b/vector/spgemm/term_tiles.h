@@ -1,3 +1,6 @@
+// The terms of a batch of rows in stored order, a tile at a time. Scalar code copies each row of B
+// to whole blocks of a tile and notes each block's row and entry of A. The vector unit then makes
+// keys and terms of them, while the next tile is copied.
 #pragma once
 
 #include "kernels/ascend910b/product_rows.h"
@@ -17,9 +20,6 @@ struct Product {
     NPS_DEVICE int32_t column_bits() const { return larger(bits_for(columns - 1), 1); }
 };
 
-// The terms of a batch of rows in stored order, a tile at a time. Scalar code copies each row of B
-// to whole blocks of a tile and notes each block's row and entry of A. The vector unit then makes
-// keys and terms of them, while the next tile is copied.
 template <int32_t kPlanes>
 class TermTiles {
   public:

@@ -1,3 +1,5 @@
+// One thread's range of the rows of A @ B. Each row is summed by sorting its terms, in a dense row,
+// or by groups of B's columns, whichever is expected to be quickest.
 #include "src/cpu/kernels/spgemm/multiplier.h"
 
 #include "src/backend/dispatch.h"

@@ -1,3 +1,4 @@
+// Checked reads of a thread's range of rows, and the samples that choose a loop for it.
 #pragma once
 
 #include "src/backend/dispatch.h"

@@ -1,4 +1,4 @@
-// a @ x, row by row.
+// a @ x for one thread's range of rows, row by row.
 #include "src/cpu/kernels/spmm/checked_rows.h"
 
 namespace nps {

@@ -1,4 +1,5 @@
-// a.T @ x, by scattering each of a's rows.
+// a.T @ x, by scattering a range of a's rows. A thread has its own sums, or its own columns of
+// them.
 #include "src/cpu/kernels/spmm/checked_rows.h"
 
 namespace nps {

@@ -1,3 +1,4 @@
+// Puts one row's entries into cells that already hold zeros. A thread takes whole rows.
 #pragma once
 
 #include <cmath>
@@ -30,7 +31,6 @@ bool is_neutral(T value) {
     }
 }
 
-// Puts one row's entries into cells that already hold zeros.
 template <class Index, class T>
 struct DenseRow {
     // False if an index is out of range. `sums` has room for a row when T is a 16-bit float.

@@ -1,3 +1,5 @@
+// One slot for each key, of which only the range that keys have reached is initialised. A thread's
+// share of a banded matrix so touches only its own band, and the test for it is the bounds check.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +10,6 @@
 
 namespace nps {
 
-// One slot for each key, of which only the range that keys have reached is initialised. A thread's
-// share of a banded matrix so touches only its own band, and the test for it is the bounds check.
 template <class Slot>
 struct Window {
     bool holds(int64_t key) const { return within(subtract(key, low), high - low); }
