@@ -62,23 +62,15 @@ def model(simulator):
     library.nps_sim_fail_after(-1)
 
 
-def _instruction_sets():
-    names = {}
-    for baseline in (True, False):
-        CPU.primitives["use_baseline_instructions"](baseline)
-        names.setdefault(CPU.primitives["instruction_set"](), baseline)
-    return names
-
-
-INSTRUCTION_SETS = _instruction_sets()
+INSTRUCTION_SETS = CPU.primitives["instruction_sets"]().split()
 
 
 @pytest.fixture(params=INSTRUCTION_SETS)
 def instruction_set(request):
     """Run the test with each variant of the kernels that this machine can execute."""
-    CPU.primitives["use_baseline_instructions"](INSTRUCTION_SETS[request.param])
+    CPU.primitives["use_instruction_set"](request.param)
     yield request.param
-    CPU.primitives["use_baseline_instructions"](False)
+    CPU.primitives["use_instruction_set"](INSTRUCTION_SETS[-1])
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 #include "src/cpu/isa.h"
 
+#include <algorithm>
 #include <atomic>
-#include <string>
 
 #include "src/backend/registry.h"
 
@@ -12,9 +12,12 @@
 namespace nps {
 namespace {
 
-#ifdef __x86_64__
+struct InstructionSet {
+    const char* name;
+    bool runs_here;
+};
 
-constexpr const char* baseline_name = "sse2";
+#ifdef __x86_64__
 
 // Not every compiler's __builtin_cpu_supports knows F16C and LZCNT.
 bool has_feature(unsigned leaf, unsigned ecx_bit) {
@@ -22,38 +25,47 @@ bool has_feature(unsigned leaf, unsigned ecx_bit) {
     return __get_cpuid(leaf, &eax, &ebx, &ecx, &edx) && (ecx & ecx_bit);
 }
 
-Isa detect() {
+bool has_avx2() {
     __builtin_cpu_init();
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                      __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
-                      has_feature(1, bit_F16C) && has_feature(0x80000001, bit_LZCNT);
-    return avx2 ? Isa::avx2 : Isa::baseline;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
+           has_feature(1, bit_F16C) && has_feature(0x80000001, bit_LZCNT);
 }
 
+// In the order of NPS_EACH_ISA. Each set includes those before it.
+const InstructionSet sets[] = {{"sse2", true}, {"avx2", has_avx2()}};
+#elif defined(__aarch64__)
+const InstructionSet sets[] = {{"neon", true}};
 #else
-
-#ifdef __aarch64__
-constexpr const char* baseline_name = "neon";
-#else
-constexpr const char* baseline_name = "generic";
+const InstructionSet sets[] = {{"generic", true}};
 #endif
 
-Isa detect() { return Isa::baseline; }
+const int usable =
+    std::count_if(std::begin(sets), std::end(sets), [](auto set) { return set.runs_here; });
+std::atomic<int> active{usable - 1};
 
-#endif
+std::string instruction_set(Device&) { return sets[active].name; }
 
-const Isa best = detect();
-std::atomic<Isa> active{best};
+// Those that this processor runs, from the narrowest, with a space after each.
+std::string instruction_sets(Device&) {
+    std::string names;
+    for (int k = 0; k < usable; ++k) names.append(sets[k].name).append(" ");
+    return names;
+}
 
-std::string instruction_set(Device&) { return active == Isa::avx2 ? "avx2" : baseline_name; }
-
-void use_baseline_instructions(Device&, bool baseline) { active = baseline ? Isa::baseline : best; }
+void use_instruction_set(Device&, const std::string& name) {
+    const auto* found =
+        std::find_if(sets, sets + usable, [&](auto set) { return set.name == name; });
+    require(found != sets + usable, "this processor runs no instruction set of that name");
+    active = found - sets;
+}
 
 }  // namespace
 
-Isa active_isa() { return active.load(std::memory_order_relaxed); }
+int active_isa() { return active.load(std::memory_order_relaxed); }
 
 NPS_PRIMITIVE(instruction_set);
-NPS_PRIMITIVE(use_baseline_instructions);
+NPS_PRIMITIVE(instruction_sets);
+NPS_PRIMITIVE(use_instruction_set);
 
 }  // namespace nps

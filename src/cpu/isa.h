@@ -1,28 +1,44 @@
-// The files in meson's `cpu_isa_sources` are compiled once for each instruction set. Each defines
-// `template <> Result f<this_isa>(...)` for an entry declared as `template <Isa> Result f(...)`,
-// which other files call as `NPS_FOR_ISA(f)(...)`.
-//
-// Such a file keeps its helpers in an unnamed namespace or in `nps::NPS_ISA`, so that no two sets
-// share a symbol, and runs nothing when the library loads, so it cannot use NPS_PRIMITIVE.
+// The files in meson's `cpu_isa_sources` are compiled once for each instruction set, always with
+// the baseline's flags. Only what stands between NPS_ISA_BEGIN and NPS_ISA_END, in the set's own
+// namespace, gets its instructions. So an inline function that sets share runs on any processor,
+// whichever copy the linker keeps. Nothing between the two may run when the library loads.
 #pragma once
 
-#ifndef NPS_ISA
-#define NPS_ISA baseline
+#include <array>
+
+// Each set also has a row in isa.cpp and, but for the baseline, in meson.build.
+#ifdef __x86_64__
+#define NPS_EACH_ISA(X, what) X(baseline, what) X(avx2, what)
+#else
+#define NPS_EACH_ISA(X, what) X(baseline, what)
 #endif
+
+// Declares a function that each set defines, and that other files call as NPS_FOR_ISA(name)(...).
+#define NPS_ISA_ENTRY(declaration) NPS_EACH_ISA(NPS_DECLARE_IN, declaration)
+#define NPS_FOR_ISA(name) std::array{NPS_EACH_ISA(NPS_NAME_IN, name)}[active_isa()]
+#define NPS_NAME_IN(isa, name) isa::name,
+
+// clang-format off
+#define NPS_DECLARE_IN(isa, declaration) namespace isa { declaration; }
+#define NPS_PRAGMA(text) _Pragma(#text)
+#define NPS_EXPANDED_PRAGMA(text) NPS_PRAGMA(text)
+#ifndef NPS_ISA
+#define NPS_ISA_BEGIN namespace nps::baseline {
+#define NPS_ISA_END }
+#elif defined(__clang__)
+#define NPS_ISA_BEGIN namespace nps::NPS_ISA { NPS_EXPANDED_PRAGMA( \
+    clang attribute push(__attribute__((target(NPS_ISA_FEATURES))), apply_to = function))
+#define NPS_ISA_END _Pragma("clang attribute pop") }
+#else
+#define NPS_ISA_BEGIN namespace nps::NPS_ISA { \
+    _Pragma("GCC push_options") NPS_EXPANDED_PRAGMA(GCC target(NPS_ISA_FEATURES))
+#define NPS_ISA_END _Pragma("GCC pop_options") }
+#endif
+// clang-format on
 
 namespace nps {
 
-// The baseline is SSE2 on x86-64 and NEON on aarch64; avx2 includes F16C, BMI2, LZCNT and POPCNT.
-enum class Isa { baseline, avx2 };
-
-constexpr Isa this_isa = Isa::NPS_ISA;
-
-Isa active_isa();
-
-#ifdef __x86_64__
-#define NPS_FOR_ISA(f) (active_isa() == Isa::avx2 ? f<Isa::avx2> : f<Isa::baseline>)
-#else
-#define NPS_FOR_ISA(f) f<Isa::baseline>
-#endif
+// The position in NPS_EACH_ISA of the set in use.
+int active_isa();
 
 }  // namespace nps

@@ -30,20 +30,24 @@ cpu_isa_sources = files(
   'structure/spr_columns.cpp',
 )
 
-cpu_variants = []
-if host_machine.cpu_family() == 'x86_64' and cpu_isa_sources.length() > 0
-  cpu_variants += static_library(
-    'cpu_avx2',
-    cpu_isa_sources,
-    cpp_args: ['-DNPS_ISA=avx2', '-mavx2', '-mf16c', '-mbmi', '-mbmi2', '-mlzcnt', '-mpopcnt'],
-    include_directories: root,
-    gnu_symbol_visibility: 'inlineshidden',
-    pic: true,
-  )
+# For each set beyond the baseline, the features that isa.h turns on, and the macros that tell the
+# kernels, since a pragma defines none.
+instruction_sets = {}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['avx2,f16c,bmi,bmi2,lzcnt,popcnt', '-DNPS_AVX2']}
 endif
 
-# The variants are linked last: of an inline function's copies the linker keeps the first, and that
-# must be one which every processor can run.
+cpu_variants = []
+foreach name, isa : instruction_sets
+  cpu_variants += static_library(
+    'cpu_' + name,
+    cpu_isa_sources,
+    cpp_args: ['-DNPS_ISA=' + name, '-DNPS_ISA_FEATURES="@0@"'.format(isa[0]), isa[1]],
+    include_directories: root,
+    gnu_symbol_visibility: 'inlineshidden',
+  )
+endforeach
+
 py.extension_module(
   '_backend_cpu',
   backend_sources + io_sources + cpu_sources + cpu_isa_sources,

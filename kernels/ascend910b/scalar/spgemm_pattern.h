@@ -89,7 +89,6 @@ class ColumnBatch {
     int64_t end_ = 0;
 };
 
-// An item is one core's share of the rows.
 template <class Index>
 struct CountColumns {
     static constexpr const char* name = "spgemm_count";

@@ -158,7 +158,6 @@ class BandMultiplier {
     int32_t lines_ = 0;
 };
 
-// The cores form `teams`. Each team divides the rows, and the teams take the bands in turn.
 template <class Index, class T>
 struct MultiplyBands {
     static constexpr const char* name = "spmm";

@@ -1,6 +1,6 @@
 // Sparse to dense, for sorted rows. The chip has no scatter, so scalar code places the entries in a
 // zeroed tile in UB while the tile before it is copied out; `out` is written once and never read.
-// Tiles are dealt to the cores in turn.
+// Each core takes a range of the tiles.
 #pragma once
 
 #include "kernels/ascend910b/vector/staged.h"

@@ -3,16 +3,15 @@
 #include "kernels/common/values/float16.h"
 
 // Compilers vectorise the plain loops for SSE2 and NEON, but not with F16C.
-#ifdef __F16C__
+#ifdef NPS_AVX2
 #include <immintrin.h>
 #endif
 
-namespace nps {
+NPS_ISA_BEGIN
 
-template <>
-void widen_range<this_isa>(const Half* __restrict from, float* __restrict to, int64_t size) {
+void widen_range(const Half* __restrict from, float* __restrict to, int64_t size) {
     int64_t i = 0;
-#ifdef __F16C__
+#ifdef NPS_AVX2
     for (; i + 8 <= size; i += 8) {
         const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i));
         _mm256_storeu_ps(to + i, _mm256_cvtph_ps(halves));
@@ -21,10 +20,9 @@ void widen_range<this_isa>(const Half* __restrict from, float* __restrict to, in
     for (; i < size; ++i) to[i] = widen(from[i]);
 }
 
-template <>
-void narrow_range<this_isa>(const float* __restrict from, Half* __restrict to, int64_t size) {
+void narrow_range(const float* __restrict from, Half* __restrict to, int64_t size) {
     int64_t i = 0;
-#ifdef __F16C__
+#ifdef NPS_AVX2
     for (; i + 8 <= size; i += 8) {
         const __m128i halves =
             _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT);
@@ -34,4 +32,4 @@ void narrow_range<this_isa>(const float* __restrict from, Half* __restrict to, i
     for (; i < size; ++i) to[i] = narrow<Half>(from[i]);
 }
 
-}  // namespace nps
+NPS_ISA_END

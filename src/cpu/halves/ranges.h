@@ -7,10 +7,8 @@
 
 namespace nps {
 
-template <Isa>
-void widen_range(const Half* from, float* to, int64_t size);
+NPS_ISA_ENTRY(void widen_range(const Half* from, float* to, int64_t size));
 
-template <Isa>
-void narrow_range(const float* from, Half* to, int64_t size);
+NPS_ISA_ENTRY(void narrow_range(const float* from, Half* to, int64_t size));
 
 }  // namespace nps

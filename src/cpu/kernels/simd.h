@@ -7,13 +7,13 @@
 #include "kernels/common/kernel.h"
 #include "src/cpu/isa.h"
 
-#ifdef __AVX2__
+#ifdef NPS_AVX2
 #include <immintrin.h>
 #endif
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
-#ifdef __AVX2__
+#ifdef NPS_AVX2
 constexpr int vector_bytes = 32;
 #else
 constexpr int vector_bytes = 16;
@@ -111,7 +111,7 @@ NPS_DEVICE auto reduce_lanes(V vector, Combine combine) {
 
 template <class V>
 NPS_DEVICE bool any_lane(V mask) {
-#ifdef __AVX2__
+#ifdef NPS_AVX2
     return !_mm256_testz_si256(__m256i(mask), __m256i(mask));
 #else
     const auto halves = Vector<uint64_t>(mask);
@@ -132,4 +132,4 @@ NPS_DEVICE void for_each_unrolled(int64_t count, Body body) {
     for (; i < count; ++i) body(i);
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

@@ -4,7 +4,7 @@
 
 #include "src/cpu/kernels/simd.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 namespace network {
 
 using Keys = Vector<int32_t>;
@@ -121,4 +121,4 @@ NPS_DEVICE void sort_keys(int32_t* keys, int count) {
     network::sort_several_vectors(keys, count);
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

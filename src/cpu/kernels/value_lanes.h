@@ -4,7 +4,7 @@
 #include "kernels/common/values/values.h"
 #include "src/cpu/kernels/simd.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 template <class T>
 struct Parts {
@@ -27,7 +27,7 @@ constexpr bool has_lanes = is_float16<T> || (is_real<PartOf<T>> && sizeof(PartOf
 
 template <int lanes, class Part>
 NPS_DEVICE Vector<Accumulator<Part>, lanes> load_widened(const Part* from) {
-#ifdef __F16C__
+#ifdef NPS_AVX2
     if constexpr (std::is_same_v<Part, Half> && lanes == 8)
         return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
 #endif
@@ -45,7 +45,7 @@ NPS_DEVICE Vector<Accumulator<Part>, lanes> load_widened(const Part* from) {
 
 template <class Part, class V>
 NPS_DEVICE void store_narrowed(Part* to, V vector) {
-#ifdef __F16C__
+#ifdef NPS_AVX2
     if constexpr (std::is_same_v<Part, Half> && sizeof vector == 32)
         return store_vector(to, _mm256_cvtps_ph(vector, _MM_FROUND_TO_NEAREST_INT));
 #endif
@@ -70,4 +70,4 @@ NPS_DEVICE V multiply_lanes(Sum factor, V parts) {
     }
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

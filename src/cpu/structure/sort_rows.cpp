@@ -4,10 +4,9 @@
 #include "src/cpu/structure/row_chunks.h"
 #include "src/primitives/structure/launch.h"
 
-namespace nps {
-namespace {
+NPS_ISA_BEGIN
 
-using namespace NPS_ISA;
+namespace {
 
 template <class Index, class Word>
 Fault sort_each_row(const Index* indptr, Index* all_indices, Word* all_data, int64_t base,
@@ -40,9 +39,7 @@ Fault sort_each_row(const Index* indptr, Index* all_indices, Word* all_data, int
 
 }  // namespace
 
-template <>
-Fault sort_rows<this_isa>(const Array& indptr, Array& indices, Array& data, int64_t base,
-                          SortChunk chunk) {
+Fault sort_rows(const Array& indptr, Array& indices, Array& data, int64_t base, SortChunk chunk) {
     Fault fault = Fault::none;
     with_index_and_word(indptr.dtype, data.dtype, [&](auto index, auto word) {
         using Index = NPS_TYPE(index);
@@ -52,4 +49,4 @@ Fault sort_rows<this_isa>(const Array& indptr, Array& indices, Array& data, int6
     return fault;
 }
 
-}  // namespace nps
+NPS_ISA_END

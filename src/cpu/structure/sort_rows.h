@@ -17,7 +17,7 @@ struct SortChunk {
     uint64_t* spare;
 };
 
-template <Isa>
-Fault sort_rows(const Array& indptr, Array& indices, Array& data, int64_t base, SortChunk chunk);
+NPS_ISA_ENTRY(Fault sort_rows(const Array& indptr, Array& indices, Array& data, int64_t base,
+                              SortChunk chunk));
 
 }  // namespace nps

@@ -3,7 +3,8 @@
 #include "src/backend/dispatch.h"
 #include "src/cpu/kernels/csr.h"
 
-namespace nps {
+NPS_ISA_BEGIN
+
 namespace {
 
 // A smaller triangle is likely to be in a cache, where fetching ahead only costs time.
@@ -32,9 +33,8 @@ void add_multiple(Accumulator<T> factor, const T* __restrict v, T* __restrict co
 
 }  // namespace
 
-template <>
-void update_packed_columns<this_isa>(const Array& alpha, const Array& v, Array& ap, bool lower,
-                                     Segment columns) {
+void update_packed_columns(const Array& alpha, const Array& v, Array& ap, bool lower,
+                           Segment columns) {
     with_inexact(ap.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         const Accumulator<T> scale = widen(*alpha.in<T>());
@@ -51,4 +51,4 @@ void update_packed_columns<this_isa>(const Array& alpha, const Array& v, Array& 
     });
 }
 
-}  // namespace nps
+NPS_ISA_END

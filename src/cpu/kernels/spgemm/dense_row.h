@@ -10,7 +10,7 @@
 #include "src/cpu/kernels/spgemm/multiplier.h"
 #include "src/cpu/memory.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 // How the groups that hold something are found. A mark is a byte, not a bit, so that setting one
 // does not wait for the store of its neighbour.
@@ -35,7 +35,7 @@ NPS_DEVICE uint64_t take_marks(uint8_t* marks) {
     for (int at = 0; at < 64; at += vector_bytes) {
         const auto bytes = load_vector(marks + at);
         store_vector(marks + at, Vector<uint8_t>{});
-#ifdef __AVX2__
+#ifdef NPS_AVX2
         bits |= uint64_t{static_cast<uint32_t>(_mm256_movemask_epi8(__m256i(bytes)))} << at;
 #else
         // The product collects one bit of each byte in its top byte.
@@ -47,7 +47,7 @@ NPS_DEVICE uint64_t take_marks(uint8_t* marks) {
     return bits;
 }
 
-#ifdef __AVX2__
+#ifdef NPS_AVX2
 
 // For each mask of occupied lanes, those lanes in order; and the same as pairs of 32-bit halves.
 struct PackingTables {
@@ -212,7 +212,7 @@ class DenseRow {
     // Returns how many entries the group held.
     static NPS_DEVICE int move_group(Sum* group, Sum empty, int32_t column, int32_t* columns,
                                      Sum* values) {
-#ifdef __AVX2__
+#ifdef NPS_AVX2
         if constexpr (sizeof(Sum) <= 8) {
             using Bits = std::conditional_t<sizeof(Sum) == 4, int32_t, int64_t>;
             const auto empties = splat(bit_cast<Bits>(empty));
@@ -281,4 +281,4 @@ NPS_DEVICE MarkingChoice choose_marks(int64_t terms, int64_t entries, int64_t gr
     return {Marks::words, by_word};
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

@@ -5,7 +5,7 @@
 
 #include "src/cpu/kernels/spgemm/multiplier.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 template <class T, class Sum>
 void narrow_rows(RowBuffer& rows) {
@@ -57,4 +57,4 @@ void finish_rows(RowBuffer& rows, bool keep_zeros) {
     if (!keep_zeros) drop_zeros<T>(rows);
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

@@ -5,7 +5,7 @@
 #include "src/cpu/kernels/value_lanes.h"
 #include "src/cpu/thread_pool.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 template <class Sum>
 constexpr bool can_group = has_lanes<Sum> || is_integer<Sum>;
@@ -103,4 +103,4 @@ void add_groups(const RowBuffer& a, int64_t begin, int64_t end, const GroupedRow
     }
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

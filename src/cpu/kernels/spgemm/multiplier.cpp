@@ -9,10 +9,9 @@
 #include "src/cpu/kernels/spgemm/sorted_row.h"
 #include "src/cpu/kernels/spgemm/terms.h"
 
-namespace nps {
-namespace {
+NPS_ISA_BEGIN
 
-using namespace NPS_ISA;
+namespace {
 
 // Up to this many terms a row is sorted without a look at its columns.
 constexpr int most_terms_always_sorted = 16;
@@ -290,20 +289,16 @@ std::unique_ptr<RowMultiplier> make_for(const ProductJob& job) {
 
 }  // namespace
 
-template <>
-std::unique_ptr<RowMultiplier> make_multiplier<Isa::baseline>(const ProductJob& job);
-
-template <>
-std::unique_ptr<RowMultiplier> make_multiplier<this_isa>(const ProductJob& job) {
+std::unique_ptr<RowMultiplier> make_multiplier(const ProductJob& job) {
     if (job.is_pattern) return make_for<float, One>(job);
     return with_ring(job.a.dtype, [&](auto tag) {
         using T = NPS_TYPE(tag);
-        if constexpr (this_isa != Isa::baseline && sizeof(PartOf<T>) > 8) {
-            return make_multiplier<Isa::baseline>(job);
+        if constexpr (vector_bytes > 16 && sizeof(PartOf<T>) > 8) {
+            return baseline::make_multiplier(job);
         } else {
             return make_for<SumOf<T>, T>(job);
         }
     });
 }
 
-}  // namespace nps
+NPS_ISA_END

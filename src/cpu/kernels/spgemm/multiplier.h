@@ -66,7 +66,6 @@ class RowMultiplier {
     virtual void write_groups(int64_t row, int64_t position, GroupedRows& to) = 0;
 };
 
-template <Isa>
-std::unique_ptr<RowMultiplier> make_multiplier(const ProductJob& job);
+NPS_ISA_ENTRY(std::unique_ptr<RowMultiplier> make_multiplier(const ProductJob& job));
 
 }  // namespace nps

@@ -4,7 +4,7 @@
 #include "src/cpu/kernels/sort_network.h"
 #include "src/cpu/kernels/spgemm/multiplier.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 constexpr int most_sorted_terms = 1024;
 
@@ -87,4 +87,4 @@ NPS_DEVICE int merge_terms(const int32_t* keys, int count, KeyLayout layout, con
     return last + 1;
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

@@ -9,7 +9,7 @@
 #include "src/cpu/kernels/spgemm/multiplier.h"
 #include "src/cpu/kernels/value_lanes.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 // Stands for the dtype of a pattern.
 struct One {};
@@ -235,4 +235,4 @@ inline ColumnRange range_of(const int32_t* columns, int count) {
             !any_lane(~rising)};
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

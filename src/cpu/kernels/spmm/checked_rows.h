@@ -5,7 +5,7 @@
 #include "src/cpu/kernels/spmm/dense_product.h"
 #include "src/cpu/kernels/value_lanes.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 // Short rows are handled in batches of this many entries, and each as if it had `short_row`.
 constexpr int batch_entries = 1024;
@@ -95,7 +95,7 @@ template <class Body, class Baseline>
 void with_rows(const Csr& matrix, Body body, Baseline baseline) {
     with_ring(matrix.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
-        if constexpr (this_isa != Isa::baseline && !has_lanes<T>) {
+        if constexpr (vector_bytes > 16 && !has_lanes<T>) {
             baseline();
         } else {
             with_index(matrix.index,
@@ -111,4 +111,4 @@ NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t bytes) {
     prefetch(array, first + (bytes - 1) / sizeof(T));
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END

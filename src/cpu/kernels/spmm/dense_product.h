@@ -15,12 +15,10 @@ struct DenseJob {
 };
 
 // Sets rows [begin, end) of y to those of a @ x.
-template <Isa>
-void multiply_dense(const DenseJob& job, int64_t begin, int64_t end);
+NPS_ISA_ENTRY(void multiply_dense(const DenseJob& job, int64_t begin, int64_t end));
 
 // Adds to y, which holds the dtype's Accumulator, the share of a.T @ x that comes from a's rows
 // [begin, end). With a width above 1, only a's columns in `owned` count.
-template <Isa>
-void add_transposed(const DenseJob& job, int64_t begin, int64_t end, Segment owned);
+NPS_ISA_ENTRY(void add_transposed(const DenseJob& job, int64_t begin, int64_t end, Segment owned));
 
 }  // namespace nps

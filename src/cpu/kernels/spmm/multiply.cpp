@@ -1,10 +1,9 @@
 // a @ x for one thread's range of rows, row by row.
 #include "src/cpu/kernels/spmm/checked_rows.h"
 
-namespace nps {
-namespace {
+NPS_ISA_BEGIN
 
-using namespace NPS_ISA;
+namespace {
 
 template <bool fetches = false, class T, class Rows>
 __attribute__((noinline)) void multiply_vector(const Rows a, const T* x, T* y, int64_t begin,
@@ -140,11 +139,7 @@ void multiply_plainly(const Rows a, const DenseJob job, int64_t begin, int64_t e
 
 }  // namespace
 
-template <>
-void multiply_dense<Isa::baseline>(const DenseJob& job, int64_t begin, int64_t end);
-
-template <>
-void multiply_dense<this_isa>(const DenseJob& job, int64_t begin, int64_t end) {
+void multiply_dense(const DenseJob& job, int64_t begin, int64_t end) {
     const auto body = [&](auto a, auto value) {
         using T = NPS_TYPE(value);
         if (job.width == 1) {
@@ -163,7 +158,7 @@ void multiply_dense<this_isa>(const DenseJob& job, int64_t begin, int64_t end) {
             multiply_plainly<T>(a, job, begin, end);
         }
     };
-    with_rows(job.a, body, [&] { multiply_dense<Isa::baseline>(job, begin, end); });
+    with_rows(job.a, body, [&] { baseline::multiply_dense(job, begin, end); });
 }
 
-}  // namespace nps
+NPS_ISA_END

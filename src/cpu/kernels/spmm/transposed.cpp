@@ -2,10 +2,9 @@
 // them.
 #include "src/cpu/kernels/spmm/checked_rows.h"
 
-namespace nps {
-namespace {
+NPS_ISA_BEGIN
 
-using namespace NPS_ISA;
+namespace {
 
 template <bool fetches = false, class Sum, class Rows>
 NPS_DEVICE void add_entry(const Rows& a, int64_t entry, Sum factor, Sum* y) {
@@ -119,11 +118,7 @@ __attribute__((noinline)) void scatter_matrix(const Rows a, const DenseJob job, 
 
 }  // namespace
 
-template <>
-void add_transposed<Isa::baseline>(const DenseJob& job, int64_t begin, int64_t end, Segment owned);
-
-template <>
-void add_transposed<this_isa>(const DenseJob& job, int64_t begin, int64_t end, Segment owned) {
+void add_transposed(const DenseJob& job, int64_t begin, int64_t end, Segment owned) {
     const auto body = [&](auto a, auto value) {
         using T = NPS_TYPE(value);
         if (job.width > 1) return scatter_matrix<T>(a, job, begin, end, owned);
@@ -137,7 +132,7 @@ void add_transposed<this_isa>(const DenseJob& job, int64_t begin, int64_t end, S
         }
         scatter_vector(a, x, y, begin, end);
     };
-    with_rows(job.a, body, [&] { add_transposed<Isa::baseline>(job, begin, end, owned); });
+    with_rows(job.a, body, [&] { baseline::add_transposed(job, begin, end, owned); });
 }
 
-}  // namespace nps
+NPS_ISA_END

@@ -12,7 +12,7 @@
 #include "src/cpu/kernels/copy.h"
 #include "src/cpu/kernels/sort_network.h"
 
-namespace nps::NPS_ISA {
+NPS_ISA_BEGIN
 
 constexpr int key_lanes = lanes_of<int32_t>;
 
@@ -247,4 +247,4 @@ void radix_sort(Index* indices, Word* data, int64_t n, uint64_t* records, uint64
     reorder(data, records, position_mask, n, spare);
 }
 
-}  // namespace nps::NPS_ISA
+NPS_ISA_END
