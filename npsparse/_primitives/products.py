@@ -1,6 +1,6 @@
 """Primitives that multiply. Operands may be unsorted and hold duplicates."""
 
-from npsparse._primitives.structure import Compressed, bucket
+from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array, Device
 
 
@@ -29,9 +29,7 @@ def coo_spmv(
     device: Device, rows: Array, columns: Array, data: Array, height: int, x: Array
 ) -> Array:
     """Return the product of the triplets and the vector x, as `height` elements."""
-    if "coo_spmv" in device.primitives:
-        return device.primitives["coo_spmv"](rows, columns, data, height, x)
-    return spmm(device, bucket(device, rows, columns, data, height), x.size, x, 1)
+    return device.primitives["coo_spmv"](rows, columns, data, height, x)
 
 
 def spgemm_pattern(
