@@ -1,10 +1,11 @@
 """The dense array of an Ascend device."""
 
 import builtins
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._ascend import shapes
 from npsparse._ascend.copying import assign, copy_of, download, operand, upload
@@ -12,9 +13,9 @@ from npsparse._ascend.dispatch import call_function
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.layout import memory_order
 from npsparse._ascend.protocols import Protocols
-from npsparse._ascend.strided import require_castable
+from npsparse._ascend.strided import Casting, Function, StridedArray, require_castable
 from npsparse._core import is_supported
-from npsparse._runtime.device import Shape
+from npsparse._runtime.device import Array, Shape
 
 
 class _Flags:
@@ -35,10 +36,10 @@ class _Flags:
     def owndata(self) -> bool:
         return self._array.base is None
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> bool:
         return getattr(self._array._layout.flags, name)
 
-    def __getitem__(self, key: str) -> Any:
+    def __getitem__(self, key: str) -> bool:
         if key in ("W", "WRITEABLE", "O", "OWNDATA"):
             return self.writeable if key[0] == "W" else self.owndata
         return self._array._layout.flags[key]  # type: ignore[index]
@@ -49,10 +50,10 @@ class _Flags:
         self.writeable = value
 
 
-def _like_function(function: Callable[..., Any]) -> Any:
+def _like_function(function: Function) -> Any:
     """Return the method that takes the same arguments as a NumPy function."""
 
-    def on_numpy_array(host: np.ndarray, *arguments: Any, **keywords: Any) -> Any:
+    def on_numpy_array(host: np.ndarray, *arguments: object, **keywords: object) -> object:
         return getattr(host, function.__name__)(*arguments, **keywords)
 
     return lambda self, *arguments, **keywords: call_function(
@@ -65,14 +66,14 @@ def _on_copy(name: str) -> Any:
     return lambda self, *arguments, **keywords: getattr(self.get(), name)(*arguments, **keywords)
 
 
-def _spread(arguments: tuple[Any, ...]) -> Any:
+def _spread(arguments: tuple[object, ...]) -> Any:
     return arguments[0] if len(arguments) == 1 else arguments
 
 
 class DeviceArray(Protocols):
     """An n-dimensional array in an Ascend device's memory that behaves as an `np.ndarray`."""
 
-    def get(self, copy: bool = True) -> Any:
+    def get(self, copy: bool = True) -> np.ndarray:
         """Return the values on the host, in the same memory order. It is always a copy."""
         return self._on_host()
 
@@ -85,13 +86,13 @@ class DeviceArray(Protocols):
         return self._layout.shape
 
     @shape.setter
-    def shape(self, shape: Any) -> None:
+    def shape(self, shape: int | Sequence[int]) -> None:
         reshaped = self.reshape(shape)
         if reshaped._storage is not self._storage:
             raise AttributeError("Incompatible shape for in-place modification. Use `.reshape()`.")
         self._layout = reshaped._layout
 
-    @property
+    @property  # type: ignore[misc]
     def strides(self) -> Shape:
         return self._layout.strides
 
@@ -104,7 +105,7 @@ class DeviceArray(Protocols):
         return self._layout.nbytes
 
     @property
-    def base(self) -> Any:
+    def base(self) -> Array | None:
         return self._base
 
     @property
@@ -122,50 +123,50 @@ class DeviceArray(Protocols):
             self._writeable = bool(write)
 
     @property
-    def T(self) -> Any:
+    def T(self) -> StridedArray:
         return self._view(self._layout.T)
 
     @property
-    def mT(self) -> Any:
+    def mT(self) -> StridedArray:
         return self._view(self._layout.mT)
 
     @property
-    def real(self) -> Any:
+    def real(self) -> StridedArray:
         return np.real(self)
 
     @real.setter
-    def real(self, value: Any) -> None:
+    def real(self, value: ArrayLike) -> None:
         assign(self.real, value)
 
     @property
-    def imag(self) -> Any:
+    def imag(self) -> StridedArray:
         return np.imag(self)
 
     @imag.setter
-    def imag(self, value: Any) -> None:
+    def imag(self, value: ArrayLike) -> None:
         if self.dtype.kind != "c":
             raise TypeError("array does not have imaginary part to set")
         assign(self.imag, value)
 
     @property
-    def flat(self) -> Any:
+    def flat(self) -> np.flatiter:
         return on_host(self._device, "ndarray.flat", getattr, (self, "flat"))
 
     @flat.setter
-    def flat(self, values: Any) -> None:
+    def flat(self, values: ArrayLike) -> None:
         self.put(self._device.arange(0, self.size), values)
 
-    def _same_kind(self, array: Any) -> Any:
+    def _same_kind(self, array: StridedArray) -> StridedArray:
         return self._device.public(array, matrix=True) if self._is_matrix else array
 
     def astype(
         self,
-        dtype: Any,
+        dtype: DTypeLike,
         order: str = "K",
-        casting: Any = "unsafe",
+        casting: Casting = "unsafe",
         subok: bool = True,
         copy: bool = True,
-    ) -> Any:
+    ) -> Array:
         dtype = np.dtype(dtype)
         if not is_supported(dtype):
             return on_host(
@@ -181,10 +182,10 @@ class DeviceArray(Protocols):
         converted = copy_of(self, dtype, order)
         return self._same_kind(converted) if subok else converted
 
-    def copy(self, order: str = "C") -> Any:
+    def copy(self, order: str = "C") -> StridedArray:
         return self._same_kind(copy_of(self, order=order))
 
-    def view(self, dtype: Any = ..., type: Any = None) -> Any:
+    def view(self, dtype: Any = ..., type: type[np.ndarray] | None = None) -> Array:
         if type is None and isinstance(dtype, builtins.type) and issubclass(dtype, np.ndarray):
             dtype, type = ..., dtype
         layout = self._layout.view() if dtype is ... else self._layout.view(dtype)
@@ -195,20 +196,22 @@ class DeviceArray(Protocols):
         if addressable and type in (None, np.matrix):
             view = self._view(layout)
             return view if type is None else self._device.public(view, matrix=True)
-        return self._export().view(layout.dtype, type or self.__class__)
+        return self._export().view(layout.dtype, type or self._host_class)
 
-    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Any:
+    def reshape(
+        self, *shape: int | Sequence[int], order: str = "C", copy: bool | None = None
+    ) -> StridedArray:
         plain = operand(self._device, self)
         return self._same_kind(shapes.reshape(plain, _spread(shape), order, copy=copy))
 
-    def ravel(self, order: str = "C") -> Any:
+    def ravel(self, order: str = "C") -> StridedArray:
         return self._same_kind(shapes.ravel(operand(self._device, self), order))
 
-    def flatten(self, order: str = "C") -> Any:
+    def flatten(self, order: str = "C") -> StridedArray:
         flat = self.ravel(order)
         return flat.copy() if flat._storage is self._storage else flat
 
-    def transpose(self, *axes: Any) -> Any:
+    def transpose(self, *axes: Any) -> StridedArray:
         return self._view(self._layout.transpose(*axes))
 
     def resize(self, *shape: Any, refcheck: bool = True) -> None:
@@ -221,7 +224,7 @@ class DeviceArray(Protocols):
         resized = upload(self._device, host)
         self._storage, self._layout = resized._storage, resized._layout
 
-    def fill(self, value: Any) -> None:
+    def fill(self, value: ArrayLike) -> None:
         if np.ndim(value):
             raise ValueError("setting an array element with a sequence.")
         assign(self, value)
@@ -229,7 +232,7 @@ class DeviceArray(Protocols):
     def sort(self, axis: int = -1, *arguments: Any, **keywords: Any) -> None:
         assign(self, np.sort(self, axis, *arguments, **keywords))
 
-    def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
+    def put(self, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
         call_function(self._device, np.put, (self, indices, values, mode), {})
 
     def conjugate(self) -> Any:

@@ -7,27 +7,30 @@ from typing import Any
 
 import numpy as np
 from numpy.exceptions import ComplexWarning
+from numpy.typing import ArrayLike
 
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.layout import broadcast_strides, inverse, memory_order, merge_axes
 from npsparse._ascend.strided import (
     LONG_DOUBLES,
+    Casting,
     NoKernel,
+    Out,
     StridedArray,
     require_same_device,
 )
 from npsparse._core import is_supported
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Device, DType, Shape
 
 _WIDEST_FILL = 16
 
 
-def strided(array: Array, strides: Sequence[int], skip: int = 0) -> dense.Strided:
+def strided(array: StridedArray, strides: Sequence[int], skip: int = 0) -> dense.Strided:
     return array._memory(), (array._offset // array.dtype.itemsize + skip, *strides)
 
 
-def _unaliased(source: Array, out: Array) -> Array:
+def _unaliased(source: StridedArray, out: StridedArray) -> StridedArray:
     """Return `source`, or a copy if writing `out` could change it before it has been read."""
     if not source._overlaps(out):
         return source
@@ -35,7 +38,12 @@ def _unaliased(source: Array, out: Array) -> Array:
     return source if places[0] == places[1] else copy_of(source)
 
 
-def sweep(primitive: Callable[..., None], out: Array, sources: Sequence[Array], *rest: Any) -> None:
+def sweep(
+    primitive: Callable[..., None],
+    out: StridedArray,
+    sources: Sequence[StridedArray],
+    *rest: object,
+) -> None:
     """Run an elementwise primitive over `out`, to whose shape each source broadcasts."""
     out._require_writeable()
     if out.size == 0:
@@ -57,16 +65,16 @@ def sweep(primitive: Callable[..., None], out: Array, sources: Sequence[Array], 
         primitive(out._device, grid, *operands, *rest)
 
 
-def allocate(device: Device, shape: Shape, dtype: np.dtype[Any], axes: Sequence[int]) -> Array:
+def allocate(device: Device, shape: Shape, dtype: DType, axes: Sequence[int]) -> StridedArray:
     """Return a new array whose axes lie in memory in the order `axes`."""
     if not is_supported(dtype):
         raise NoKernel
-    array = device.empty(tuple([shape[axis] for axis in axes]), dtype)
+    array: Any = device.empty(tuple([shape[axis] for axis in axes]), dtype)
     array._layout = array._layout.transpose(inverse(axes))
     return array
 
 
-def upload(device: Device, host: np.ndarray) -> Array:
+def upload(device: Device, host: np.ndarray) -> StridedArray:
     order = memory_order(host, "A")
     array = allocate(
         device,
@@ -82,7 +90,7 @@ def upload(device: Device, host: np.ndarray) -> Array:
     return array
 
 
-def download(array: Array) -> np.ndarray:
+def download(array: StridedArray) -> np.ndarray:
     """Return a host copy with the axes in the same order in memory."""
     host = np.empty_like(array._layout)
     if host.size:
@@ -91,29 +99,31 @@ def download(array: Array) -> np.ndarray:
     return host
 
 
-def operand(device: Device, value: Any, dtype: np.dtype[Any] | None = None) -> Array:
+def operand(device: Device, value: ArrayLike, dtype: DType | None = None) -> StridedArray:
     """Return anything array-like as a plain array on `device`, copying only if need be."""
     if isinstance(value, StridedArray):
         require_same_device(device, value)
-        array = device.public(value) if value._is_matrix else value
+        array = value._device.public(value) if value._is_matrix else value
         return array if dtype is None or dtype == array.dtype else copy_of(array, dtype)
     if isinstance(value, np.ma.MaskedArray):
         raise NoKernel
     return upload(device, np.asarray(value, dtype))
 
 
-def copy_of(array: Array, dtype: np.dtype[Any] | None = None, order: str | None = "K") -> Array:
+def copy_of(
+    array: StridedArray, dtype: DType | None = None, order: str | None = "K"
+) -> StridedArray:
     dtype = array.dtype if dtype is None else dtype
     out = allocate(array._device, array.shape, dtype, memory_order(array._layout, order))
     assign(out, array)
     return out
 
 
-def contiguous(array: Array) -> Array:
+def contiguous(array: StridedArray) -> StridedArray:
     return array if array._layout.flags.c_contiguous else copy_of(array, order="C")
 
 
-def fit(source: Array, shape: Shape) -> Array:
+def fit(source: StridedArray, shape: Shape) -> StridedArray:
     """Return `source` without spare leading axes, checking that it can be assigned to `shape`."""
     if source.ndim == 0 or source.shape == shape:
         return source
@@ -123,10 +133,10 @@ def fit(source: Array, shape: Shape) -> Array:
         raise ValueError(
             f"could not broadcast input array from shape {source.shape} into shape {shape}"
         )
-    return source._view(source._layout[(*[0] * spare, ...)])
+    return source._view(source._layout[(0,) * spare + (...,)])
 
 
-def assign(out: Array, value: Any, where: Array | None = None) -> None:
+def assign(out: StridedArray, value: ArrayLike, where: StridedArray | None = None) -> None:
     """Do out[...] = value, everywhere or only where a mask on the device is true."""
     device = out._device
     out._require_writeable()
@@ -148,7 +158,7 @@ def assign(out: Array, value: Any, where: Array | None = None) -> None:
         sweep(dense.cast, out, (source,))
 
 
-def deliver(result: Array, out: Any = None, casting: Any = "unsafe") -> Any:
+def deliver(result: StridedArray, out: Out = None, casting: Casting = "unsafe") -> Any:
     """Return `result` as NumPy would: in `out` if given, else as a scalar if it has no axes."""
     if out is None:
         return result if result.ndim else download(result)[()]

@@ -3,11 +3,10 @@
 import math
 import operator
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._ascend.array import DeviceArray
 from npsparse._ascend.copying import contiguous, download, operand
@@ -35,7 +34,7 @@ class _ArrayPrimitive:
         self._written = native.written
         self._for_long_double = None if name == "empty" else CPU.primitives.get(name)
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: object) -> object:
         regions = list(arguments)
         for position, argument in enumerate(arguments):
             if not isinstance(argument, StridedArray):
@@ -51,7 +50,7 @@ class _ArrayPrimitive:
         result = call_coherently(self._native, self._written, regions)
         return tuple(map(self._wrap, result)) if type(result) is tuple else self._wrap(result)
 
-    def _wrap(self, result: Any) -> Any:
+    def _wrap(self, result: object) -> object:
         return self._device.adopt(result, (result.size,)) if type(result) is Span else result
 
 
@@ -67,14 +66,14 @@ class AscendDevice(Device):
         storage = Storage(span, self._native)
         return DeviceArray(self, storage, np.ndarray(shape, span.dtype, storage.blank, order=order))
 
-    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+    def asarray(self, values: ArrayLike, dtype: DTypeLike | None = None) -> StridedArray:
         if not isinstance(values, StridedArray):
             values = np.asarray(values, dtype)
         return operand(
             self, values, check_dtype(values.dtype if dtype is None else dtype, TypeError)
         )
 
-    def empty(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> Array:
+    def empty(self, shape: int | Shape, dtype: DTypeLike, order: Order = "C") -> DeviceArray:
         sizes = tuple(map(operator.index, shape if isinstance(shape, tuple) else (shape,)))
         if min(sizes, default=0) < 0:
             raise ValueError("negative dimensions are not allowed")
@@ -83,23 +82,25 @@ class AscendDevice(Device):
             raise MemoryError(f"cannot allocate an array of shape {sizes} on {self.name}")
         return self.adopt(self._native["empty"](size, np.dtype(dtype)), sizes, order)
 
-    def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:
+    def arange(
+        self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64
+    ) -> StridedArray:
         dtype = np.dtype(dtype)
         size = len(range(start, stop, step))
         return operand(
             self, dense.iota(self, start, step, size, dtype if dtype == INT32 else INT64), dtype
         )
 
-    def public(self, array: Array, matrix: bool = False) -> Any:
+    def public(self, array: StridedArray, matrix: bool = False) -> StridedArray:
         if not matrix:
             return array._view(array._layout, DeviceArray)
         # NumPy gives the layout a matrix's shape, or says why it has none.
         return array._view(np.asarray(array._layout.view(np.matrix)), DeviceMatrix)
 
-    def to_host(self, array: Array) -> np.ndarray:
+    def to_host(self, array: StridedArray) -> np.ndarray:
         return download(array)
 
-    def footprint(self, array: Array) -> Array:
+    def footprint(self, array: StridedArray) -> Array:
         begin, end = byte_bounds(array._layout)
         size = (end - begin) // array.itemsize
         return array._view(

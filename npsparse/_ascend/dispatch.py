@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # Importing a module registers its functions.
 from npsparse._ascend import (  # noqa: F401
@@ -18,8 +19,8 @@ from npsparse._ascend import (  # noqa: F401
 from npsparse._ascend.copying import operand
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.registry import FUNCTIONS, Implementation
-from npsparse._ascend.strided import NoKernel, StridedArray, is_matrix
-from npsparse._runtime.device import Array, Device
+from npsparse._ascend.strided import Function, NoKernel, StridedArray, is_matrix
+from npsparse._runtime.device import Device
 
 _SHARING_FUNCTIONS = (np.shares_memory, np.may_share_memory)
 
@@ -44,7 +45,7 @@ def names_with_kernels() -> list[str]:
     return sorted(names)
 
 
-def _as_matrix(device: Device, result: Any, outs: Sequence[Any]) -> Any:
+def _as_matrix(device: Device, result: object, outs: Sequence[object]) -> object:
     if isinstance(result, StridedArray) and not any(result is out for out in outs):
         return device.public(result, matrix=True)
     return result
@@ -60,7 +61,7 @@ def _run(
     arguments: Sequence[Any],
     keywords: Mapping[str, Any],
     as_method: bool,
-) -> Any:
+) -> object:
     run, parameters, positional, arrays, for_matrix = implementation
     given = dict(zip(parameters, arguments, strict=False), **keywords)
     covered = len(arguments) <= positional and len(given) == len(arguments) + len(keywords)
@@ -84,9 +85,9 @@ def _run(
 def _view_by(
     function: Callable[..., Any],
     arguments: Sequence[Any],
-    keywords: Mapping[str, Any],
+    keywords: Mapping[str, object],
     as_method: bool,
-) -> Array:
+) -> StridedArray:
     if not arguments or not isinstance(arguments[0], StridedArray):
         raise NoKernel
     array, *rest = arguments
@@ -98,11 +99,11 @@ def _view_by(
     return array._device.public(view, as_method or shapes.VIEW_FUNCTIONS[function])
 
 
-def _layout_of(value: Any) -> Any:
+def _layout_of(value: object) -> object:
     return value._layout if isinstance(value, StridedArray) else value
 
 
-def _share_memory(function: Callable[..., Any], a: Any, b: Any, *rest: Any, **keywords: Any) -> Any:
+def _share_memory(function: Function, a: Any, b: Any, *rest: object, **keywords: object) -> object:
     if isinstance(a, StridedArray) and isinstance(b, StridedArray):
         return a._storage is b._storage and function(a._layout, b._layout, *rest, **keywords)
     array, host = (a, np.asarray(b)) if isinstance(a, StridedArray) else (b, np.asarray(a))
@@ -112,11 +113,11 @@ def _share_memory(function: Callable[..., Any], a: Any, b: Any, *rest: Any, **ke
 
 def call_function(
     device: Device,
-    function: Callable[..., Any],
-    arguments: Sequence[Any],
-    keywords: Mapping[str, Any],
-    method: Callable[..., Any] | None = None,
-) -> Any:
+    function: Function,
+    arguments: Sequence[object],
+    keywords: Mapping[str, object],
+    method: Function | None = None,
+) -> object:
     """Run a NumPy function; or `method`, the array method that takes the same arguments."""
     try:
         if function in FUNCTIONS:
@@ -134,8 +135,12 @@ def call_function(
 
 
 def _run_ufunc(
-    device: Device, ufunc: Any, way: str, inputs: Sequence[Any], keywords: Mapping[str, Any]
-) -> Any:
+    device: Device,
+    ufunc: np.ufunc,
+    way: str,
+    inputs: Sequence[ArrayLike],
+    keywords: Mapping[str, Any],
+) -> object:
     if way == "__call__":
         if ufunc is np.matmul:
             return linear_algebra.matmul(device, inputs, **keywords)
@@ -150,8 +155,12 @@ def _run_ufunc(
 
 
 def call_ufunc(
-    device: Device, ufunc: Any, way: str, inputs: Sequence[Any], keywords: Mapping[str, Any]
-) -> Any:
+    device: Device,
+    ufunc: np.ufunc,
+    way: str,
+    inputs: Sequence[ArrayLike],
+    keywords: Mapping[str, Any],
+) -> object:
     """Run a ufunc, or its method called `way`."""
     try:
         result = _run_ufunc(device, ufunc, way, inputs, keywords)

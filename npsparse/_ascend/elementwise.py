@@ -1,22 +1,27 @@
 """The elementwise functions of NumPy that are not ufuncs."""
 
 import operator
-from typing import Any
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import assign, copy_of, deliver, download, operand
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import NoKernel, StridedArray, require_castable
+from npsparse._ascend.shapes import concatenate
+from npsparse._ascend.strided import Casting, NoKernel, Out, StridedArray, require_castable
 from npsparse._ascend.ufuncs import allocate_result, described, shape_of
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.dtypes import BOOL
 
+_Optional: TypeAlias = ArrayLike | EllipsisType
+
 
 @implements(np.copyto, arrays=0)
 def copyto(
-    device: Device, dst: Any, src: Any, casting: Any = "same_kind", where: Any = True
+    device: Device, dst: Array, src: Any, casting: Casting = "same_kind", where: ArrayLike = True
 ) -> None:
     if not isinstance(dst, StridedArray):
         src, where = (download(x) if isinstance(x, StridedArray) else x for x in (src, where))
@@ -33,7 +38,7 @@ def copyto(
 
 
 @implements(np.where)
-def where(condition: Array, x: Any = ..., y: Any = ...) -> Any:
+def where(condition: StridedArray, x: Any = ..., y: Any = ...) -> Any:
     if x is ... and y is ...:
         return np.nonzero(condition)
     if x is ... or y is ...:
@@ -54,17 +59,17 @@ def where(condition: Array, x: Any = ..., y: Any = ...) -> Any:
 
 @implements(np.clip, for_matrix="matrix")
 def clip(
-    a: Array,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: Any = None,
+    a: StridedArray,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    out: Out = None,
     *,
-    min: Any = None,
-    max: Any = None,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
 ) -> Any:
     low, high = a_min if min is None else min, a_max if max is None else max
     if a.dtype.kind in "iu":
-        limits = np.iinfo(a.dtype)
+        limits = np.iinfo(a.dtype.str)
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
     clipped = copy_of(a) if low is None else np.maximum(a, low)
@@ -74,11 +79,12 @@ def clip(
 
 
 @implements(np.round, np.around, for_matrix="matrix")
-def round_(a: Array, decimals: int = 0, out: Any = None) -> Any:
+def round_(a: StridedArray, decimals: int = 0, out: Out = None) -> Any:
     decimals = operator.index(decimals)
     if a.dtype.kind == "b" or abs(decimals) > 22:
         raise NoKernel
     factor = 10.0 ** abs(decimals)
+    rounded: Array
     if a.dtype.kind in "iu" and decimals >= 0:
         rounded = copy_of(a)
     elif decimals == 0:
@@ -86,14 +92,16 @@ def round_(a: Array, decimals: int = 0, out: Any = None) -> Any:
     elif a.dtype.kind == "c":
         rounded = copy_of(a)
         for part in (rounded.real, rounded.imag):
-            round_(part, decimals, part)
+            round_(operand(a._device, part), decimals, part)
     else:
         rounded = np.rint(a * factor) / factor if decimals > 0 else np.rint(a / factor) * factor
     return deliver(operand(a._device, rounded, a.dtype), out, "same_kind")
 
 
 @implements(np.diff, for_matrix="matrix")
-def diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = ..., append: Any = ...) -> Array:
+def diff(
+    a: StridedArray, n: int = 1, axis: int = -1, prepend: _Optional = ..., append: _Optional = ...
+) -> Array:
     if n == 0:
         return a
     if n < 0 or a.ndim == 0:
@@ -102,9 +110,8 @@ def diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = ..., append: Any =
     if prepend is not ... or append is not ...:
         edge = (*a.shape[:axis], 1, *a.shape[axis + 1 :])
         parts = [operand(a._device, part) for part in (prepend, a, append) if part is not ...]
-        a = np.concatenate(
-            [part if part.ndim else np.broadcast_to(part, edge) for part in parts], axis
-        )
+        edged = [part if part.ndim else np.broadcast_to(part, edge) for part in parts]
+        a = concatenate(a._device, edged, axis)
     difference = np.not_equal if a.dtype == BOOL else np.subtract
     leading = (slice(None),) * axis
     for _ in range(n):
@@ -113,7 +120,7 @@ def diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = ..., append: Any =
 
 
 @implements(np.array_equal, arrays=2)
-def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
+def array_equal(a1: StridedArray, a2: StridedArray, equal_nan: bool = False) -> bool:
     if a1.shape != a2.shape:
         return False
     same = a1 == a2
@@ -122,7 +129,7 @@ def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
 
 @implements(np.isclose, arrays=0, for_matrix="matrix")
 def isclose(
-    device: Device, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False
+    device: Device, a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Any:
     a, b = described(a), described(b)
     b = operand(device, b, np.result_type(b, 1.0)) if hasattr(b, "dtype") else b * 1.0
@@ -132,6 +139,11 @@ def isclose(
 
 @implements(np.allclose, arrays=0)
 def allclose(
-    device: Device, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False
+    device: Device,
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: float = 1e-5,
+    atol: float = 1e-8,
+    equal_nan: bool = False,
 ) -> bool:
     return bool(np.all(isclose(device, a, b, rtol, atol, equal_nan)))

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._ascend.strided import StridedArray, require_same_device
+from npsparse._ascend.strided import Function, StridedArray, require_same_device
 from npsparse._core import is_supported
 from npsparse._runtime.device import Device
 
 
-def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
+def _map_leaves(convert: Callable[[object], object], value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)([_map_leaves(convert, item) for item in value])
     if isinstance(value, tuple) and hasattr(value, "_make"):
@@ -23,16 +23,16 @@ def _map_leaves(convert: Callable[[Any], Any], value: Any) -> Any:
 def on_host(
     device: Device,
     name: str,
-    function: Callable[..., Any],
-    arguments: Sequence[Any],
-    keywords: Mapping[str, Any] | None = None,
+    function: Function,
+    arguments: Sequence[object],
+    keywords: Mapping[str, object] | None = None,
 ) -> Any:
     """Call `function` with NumPy arrays for device ones, and move its results to the device."""
     device.count_fallback(name)
-    originals: dict[int, Any] = {}
+    originals: dict[int, object] = {}
     exported: list[StridedArray] = []
 
-    def to_host(value: Any) -> Any:
+    def to_host(value: object) -> object:
         host = value
         if isinstance(value, StridedArray):
             require_same_device(device, value)
@@ -41,7 +41,7 @@ def on_host(
         originals[id(host)] = value
         return host
 
-    def to_device(value: Any) -> Any:
+    def to_device(value: Any) -> object:
         if id(value) in originals:
             return originals[id(value)]
         if type(value) not in (np.ndarray, np.matrix) or not is_supported(value.dtype):

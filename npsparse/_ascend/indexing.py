@@ -6,21 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import ArrayLike
 
-from npsparse._ascend.copying import (
-    assign,
-    contiguous,
-    copy_of,
-    deliver,
-    fit,
-    operand,
-    strided,
-)
+from npsparse._ascend.copying import assign, contiguous, copy_of, deliver, fit, operand, strided
 from npsparse._ascend.layout import broadcast_strides, grid_around
 from npsparse._ascend.ordering import sort_keys
 from npsparse._ascend.registry import implements
 from npsparse._ascend.shapes import reshape
-from npsparse._ascend.strided import NoKernel, StridedArray, require_castable
+from npsparse._ascend.strided import NoKernel, Out, StridedArray, require_castable
 from npsparse._primitives import dense, structure
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.dtypes import BOOL, INT32, INT64
@@ -31,10 +24,10 @@ _BASIC = (int, slice, type(None), type(...))
 class _Selection(NamedTuple):
     """Resolved `positions` among the elements of the axes of `view` from `first` to `end`."""
 
-    view: Array
+    view: StridedArray
     first: int
     end: int
-    positions: Array
+    positions: StridedArray
     distinct: bool = False
 
     @property
@@ -46,17 +39,17 @@ class _Selection(NamedTuple):
         shape = self.view.shape
         return (*shape[: self.first], *self.positions.shape, *shape[self.end :])
 
-    def read(self) -> Array:
+    def read(self) -> StridedArray:
         picked = dense.gather(self.view._device, self.view, self.grid, self.positions)
         return picked.reshape(self.shape)
 
-    def write(self, value: Any) -> None:
+    def write(self, value: ArrayLike) -> None:
         view, positions = self.view, self.positions.ravel()
         device = view._device
         view._require_writeable()
         outer, length, inner = self.grid
         values = fit(operand(device, value, view.dtype), self.shape)
-        values = np.broadcast_to(copy_of(values), self.shape)
+        values = operand(device, np.broadcast_to(copy_of(values), self.shape))
         values = reshape(values, (outer, positions.size, inner))
         if values.size == 0:
             return
@@ -70,14 +63,14 @@ class _Selection(NamedTuple):
         dense.scatter(device, target, grid, positions, strided(values, strides))
         if target is not view:
             # Only the chosen elements return: another thread may have written to the others.
-            chosen = device.zeros(view.shape, BOOL)
+            chosen = operand(device, device.zeros(view.shape, BOOL))
             dense.scatter(
                 device, chosen, grid, positions, strided(operand(device, True), (0, 0, 0))
             )
             assign(view, target, chosen)
 
 
-def _resolve(device: Device, index: Any, length: int, axis: int) -> Array:
+def _resolve(device: Device, index: Array, length: int, axis: int) -> StridedArray:
     """Return integer positions on the device, counted from the start, or raise IndexError."""
     if isinstance(index, StridedArray):
         narrow = operand(device, index, INT32 if index.dtype == INT32 else INT64)
@@ -93,14 +86,14 @@ def _resolve(device: Device, index: Any, length: int, axis: int) -> Array:
     return operand(device, np.where(index < 0, index + length, index))
 
 
-def _check_bounds(index: Any, length: int, axis: int) -> None:
+def _check_bounds(index: Array, length: int, axis: int) -> None:
     for bound in (index.min(), index.max()) if index.size else ():
         if not -length <= bound < length:
             message = f"index {bound} is out of bounds for axis {axis} with size {length}"
             raise IndexError(message) from None
 
 
-def _normalized(item: Any) -> Any:
+def _normalized(item: object) -> Any:
     """Return one part of a subscript as a basic index, or an array of integers or booleans."""
     if type(item) in _BASIC:
         return item
@@ -119,7 +112,7 @@ def _normalized(item: Any) -> Any:
     return array
 
 
-def _parts(key: Any) -> list[Any]:
+def _parts(key: object) -> list[Any]:
     return [_normalized(item) for item in (key if isinstance(key, tuple) else (key,))]
 
 
@@ -129,7 +122,7 @@ def _axes_taken(item: Any) -> int:
     return item.ndim if getattr(item, "dtype", None) is BOOL else 1
 
 
-def _mask_positions(device: Device, mask: Any, shape: Shape, axis: int) -> Array:
+def _mask_positions(device: Device, mask: Array, shape: Shape, axis: int) -> StridedArray:
     if mask.shape != shape:
         raise IndexError(
             f"boolean index did not match indexed array along axis {axis}; the array's shape from "
@@ -138,7 +131,7 @@ def _mask_positions(device: Device, mask: Any, shape: Shape, axis: int) -> Array
     return operand(device, np.flatnonzero(mask))
 
 
-def _select(array: Array, parts: list[Any]) -> _Selection:
+def _select(array: StridedArray, parts: list[Any]) -> _Selection:
     """Apply a subscript's slices, and turn its arrays and integers into one list of positions."""
     device = array._device
     spare = array.ndim - sum(map(_axes_taken, parts))
@@ -146,7 +139,7 @@ def _select(array: Array, parts: list[Any]) -> _Selection:
         raise IndexError(f"too many indices for array: array is {array.ndim}-dimensional")
     slices: list[Any] = []
     picked_axes: list[int] = []
-    picks: list[tuple[int, Array, int]] = []
+    picks: list[tuple[int, StridedArray, int]] = []
     axis = 0
     for place, item in enumerate(parts):
         taken = spare if item is ... else _axes_taken(item)
@@ -188,13 +181,13 @@ def _select(array: Array, parts: list[Any]) -> _Selection:
     return _Selection(view, first, first + len(picked_axes), flat, distinct)
 
 
-def _basic_view(array: Array, parts: list[Any]) -> Array | None:
+def _basic_view(array: StridedArray, parts: list[Any]) -> StridedArray | None:
     if any(type(item) not in _BASIC for item in parts):
         return None
     return array._view(array._layout[(*parts,) if ... in parts else (*parts, ...)])
 
 
-def get_item(array: Array, key: Any) -> Any:
+def get_item(array: StridedArray, key: object) -> Any:
     parts = _parts(key)
     view = _basic_view(array, parts)
     if view is None:
@@ -202,7 +195,7 @@ def get_item(array: Array, key: Any) -> Any:
     return view if ... in parts else deliver(view)
 
 
-def set_item(array: Array, key: Any, value: Any) -> None:
+def set_item(array: StridedArray, key: object, value: ArrayLike) -> None:
     parts = _parts(key)
     view = _basic_view(array, parts)
     if view is not None:
@@ -213,7 +206,9 @@ def set_item(array: Array, key: Any, value: Any) -> None:
     _select(array, parts).write(value)
 
 
-def _positions_for_mode(a: Array, indices: Any, length: int, axis: int, mode: str) -> Array:
+def _positions_for_mode(
+    a: StridedArray, indices: ArrayLike, length: int, axis: int, mode: str
+) -> StridedArray:
     if not isinstance(indices, np.ndarray):
         indices = np.asarray(indices, INT64)
     require_castable(indices.dtype, INT64, "same_kind")
@@ -226,7 +221,7 @@ def _positions_for_mode(a: Array, indices: Any, length: int, axis: int, mode: st
     return _resolve(a._device, indices, length, axis)
 
 
-def _along(a: Array, axis: int | None) -> tuple[Array, int]:
+def _along(a: StridedArray, axis: int | None) -> tuple[StridedArray, int]:
     if axis is None or a.ndim == 0:
         a = a.ravel()
     return a, normalize_axis_index(axis or 0, a.ndim)
@@ -234,7 +229,11 @@ def _along(a: Array, axis: int | None) -> tuple[Array, int]:
 
 @implements(np.take, for_matrix="matrix")
 def take(
-    a: Array, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise"
+    a: StridedArray,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: Out = None,
+    mode: str = "raise",
 ) -> Any:
     a, axis = _along(a, axis)
     positions = _positions_for_mode(a, indices, a.shape[axis], axis, mode)
@@ -242,7 +241,7 @@ def take(
 
 
 @implements(np.put, arrays=0)
-def put(device: Device, a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
+def put(device: Device, a: Array, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
     if not isinstance(a, StridedArray):
         raise NoKernel
     a = operand(device, a)
@@ -255,7 +254,7 @@ def put(device: Device, a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
 
 
 @implements(np.repeat, for_matrix="matrix")
-def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
+def repeat(a: StridedArray, repeats: ArrayLike, axis: int | None = None) -> Array:
     a, axis = _along(a, axis)
     device, (outer, length, inner) = a._device, grid_around(a.shape, axis, axis + 1)
     counts = repeats if isinstance(repeats, np.ndarray) else np.asarray(repeats, INT64)
@@ -272,19 +271,19 @@ def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
     indptr = device.zeros(length + 1, INT64)
     np.cumsum(operand(device, counts, INT64), out=indptr[1:])
     positions = structure.expand_indptr(device, indptr, int(indptr[-1]))
-    return _Selection(a, axis, axis + 1, positions).read()
+    return _Selection(a, axis, axis + 1, operand(device, positions)).read()
 
 
 @implements(np.flatnonzero)
-def flatnonzero(a: Array) -> Array:
+def flatnonzero(a: StridedArray) -> StridedArray:
     return dense.compact(a._device, operand(a._device, a, BOOL))
 
 
 @implements(np.nonzero)
-def nonzero(a: Array) -> tuple[Array, ...]:
+def nonzero(a: StridedArray) -> tuple[Array, ...]:
     if a.ndim == 0:
         raise NoKernel
-    coordinates = [flatnonzero(a)]
+    coordinates: list[Array] = [flatnonzero(a)]
     for size in a.shape[:0:-1]:
         coordinates[:1] = np.divmod(coordinates[0], size)
     return tuple(coordinates)

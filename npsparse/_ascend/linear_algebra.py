@@ -6,30 +6,31 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import deliver, operand, strided
 from npsparse._ascend.layout import broadcast_strides
 from npsparse._ascend.reductions import squared_magnitudes
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import NoKernel, require_arithmetic
+from npsparse._ascend.strided import Axes, NoKernel, Out, StridedArray, require_arithmetic
 from npsparse._ascend.ufuncs import loop_dtypes
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
 
 
-def _product(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
+def _product(a: StridedArray, b: StridedArray, dtype: DType) -> StridedArray:
     if a.ndim > 2 or b.ndim > 2:
         raise NoKernel
     require_arithmetic(dtype)
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned for a matrix product")
     device = a._device
-    left: Array = np.atleast_2d(operand(device, a, dtype))
-    right: Array = np.atleast_2d(operand(device, b, dtype).T).T
+    left = operand(device, np.atleast_2d(operand(device, a, dtype)))
+    right = operand(device, np.atleast_2d(operand(device, b, dtype).T).T)
     sums = dense.dot(
         device,
-        (*left.shape, right.shape[1]),
+        (left.shape[0], left.shape[1], right.shape[1]),
         strided(left, (*broadcast_strides(left._layout, 2), 0)),
         strided(right, broadcast_strides(right._layout, 3)),
     )
@@ -37,8 +38,8 @@ def _product(a: Array, b: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def matmul(
-    device: Device, inputs: Sequence[Any], out: Sequence[Any] = (None,), **others: Any
-) -> Any:
+    device: Device, inputs: Sequence[ArrayLike], out: Sequence[Out] = (None,), **others: object
+) -> object:
     if others:
         raise NoKernel
     a, b = (operand(device, value) for value in inputs)
@@ -47,7 +48,7 @@ def matmul(
 
 
 @implements(np.dot, arrays=2, for_matrix="matrix")
-def dot(a: Array, b: Array, out: Any = None) -> Any:
+def dot(a: StridedArray, b: StridedArray, out: Out = None) -> Any:
     if a.ndim == 0 or b.ndim == 0:
         return np.multiply(a, b, out=out)
     dtype = np.result_type(a.dtype, b.dtype)
@@ -57,14 +58,14 @@ def dot(a: Array, b: Array, out: Any = None) -> Any:
 
 
 @implements(np.inner, arrays=2, for_matrix="matrix")
-def inner(a: Array, b: Array) -> Any:
+def inner(a: StridedArray, b: StridedArray) -> object:
     if b.ndim > 2:
         raise NoKernel
     return dot(a, b.T)
 
 
 @implements(np.tensordot, arrays=2)
-def tensordot(a: Array, b: Array, axes: Any = 2) -> Array:
+def tensordot(a: StridedArray, b: StridedArray, axes: Any = 2) -> Array:
     pair = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
     of_a, of_b = (
         normalize_axis_tuple(chosen, x.ndim) for chosen, x in zip(pair, (a, b), strict=True)
@@ -80,16 +81,16 @@ def tensordot(a: Array, b: Array, axes: Any = 2) -> Array:
 
 
 @implements(np.vdot, arrays=2)
-def vdot(a: Array, b: Array) -> Any:
-    return dot(np.conjugate(a.ravel()) if a.dtype.kind == "c" else a.ravel(), b.ravel())
+def vdot(a: StridedArray, b: StridedArray) -> object:
+    return dot(a.ravel().conjugate(), b.ravel())
 
 
 @implements(np.outer, arrays=2)
-def outer(a: Array, b: Array, out: Any = None) -> Array:
+def outer(a: StridedArray, b: StridedArray, out: Out = None) -> Array:
     return np.multiply(a.ravel()[:, None], b.ravel(), out=out)
 
 
-def _length(x: Array, axis: Any, keepdims: bool) -> Any:
+def _length(x: StridedArray, axis: Axes, keepdims: bool) -> object:
     if axis is None and not keepdims:
         flat = x.ravel("K")
         parts = flat.view(flat.real.dtype)
@@ -97,7 +98,7 @@ def _length(x: Array, axis: Any, keepdims: bool) -> Any:
     return np.sqrt(np.sum(squared_magnitudes(x), axis, keepdims=keepdims))
 
 
-def _vector_norm(sizes: Array, ord: float, axis: Any, keepdims: bool) -> Any:
+def _vector_norm(sizes: Array, ord: float, axis: Axes, keepdims: bool) -> object:
     if ord == math.inf:
         return np.max(sizes, axis, keepdims=keepdims, initial=0)
     if ord == -math.inf:
@@ -110,7 +111,7 @@ def _vector_norm(sizes: Array, ord: float, axis: Any, keepdims: bool) -> Any:
 
 
 @implements(np.linalg.norm)
-def norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+def norm(x: StridedArray, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Any:
     require_arithmetic(x.dtype)
     if x.dtype != accumulator(x.dtype):
         return norm(operand(x._device, x, accumulator(x.dtype)), ord, axis, keepdims).astype(

@@ -1,44 +1,45 @@
 """Python's operators, as NumPy's arrays have them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from npsparse._ascend.strided import StridedArray, is_matrix
+from npsparse._ascend.strided import Function, StridedArray, is_matrix
+from npsparse._runtime.device import Array
 
 
-def _defers_to(array: Any, other: Any) -> bool:
+def _defers_to(array: Array, other: Any) -> bool:
     """Return whether `other`, such as a sparse matrix, should have the operator instead."""
     if hasattr(type(other), "__array_ufunc__"):
         return other.__array_ufunc__ is None
     return bool(getattr(other, "__array_priority__", -np.inf) > array.__array_priority__)
 
 
-def _forward(ufunc: Callable[..., Any]) -> Any:
+def _forward(ufunc: Function) -> Any:
     return lambda self, other: NotImplemented if _defers_to(self, other) else ufunc(self, other)
 
 
-def _reflected(ufunc: Callable[..., Any]) -> Any:
+def _reflected(ufunc: Function) -> Any:
     return lambda self, other: ufunc(other, self)
 
 
-def _in_place(ufunc: Callable[..., Any]) -> Any:
+def _in_place(ufunc: Function) -> Any:
     return lambda self, other: (
         NotImplemented if _defers_to(self, other) else ufunc(self, other, out=self)
     )
 
 
-def _arithmetic(ufunc: Callable[..., Any]) -> tuple[Any, Any, Any]:
+def _arithmetic(ufunc: Function) -> tuple[Any, Any, Any]:
     return _forward(ufunc), _reflected(ufunc), _in_place(ufunc)
 
 
-def _unary(ufunc: Callable[..., Any]) -> Any:
+def _unary(ufunc: Function) -> Any:
     return lambda self: ufunc(self)
 
 
-def _equality(ufunc: Callable[..., Any], if_incomparable: bool) -> Any:
-    def compare(array: Any, other: Any) -> Any:
+def _equality(ufunc: Function, if_incomparable: bool) -> Any:
+    def compare(array: Array, other: ArrayLike) -> object:
         if other is None or isinstance(other, (str, bytes)):
             return np.full_like(array, if_incomparable, bool)
         return ufunc(array, other)
@@ -46,11 +47,11 @@ def _equality(ufunc: Callable[..., Any], if_incomparable: bool) -> Any:
     return _forward(compare)
 
 
-def _times(array: Any, other: Any) -> Any:
+def _times(array: Array, other: ArrayLike) -> Array:
     return np.dot(array, other) if is_matrix(other) else np.multiply(array, other)
 
 
-def _power(array: Any, exponent: Any) -> Any:
+def _power(array: Array, exponent: ArrayLike) -> Array:
     # As NumPy's operator does, which gives bool another dtype than np.power would.
     return (
         np.square(array) if type(exponent) is int and exponent == 2 else np.power(array, exponent)

@@ -1,34 +1,38 @@
 """Sorting, searching and counting."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import copy_of, deliver, operand
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import NoKernel, require_arithmetic, require_castable
+from npsparse._ascend.strided import NoKernel, StridedArray, require_arithmetic, require_castable
 from npsparse._primitives import dense, structure
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, index_dtype, is_inexact
 
+_SortKind: TypeAlias = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 
-def _integer_keys(a: Array) -> Array:
+
+def _integer_keys(a: StridedArray) -> StridedArray:
     """Return integers that sort as `a` does; NaNs come last and tie, as do the two zeros."""
     require_arithmetic(a.dtype)
     if a.dtype.kind == "c":
         raise NoKernel
     if a.dtype == np.uint64:
-        return a.view(INT64) ^ np.iinfo(INT64).min
+        return operand(a._device, a.view(INT64) ^ np.iinfo(INT64).min)
     if not is_inexact(a.dtype):
         return a
     bits = a.view(f"i{a.dtype.itemsize}")
-    largest = np.iinfo(bits.dtype).max
-    return np.where(np.isnan(a), largest, np.where(bits < 0, -(bits & largest), bits))
+    largest = np.iinfo(bits.dtype.str).max
+    ordered = np.where(bits < 0, -(bits & largest), bits)
+    return operand(a._device, np.where(np.isnan(a), largest, ordered))
 
 
-def sort_keys(keys: Array, length: int) -> tuple[Array, Array]:
+def sort_keys(keys: StridedArray, length: int) -> tuple[StridedArray, StridedArray]:
     """Sort each run of `length` integers stably; return them flat, and where each came from."""
     device, size = keys._device, keys.size
     dtype = index_dtype(size, keys.dtype)
@@ -39,11 +43,13 @@ def sort_keys(keys: Array, length: int) -> tuple[Array, Array]:
     return keys, origins
 
 
-def _picked(a: Array, positions: Array) -> Array:
+def _picked(a: StridedArray, positions: Array) -> StridedArray:
     return dense.gather(a._device, a, (1, a.size, 1), positions)
 
 
-def _sort_last(a: Array, axis: int | None, kind: Any) -> tuple[Array, int, Array]:
+def _sort_last(
+    a: StridedArray, axis: int | None, kind: _SortKind
+) -> tuple[StridedArray, int, StridedArray]:
     """Return `a` with `axis` moved last, that axis, and the flat positions in sorted order."""
     np.sort(np.empty(0), kind=kind)  # raises for an unknown kind
     if axis is None:
@@ -54,21 +60,25 @@ def _sort_last(a: Array, axis: int | None, kind: Any) -> tuple[Array, int, Array
 
 
 @implements(np.sort, for_matrix="matrix")
-def sort(a: Array, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Array:
+def sort(
+    a: StridedArray, axis: int | None = -1, kind: _SortKind = None, *, stable: bool | None = None
+) -> Array:
     a, axis, origins = _sort_last(a, axis, kind)
     return np.moveaxis(_picked(a, origins).reshape(a.shape), -1, axis)
 
 
 @implements(np.argsort, for_matrix="matrix")
-def argsort(a: Array, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Array:
-    a, axis, origins = _sort_last(np.atleast_1d(a), axis, kind)
+def argsort(
+    a: StridedArray, axis: int | None = -1, kind: _SortKind = None, *, stable: bool | None = None
+) -> StridedArray:
+    a, axis, origins = _sort_last(a if a.ndim else a.ravel(), axis, kind)
     if a.ndim > 1:
-        origins %= a.shape[-1]
+        np.remainder(origins, a.shape[-1], out=origins)
     return np.moveaxis(origins.reshape(a.shape), -1, axis)
 
 
 @implements(np.lexsort, arrays=0)
-def lexsort(device: Device, keys: Sequence[Any]) -> Array:
+def lexsort(device: Device, keys: Sequence[ArrayLike]) -> StridedArray:
     columns = [operand(device, key) for key in keys]
     if {column.shape for column in columns} != {(columns[0].size,)}:
         raise NoKernel
@@ -80,26 +90,31 @@ def lexsort(device: Device, keys: Sequence[Any]) -> Array:
 
 @implements(np.unique)
 def unique(
-    ar: Array, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
-) -> Any:
+    ar: StridedArray,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+) -> Array | tuple[Array, ...]:
     device, flat = ar._device, ar.ravel()
     keys, origins = sort_keys(_integer_keys(flat), flat.size)
     opens = device.full(flat.size, True, BOOL)
     np.not_equal(keys[1:], keys[:-1], out=opens[1:])
     starts = np.flatnonzero(opens)
     firsts = _picked(origins, starts)
-    results = [_picked(flat, firsts)]
+    results: list[Array] = [_picked(flat, firsts)]
     if return_index:
         results.append(firsts)
     if return_inverse:
-        results.append(_picked(np.cumsum(opens) - 1, argsort(origins)).reshape(ar.shape))
+        results.append(
+            _picked(operand(device, np.cumsum(opens) - 1), argsort(origins)).reshape(ar.shape)
+        )
     if return_counts:
         results.append(np.diff(starts, append=flat.size))
     return tuple(results) if len(results) > 1 else results[0]
 
 
 @implements(np.searchsorted)
-def searchsorted(a: Array, v: Any, side: str = "left") -> Any:
+def searchsorted(a: StridedArray, v: ArrayLike, side: str = "left") -> object:
     if side not in ("left", "right") or a.ndim != 1:
         raise ValueError(
             f"searchsorted needs one axis and the side 'left' or 'right', got {a.ndim} and {side!r}"
@@ -116,7 +131,7 @@ def searchsorted(a: Array, v: Any, side: str = "left") -> Any:
 
 
 @implements(np.bincount)
-def bincount(x: Array, weights: Any = None, minlength: int = 0) -> Array:
+def bincount(x: StridedArray, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     device = x._device
     require_castable(x.dtype, INT64, "same_kind")
     keys = operand(device, x, index_dtype(max(x.size, minlength), x.dtype))

@@ -3,20 +3,23 @@
 import operator
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._ascend import indexing
 from npsparse._ascend.copying import copy_of, download, operand
 from npsparse._ascend.dispatch import call_function, call_ufunc
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.operators import Operators
-from npsparse._ascend.strided import NoKernel, StridedArray
+from npsparse._ascend.strided import Asked, Function, NoKernel, StridedArray
 from npsparse._runtime import dlpack
+from npsparse._runtime.device import Dense
 
 # NumPy asks for a buffer before it calls __array__, and discards what the first attempt raises.
 _failed_export = threading.local()
+_T = TypeVar("_T")
 
 
 def _overrides(kind: type, protocol: str) -> bool:
@@ -24,7 +27,7 @@ def _overrides(kind: type, protocol: str) -> bool:
     return not issubclass(kind, StridedArray) and getattr(kind, protocol, own) is not own
 
 
-def _conversion(convert: Callable[[Any], Any]) -> Any:
+def _conversion(convert: Callable[[np.ndarray], _T]) -> Callable[..., _T]:
     # Only an array of one element converts; for any other, the layout makes NumPy raise.
     return lambda self: convert(download(self) if self.size == 1 else self._layout)
 
@@ -34,9 +37,11 @@ class Protocols(Operators):
     def __class__(self) -> type:
         # np.testing, SciPy and much else tell arrays from scalars with isinstance. C code checks
         # the real type, and so never mistakes this for an array in host memory.
-        return np.matrix if self._is_matrix else np.ndarray
+        return self._host_class
 
-    def __array_ufunc__(self, ufunc: Any, way: str, *inputs: Any, **keywords: Any) -> Any:
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, way: str, *inputs: ArrayLike, **keywords: Any
+    ) -> object:
         operands = (*inputs, *keywords.get("out", ()))
         if any(_overrides(type(value), "__array_ufunc__") for value in operands):
             return NotImplemented
@@ -44,11 +49,11 @@ class Protocols(Operators):
 
     def __array_function__(
         self,
-        function: Callable[..., Any],
+        function: Function,
         types: Sequence[type],
-        arguments: Sequence[Any],
-        keywords: Mapping[str, Any],
-    ) -> Any:
+        arguments: Sequence[object],
+        keywords: Mapping[str, object],
+    ) -> object:
         if any(_overrides(kind, "__array_function__") for kind in types):
             return NotImplemented
         return call_function(self._device, function, arguments, keywords)
@@ -61,12 +66,12 @@ class Protocols(Operators):
             _failed_export.error = error
             raise
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: Asked = None, copy: bool | None = None) -> np.ndarray:
         if error := vars(_failed_export).pop("error", None):
             raise error
         return np.array(self._export(), dtype, copy=copy)
 
-    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+    def __array_namespace__(self, *, api_version: str | None = None) -> object:
         return self._layout.__array_namespace__(api_version=api_version)  # type: ignore[arg-type]
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -76,11 +81,11 @@ class Protocols(Operators):
     def __dlpack__(
         self,
         *,
-        stream: Any = None,
+        stream: object = None,
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
-    ) -> Any:
+    ) -> object:
         """Lend the device memory once the queued work is done, or give the host a copy."""
         own = self.__dlpack_device__()
         if dl_device == dlpack.HOST and copy is not False:
@@ -99,13 +104,13 @@ class Protocols(Operators):
         address = source._storage.span.address + source._offset
         return dlpack.device_capsule(source._layout, address, own[1], source, max_version)
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: object) -> Any:
         try:
             return indexing.get_item(operand(self._device, self), key)
         except NoKernel:
             return on_host(self._device, "indexing", operator.getitem, (self, key))
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: ArrayLike) -> None:
         try:
             indexing.set_item(operand(self._device, self), key, value)
         except NoKernel:
@@ -119,13 +124,13 @@ class Protocols(Operators):
             return iter(self._export())
         return (self[row] for row in range(len(self)))
 
-    def __contains__(self, value: Any) -> bool:
+    def __contains__(self, value: object) -> bool:
         return bool(np.any(self == value))
 
     __bool__, __index__ = _conversion(bool), _conversion(operator.index)
     __int__, __float__, __complex__ = _conversion(int), _conversion(float), _conversion(complex)
 
-    def _on_host(self) -> Any:
+    def _on_host(self) -> np.ndarray:
         return download(self).view(np.matrix) if self._is_matrix else download(self)
 
     def __repr__(self) -> str:
@@ -137,21 +142,21 @@ class Protocols(Operators):
     def __format__(self, specification: str) -> str:
         return format(self._on_host(), specification)
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         return self._on_host().__reduce_ex__(protocol)
 
-    def __copy__(self) -> Any:
-        return self._device.public(np.copy(self), self._is_matrix)
+    def __copy__(self) -> Dense:
+        return self._device.public(copy_of(self), self._is_matrix)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+    def __deepcopy__(self, memo: dict[int, object]) -> Dense:
         return self.__copy__()
 
     def __getattr__(self, name: str) -> Any:
         """Offer the rest of NumPy's methods and attributes, as host fallbacks."""
         # NumPy's to_device knows only its own device, and a fallback would bring the result back.
-        if name.startswith("_") or name == "to_device" or not hasattr(self.__class__, name):
+        if name.startswith("_") or name == "to_device" or not hasattr(self._host_class, name):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        member = getattr(self.__class__, name)
+        member = getattr(self._host_class, name)
         if not callable(member):
             return on_host(self._device, f"ndarray.{name}", getattr, (self, name))
         return lambda *arguments, **keywords: on_host(

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
@@ -11,13 +12,23 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from npsparse._ascend.copying import copy_of, deliver, operand
 from npsparse._ascend.layout import grid_around, memory_order
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import NoKernel, require_arithmetic
+from npsparse._ascend.strided import (
+    Asked,
+    Axes,
+    Function,
+    NoKernel,
+    Out,
+    StridedArray,
+    require_arithmetic,
+)
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, Shape
+from npsparse._runtime.device import Array, DType, Scalar, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, index_dtype, is_inexact
 
+_Initial: TypeAlias = Scalar | EllipsisType | None
+
 #: The ufuncs whose `reduce` and `accumulate` have kernels, and the operation that those run.
-FOLDS: dict[Any, str] = {
+FOLDS: dict[np.ufunc, str] = {
     **{
         ufunc: ufunc.__name__
         for ufunc in (np.add, np.multiply, np.maximum, np.minimum, np.fmax, np.fmin)
@@ -28,11 +39,11 @@ FOLDS: dict[Any, str] = {
 
 
 @lru_cache(maxsize=1024)
-def _default_dtype(ufunc: Any, dtype: np.dtype[Any]) -> np.dtype[Any]:
+def _default_dtype(ufunc: np.ufunc, dtype: DType) -> DType:
     return ufunc.reduce(np.zeros(1, dtype)).dtype
 
 
-def _result_dtype(ufunc: Any, a: Array, dtype: Any, out: Any) -> np.dtype[Any]:
+def _result_dtype(ufunc: np.ufunc, a: StridedArray, dtype: Asked, out: Out) -> DType:
     require_arithmetic(a.dtype)
     if ufunc in (np.logical_or, np.logical_and):
         return BOOL
@@ -44,17 +55,17 @@ def _result_dtype(ufunc: Any, a: Array, dtype: Any, out: Any) -> np.dtype[Any]:
     return np.dtype(dtype)
 
 
-def _terms(a: Array, dtype: np.dtype[Any]) -> Array:
+def _terms(a: StridedArray, dtype: DType) -> StridedArray:
     return operand(a._device, operand(a._device, a, dtype), accumulator(dtype))
 
 
-def _axes(a: Array, axis: Any) -> Shape:
+def _axes(a: StridedArray, axis: Axes) -> Shape:
     if axis is None or (a.ndim == 0 and axis in (0, -1)):
         return tuple(range(a.ndim))
     return tuple(sorted(normalize_axis_tuple(axis, a.ndim)))
 
 
-def _fold(ufunc: Any, a: Array, axes: Shape, keepdims: bool = False) -> Array:
+def _fold(ufunc: np.ufunc, a: StridedArray, axes: Shape, keepdims: bool = False) -> StridedArray:
     """Reduce an array that is not empty, in its own dtype."""
     if not axes:
         return copy_of(a)
@@ -73,21 +84,21 @@ def _fold(ufunc: Any, a: Array, axes: Shape, keepdims: bool = False) -> Array:
 
 
 def reduce(
-    ufunc: Any,
-    a: Array,
-    axis: Any = 0,
-    dtype: Any = None,
-    out: Any = None,
+    ufunc: np.ufunc,
+    a: StridedArray,
+    axis: Axes = 0,
+    dtype: Asked = None,
+    out: Out = None,
     keepdims: bool = False,
-    initial: Any = ...,
-    **others: Any,
-) -> Any:
+    initial: _Initial = ...,
+    **others: object,
+) -> object:
     if others or initial is None:
         raise NoKernel
     device, axes, dtype = a._device, _axes(a, axis), _result_dtype(ufunc, a, dtype, out)
     if a.size == 0:
         # A layout without elements is as good as the array.
-        start = {} if initial is ... else {"initial": initial}
+        start: dict[str, Any] = {} if initial is ... else {"initial": initial}
         total = ufunc.reduce(a._layout, axes, dtype, keepdims=keepdims, **start)
     else:
         total = _fold(ufunc, _terms(a, dtype), axes, keepdims)
@@ -96,7 +107,9 @@ def reduce(
     return deliver(operand(device, total, dtype), out)
 
 
-def accumulate(ufunc: Any, a: Array, axis: Any = 0, dtype: Any = None, out: Any = None) -> Array:
+def accumulate(
+    ufunc: np.ufunc, a: StridedArray, axis: int | None = 0, dtype: Asked = None, out: Out = None
+) -> StridedArray:
     if a.ndim == 0 or not np.isscalar(axis):
         raise NoKernel
     dtype = _result_dtype(ufunc, a, dtype, out)
@@ -106,38 +119,44 @@ def accumulate(ufunc: Any, a: Array, axis: Any = 0, dtype: Any = None, out: Any 
     return deliver(operand(a._device, totals.reshape(a.shape), dtype), out)
 
 
-def _offer_total(function: Callable[..., Any], running: Callable[..., Any], ufunc: Any) -> None:
+def _offer_total(function: Function, running: Function, ufunc: np.ufunc) -> None:
     @implements(function, for_matrix="reduction")
     def total(
-        a: Array,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
+        a: StridedArray,
+        axis: Axes = None,
+        dtype: Asked = None,
+        out: Out = None,
         keepdims: bool = False,
-        initial: Any = ...,
-    ) -> Any:
+        initial: _Initial = ...,
+    ) -> object:
         return reduce(ufunc, a, axis, dtype, out, keepdims, initial)
 
     @implements(running, for_matrix="matrix")
-    def running_total(a: Array, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
+    def running_total(
+        a: StridedArray, axis: int | None = None, dtype: Asked = None, out: Out = None
+    ) -> StridedArray:
         return accumulate(
             ufunc, a.ravel() if axis is None or a.ndim == 0 else a, axis or 0, dtype, out
         )
 
 
-def _offer_extreme(ufunc: Any, *functions: Callable[..., Any]) -> None:
+def _offer_extreme(ufunc: np.ufunc, *functions: Function) -> None:
     @implements(*functions, for_matrix="reduction")
     def extreme(
-        a: Array, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = ...
-    ) -> Any:
+        a: StridedArray,
+        axis: Axes = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: _Initial = ...,
+    ) -> object:
         return reduce(ufunc, a, axis, None, out, keepdims, initial)
 
 
-def _offer_first_extreme(position: Callable[..., Any], ufunc: Any) -> None:
+def _offer_first_extreme(position: Callable[..., Array], ufunc: np.ufunc) -> None:
     @implements(position, for_matrix="reduction")
     def first_extreme(
-        a: Array, axis: Any = None, out: Any = None, *, keepdims: bool = False
-    ) -> Any:
+        a: StridedArray, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+    ) -> object:
         require_arithmetic(a.dtype)
         if a.size == 0 or a.ndim == 0:
             return deliver(operand(a._device, position(a._layout, axis, keepdims=keepdims)), out)
@@ -148,13 +167,15 @@ def _offer_first_extreme(position: Callable[..., Any], ufunc: Any) -> None:
         if is_inexact(a.dtype):
             hits |= np.isnan(a)
         places = a._device.arange(0, count, dtype=index_dtype(count)).reshape(shape)
-        first = _fold(np.minimum, np.where(hits, places, count), axes, keepdims)
+        first = _fold(np.minimum, operand(a._device, np.where(hits, places, count)), axes, keepdims)
         return deliver(operand(a._device, first, INT64), out)
 
 
-def _offer_truth(function: Callable[..., Any], ufunc: Any) -> None:
+def _offer_truth(function: Function, ufunc: np.ufunc) -> None:
     @implements(function, for_matrix="reduction")
-    def truth(a: Array, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
+    def truth(
+        a: StridedArray, axis: Axes = None, out: Out = None, keepdims: bool = False
+    ) -> object:
         return reduce(ufunc, operand(a._device, a, BOOL), axis, None, out, keepdims)
 
 
@@ -172,7 +193,7 @@ _offer_truth(np.all, np.logical_and)
 
 @implements(np.mean, for_matrix="reduction")
 def mean(
-    a: Array, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+    a: StridedArray, axis: Axes = None, dtype: Asked = None, out: Out = None, keepdims: bool = False
 ) -> Any:
     device, axes = a._device, _axes(a, axis)
     if dtype is None:
@@ -186,16 +207,16 @@ def mean(
     return deliver(operand(device, total, dtype), out)
 
 
-def _offer_spread(function: Callable[..., Any]) -> None:
+def _offer_spread(function: Function) -> None:
     @implements(function, for_matrix="reduction")
     def spread(
-        a: Array,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
-        ddof: Any = 0,
+        a: StridedArray,
+        axis: Axes = None,
+        dtype: Asked = None,
+        out: Out = None,
+        ddof: float = 0,
         keepdims: bool = False,
-    ) -> Any:
+    ) -> object:
         require_arithmetic(a.dtype)
         axes = _axes(a, axis)
         freedom = math.prod(a.shape[k] for k in axes) - ddof
@@ -204,7 +225,7 @@ def _offer_spread(function: Callable[..., Any]) -> None:
         dtype = a.dtype if is_inexact(a.dtype) else FLOAT64
         terms = _terms(a, dtype)
         squares = squared_magnitudes(terms - mean(terms, axes, keepdims=True))
-        result = _fold(np.add, squares, axes, keepdims)
+        result = _fold(np.add, operand(a._device, squares), axes, keepdims)
         result /= freedom
         if function is np.std:
             np.sqrt(result, out=result)
@@ -221,18 +242,20 @@ _offer_spread(np.std)
 
 @implements(np.nansum, for_matrix="reduction")
 def nansum(
-    a: Array, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
+    a: StridedArray, axis: Axes = None, dtype: Asked = None, out: Out = None, keepdims: bool = False
+) -> object:
     require_arithmetic(a.dtype)
     terms = np.where(np.isnan(a), a.dtype.type(0), a) if is_inexact(a.dtype) else a
-    return reduce(np.add, terms, axis, dtype, out, keepdims)
+    return reduce(np.add, operand(a._device, terms), axis, dtype, out, keepdims)
 
 
 @implements(np.count_nonzero)
-def count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
+def count_nonzero(a: StridedArray, axis: Axes = None, *, keepdims: bool = False) -> object:
     return reduce(np.add, operand(a._device, a, BOOL), axis, keepdims=keepdims)
 
 
 @implements(np.trace)
-def trace(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Any:
-    return reduce(np.add, np.diagonal(a, offset, axis1, axis2), -1, dtype)
+def trace(
+    a: StridedArray, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Asked = None
+) -> object:
+    return reduce(np.add, operand(a._device, np.diagonal(a, offset, axis1, axis2)), -1, dtype)

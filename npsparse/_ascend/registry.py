@@ -2,9 +2,11 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+from npsparse._ascend.strided import Function
+
+_F = TypeVar("_F", bound=Function)
 
 #: What a function returns for an `np.matrix`: a plain array, a matrix, or a matrix in which a
 #: reduced axis stays.
@@ -12,18 +14,18 @@ ForMatrix: TypeAlias = Literal["array", "matrix", "reduction"]
 
 
 class Implementation(NamedTuple):
-    run: Callable[..., Any]
+    run: Function
     parameters: tuple[str, ...]
     positional: int
     arrays: int
     for_matrix: ForMatrix
 
 
-FUNCTIONS: dict[Callable[..., Any], Implementation] = {}
+FUNCTIONS: dict[Function, Implementation] = {}
 
 
 def implements(
-    *functions: Callable[..., Any], arrays: int = 1, for_matrix: ForMatrix = "array"
+    *functions: Function, arrays: int = 1, for_matrix: ForMatrix = "array"
 ) -> Callable[[_F], _F]:
     """Register the device's version of NumPy functions.
 

@@ -1,22 +1,32 @@
 """Views, new arrays shaped like others, and joining."""
 
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._ascend.copying import allocate, assign, contiguous, copy_of, deliver, operand
 from npsparse._ascend.layout import memory_order, reshapes_in_place
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import NoKernel, require_castable
-from npsparse._core import is_supported
+from npsparse._ascend.strided import (
+    Asked,
+    Axes,
+    Casting,
+    Function,
+    Out,
+    StridedArray,
+    require_castable,
+)
 from npsparse._runtime.device import Array, Device, Shape
+
+Sizes: TypeAlias = int | Sequence[int]
 
 #: These only rearrange strides, so NumPy can run them on a layout. Each maps to whether it keeps
 #: an np.matrix one.
-VIEW_FUNCTIONS: dict[Callable[..., Any], bool] = {
+VIEW_FUNCTIONS: dict[Function, bool] = {
     **dict.fromkeys(
         (np.transpose, np.swapaxes, np.moveaxis, np.squeeze, np.matrix_transpose), True
     ),
@@ -45,7 +55,9 @@ def as_shape(shape: Any) -> Shape:
 
 
 @implements(np.reshape, for_matrix="matrix")
-def reshape(a: Array, shape: Any, order: str | None = "C", *, copy: bool | None = None) -> Array:
+def reshape(
+    a: StridedArray, shape: Sizes, order: str | None = "C", *, copy: bool | None = None
+) -> StridedArray:
     if order in ("K", "k"):
         raise ValueError("order 'K' is not permitted for reshaping")
     # With strides of zero NumPy checks the shape, and fills in a -1, without copying.
@@ -61,23 +73,23 @@ def reshape(a: Array, shape: Any, order: str | None = "C", *, copy: bool | None 
 
 
 @implements(np.ravel)
-def ravel(a: Array, order: str | None = "C") -> Array:
+def ravel(a: StridedArray, order: str | None = "C") -> StridedArray:
     a = contiguous(a._transposed(memory_order(a._layout, order or "C")))
     return a._view(a._layout.reshape(-1))
 
 
 @implements(np.flip, for_matrix="matrix")
-def flip(m: Array, axis: Any = None) -> Any:
+def flip(m: StridedArray, axis: Axes = None) -> object:
     return m._view(np.flip(m._layout, axis)) if m.ndim else deliver(m)
 
 
 @implements(np.real, for_matrix="matrix")
-def real(val: Array) -> Array:
+def real(val: StridedArray) -> StridedArray:
     return val._view(val._layout.real)
 
 
 @implements(np.imag, for_matrix="matrix")
-def imag(val: Array) -> Array:
+def imag(val: StridedArray) -> Array:
     if val.dtype.kind == "c":
         return val._view(val._layout.imag)
     zeros = np.zeros_like(val)
@@ -85,7 +97,7 @@ def imag(val: Array) -> Array:
     return zeros
 
 
-def _with_axes(array: Array, least: int) -> Array:
+def _with_axes(array: StridedArray, least: int) -> StridedArray:
     return array[(*[None] * (least - array.ndim), ...)]
 
 
@@ -94,19 +106,19 @@ implements(np.atleast_2d, for_matrix="matrix")(lambda array: _with_axes(array, 2
 
 
 @implements(np.copy)
-def copy(a: Array, order: str = "K") -> Array:
+def copy(a: StridedArray, order: str = "K") -> StridedArray:
     return copy_of(a, order=order)
 
 
 @implements(np.astype, for_matrix="matrix")
-def astype(x: Array, dtype: Any, *, copy: bool = True) -> Array:
+def astype(x: StridedArray, dtype: DTypeLike, *, copy: bool = True) -> Array:
     return x.astype(dtype, copy=copy)
 
 
 @implements(np.empty_like, for_matrix="matrix")
 def empty_like(
-    prototype: Array, dtype: Any = None, order: str = "K", *, shape: Any = None
-) -> Array:
+    prototype: StridedArray, dtype: Asked = None, order: str = "K", *, shape: Sizes | None = None
+) -> StridedArray:
     shape = prototype.shape if shape is None else as_shape(shape)
     axes = memory_order(prototype._layout, order)
     if len(axes) != len(shape):
@@ -118,33 +130,40 @@ def empty_like(
 
 @implements(np.full_like, for_matrix="matrix")
 def full_like(
-    a: Array, fill_value: Any, dtype: Any = None, order: str = "K", *, shape: Any = None
-) -> Array:
+    a: StridedArray,
+    fill_value: ArrayLike,
+    dtype: Asked = None,
+    order: str = "K",
+    *,
+    shape: Sizes | None = None,
+) -> StridedArray:
     out = empty_like(a, dtype, order, shape=shape)
     np.copyto(out, fill_value, casting="unsafe")
     return out
 
 
-@implements(np.zeros_like, for_matrix="matrix")
-def zeros_like(a: Array, dtype: Any = None, order: str = "K", *, shape: Any = None) -> Array:
-    return full_like(a, 0, dtype, order, shape=shape)
+def _offer_filled(function: Function, value: int) -> None:
+    @implements(function, for_matrix="matrix")
+    def like(
+        a: StridedArray, dtype: Asked = None, order: str = "K", *, shape: Sizes | None = None
+    ) -> Array:
+        return full_like(a, value, dtype, order, shape=shape)
 
 
-@implements(np.ones_like, for_matrix="matrix")
-def ones_like(a: Array, dtype: Any = None, order: str = "K", *, shape: Any = None) -> Array:
-    return full_like(a, 1, dtype, order, shape=shape)
+_offer_filled(np.zeros_like, 0)
+_offer_filled(np.ones_like, 1)
 
 
 @implements(np.concatenate, arrays=0, for_matrix="matrix")
 def concatenate(
     device: Device,
-    arrays: Sequence[Any],
+    arrays: Sequence[ArrayLike],
     axis: int | None = 0,
-    out: Any = None,
+    out: Out = None,
     *,
-    dtype: Any = None,
-    casting: Any = "same_kind",
-) -> Array:
+    dtype: Asked = None,
+    casting: Casting = "same_kind",
+) -> StridedArray:
     parts = [operand(device, array) for array in arrays]
     if axis is None:
         parts, axis = [ravel(part) for part in parts], 0
@@ -160,11 +179,9 @@ def concatenate(
         raise TypeError("concatenate() only takes `out` or `dtype` as an argument, not both")
     dtype = getattr(out, "dtype", dtype)
     dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else np.dtype(dtype)
-    if not is_supported(dtype):
-        raise NoKernel
     shape = list(parts[0].shape)
     shape[axis] = sum(part.shape[axis] for part in parts)
-    joined = device.empty(tuple(shape), dtype)
+    joined = allocate(device, tuple(shape), dtype, range(len(shape)))
     end = 0
     for part in parts:
         require_castable(part.dtype, dtype, casting)
@@ -175,27 +192,32 @@ def concatenate(
 
 @implements(np.stack, arrays=0)
 def stack(
-    device: Device, arrays: Sequence[Any], axis: int = 0, out: Any = None, *, dtype: Any = None
-) -> Array:
+    device: Device,
+    arrays: Sequence[ArrayLike],
+    axis: int = 0,
+    out: Out = None,
+    *,
+    dtype: Asked = None,
+) -> StridedArray:
     parts = [np.expand_dims(operand(device, array), axis) for array in arrays]
     return concatenate(device, parts, axis, out, dtype=dtype)
 
 
 @implements(np.hstack, arrays=0, for_matrix="matrix")
-def hstack(device: Device, tup: Sequence[Any], *, dtype: Any = None) -> Array:
+def hstack(device: Device, tup: Sequence[ArrayLike], *, dtype: Asked = None) -> StridedArray:
     parts = [_with_axes(operand(device, array), 1) for array in tup]
     return concatenate(device, parts, min(parts[0].ndim - 1, 1), dtype=dtype)
 
 
 @implements(np.vstack, arrays=0, for_matrix="matrix")
-def vstack(device: Device, tup: Sequence[Any], *, dtype: Any = None) -> Array:
+def vstack(device: Device, tup: Sequence[ArrayLike], *, dtype: Asked = None) -> StridedArray:
     return concatenate(
         device, [_with_axes(operand(device, array), 2) for array in tup], dtype=dtype
     )
 
 
 @implements(np.column_stack, arrays=0, for_matrix="matrix")
-def column_stack(device: Device, tup: Sequence[Any]) -> Array:
+def column_stack(device: Device, tup: Sequence[ArrayLike]) -> StridedArray:
     parts = [operand(device, array) for array in tup]
     return concatenate(
         device, [part if part.ndim > 1 else _with_axes(part, 2).T for part in parts], 1
@@ -203,12 +225,12 @@ def column_stack(device: Device, tup: Sequence[Any]) -> Array:
 
 
 @implements(np.append, arrays=2)
-def append(arr: Array, values: Array, axis: int | None = None) -> Array:
+def append(arr: StridedArray, values: StridedArray, axis: int | None = None) -> StridedArray:
     return concatenate(arr._device, (arr, values), axis)
 
 
 @implements(np.tile, for_matrix="matrix")
-def tile(A: Array, reps: Any) -> Array:
+def tile(A: StridedArray, reps: Sizes) -> StridedArray:
     counts = as_shape(reps)
     A = _with_axes(A, len(counts))
     pairs = list(zip((1,) * (A.ndim - len(counts)) + counts, A.shape, strict=True))

@@ -4,7 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,9 @@ class Region(NamedTuple):
     span: Span
 
 
-def call_coherently(primitive: Primitive, written: Sequence[int], arguments: Sequence[Any]) -> Any:
+def call_coherently(
+    primitive: Primitive, written: Sequence[int], arguments: Sequence[object]
+) -> object:
     """Call a primitive on regions, keeping their mirrors in step."""
     unwrapped = list(arguments)
     targets = []

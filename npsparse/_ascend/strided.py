@@ -1,14 +1,27 @@
 """The part of a device array that needs no kernel: where its elements are."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
+from numpy.typing import DTypeLike
 
 from npsparse._ascend.storage import Region, Storage
 from npsparse._core import Exporter, address_of, is_supported
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Device, DType, Shape
+
+if TYPE_CHECKING:
+    from npsparse._ascend.device import AscendDevice
+
+#: Arguments of NumPy's functions.
+Out: TypeAlias = Array | None
+Asked: TypeAlias = DTypeLike | None
+Axes: TypeAlias = int | Shape | None
+Function: TypeAlias = Callable[..., object]
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 LONG_DOUBLES = frozenset({np.dtype(np.longdouble), np.dtype(np.clongdouble)}) - {
     np.dtype(np.float64),
@@ -20,13 +33,13 @@ class NoKernel(Exception):
     """No kernel covers these arguments, and nothing has been written; the host must do the work."""
 
 
-def require_arithmetic(*dtypes: np.dtype[Any]) -> None:
+def require_arithmetic(*dtypes: DType) -> None:
     for dtype in dtypes:
         if not is_supported(dtype) or dtype in LONG_DOUBLES:
             raise NoKernel
 
 
-def require_castable(source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:
+def require_castable(source: DType, target: DType, casting: Casting) -> None:
     if not np.can_cast(source, target, casting):
         raise TypeError(
             f"Cannot cast array from {source!r} to {target!r} according to the rule {casting!r}"
@@ -37,9 +50,14 @@ class StridedArray(Exporter):
     """A layout over a storage. Operations are written against this, below the public classes."""
 
     _is_matrix: ClassVar[bool] = False
+    _host_class: ClassVar[type[np.ndarray]] = np.ndarray
 
     def __init__(
-        self, device: Device, storage: Storage, layout: np.ndarray, base: Array | None = None
+        self,
+        device: AscendDevice,
+        storage: Storage,
+        layout: np.ndarray,
+        base: StridedArray | None = None,
     ) -> None:
         self._device = device
         self._storage = storage
@@ -47,12 +65,12 @@ class StridedArray(Exporter):
         self._base = base
         self._writeable = True
 
-    @property
+    @property  # type: ignore[misc]
     def shape(self) -> Shape:
         return self._layout.shape
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> DType:
         return self._layout.dtype
 
     @property
@@ -70,14 +88,14 @@ class StridedArray(Exporter):
             return 0
         return address_of(self._layout) - address_of(self._storage.blank)
 
-    def _view(self, layout: np.ndarray, kind: type["StridedArray"] | None = None) -> Array:
+    def _view(self, layout: np.ndarray, kind: type[StridedArray] | None = None) -> StridedArray:
         """Return the elements that `layout`, a view of this array's own, stands for."""
         base = self if self._base is None else self._base
         view = (kind or type(self))(self._device, self._storage, layout, base)
         view._writeable = self._writeable
         return view
 
-    def _transposed(self, axes: Sequence[int]) -> Array:
+    def _transposed(self, axes: Sequence[int]) -> StridedArray:
         return self._view(self._layout.transpose(axes))
 
     def _region(self) -> Region:
@@ -93,7 +111,7 @@ class StridedArray(Exporter):
         if not self._writeable:
             raise ValueError("assignment destination is read-only")
 
-    def _overlaps(self, other: "StridedArray") -> bool:
+    def _overlaps(self, other: StridedArray) -> bool:
         return self._storage is other._storage and np.may_share_memory(self._layout, other._layout)
 
     def _export(self) -> np.ndarray:
@@ -108,7 +126,7 @@ class StridedArray(Exporter):
         host.flags.writeable = self._writeable
         return host
 
-    def _reimport(self, host: np.ndarray) -> Array | None:
+    def _reimport(self, host: np.ndarray) -> StridedArray | None:
         """Return the device view that matches `host`, if that is an aligned view of the mirror."""
         offset = self._storage.offset_in_mirror(host)
         if offset is None or any(step % host.itemsize for step in (offset, *host.strides)):
@@ -119,7 +137,7 @@ class StridedArray(Exporter):
         return view
 
 
-def is_matrix(value: Any) -> bool:
+def is_matrix(value: object) -> bool:
     return value._is_matrix if isinstance(value, StridedArray) else isinstance(value, np.matrix)
 
 

@@ -6,16 +6,20 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import allocate, assign, deliver, operand, sweep
 from npsparse._ascend.strided import (
+    Asked,
+    Casting,
     NoKernel,
+    Out,
     StridedArray,
     require_arithmetic,
     require_same_device,
 )
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64
 
 # The ufuncs that have kernels, by the dtypes of the loops that are covered: bool, integers, floats
@@ -46,7 +50,7 @@ _FACTORS = {
     **dict.fromkeys((np.deg2rad, np.radians), math.pi / 180),
     **dict.fromkeys((np.rad2deg, np.degrees), 180 / math.pi),
 }
-_UNCHANGED = {
+_UNCHANGED: dict[np.ufunc, str] = {
     np.positive: "ifdc",
     np.conjugate: "ifd",
     np.floor: "bi",
@@ -57,13 +61,13 @@ _SIMPLE_POWERS = {-1: np.reciprocal, 0.5: np.sqrt, 2: np.square}
 _WEAK = (int, float, complex)
 
 
-def _kind(dtype: np.dtype[Any]) -> str:
+def _kind(dtype: DType) -> str:
     return (
         "d" if dtype == FLOAT64 else {"b": "b", "i": "i", "u": "i", "c": "c"}.get(dtype.kind, "f")
     )
 
 
-def described(value: Any) -> Any:
+def described(value: object) -> Any:
     """Return an operand in a form that has a dtype, or as a Python number, which takes on one."""
     return (
         value
@@ -72,15 +76,15 @@ def described(value: Any) -> Any:
     )
 
 
-def shape_of(*values: Any) -> Shape:
+def shape_of(*values: object) -> Shape:
     """Return the shape to which described operands broadcast."""
     shapes = {getattr(value, "shape", ()) for value in values} - {()}
     return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
 
 
 def allocate_result(
-    device: Device, shape: Shape, dtype: np.dtype[Any], operands: Sequence[Array]
-) -> Array:
+    device: Device, shape: Shape, dtype: DType, operands: Sequence[StridedArray]
+) -> StridedArray:
     """Return a new array, in Fortran order if all the operands that have an order are."""
     by_columns = [
         abs(x._layout.strides[0]) < abs(x._layout.strides[-1])
@@ -92,14 +96,16 @@ def allocate_result(
 
 
 @lru_cache(maxsize=4096)
-def _resolve(ufunc: Any, given: tuple[Any, ...], dtype: Any, casting: Any) -> Any:
+def _resolve(
+    ufunc: Any, given: tuple[DType | type | None, ...], dtype: Asked, casting: Casting
+) -> tuple[DType, ...]:
     signature = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,) * ufunc.nout}
     return ufunc.resolve_dtypes(given, casting=casting, **signature)
 
 
 def loop_dtypes(
-    ufunc: Any, inputs: Sequence[Any], outs: Sequence[Any], dtype: Any, casting: Any
-) -> Any:
+    ufunc: np.ufunc, inputs: Sequence[Any], outs: Sequence[Out], dtype: Asked, casting: Casting
+) -> tuple[DType, ...]:
     """Return the dtypes of the loop that NumPy would use, or raise what it would raise."""
     given: list[Any] = [type(x) if type(x) in _WEAK else x.dtype for x in inputs]
     require_arithmetic(*[kind for kind in given if isinstance(kind, np.dtype)])
@@ -123,7 +129,7 @@ def _integers_made_comparable(inputs: list[Any]) -> list[Any]:
     return inputs
 
 
-def _simplify_power(ufunc: Any, inputs: list[Any], dtype: np.dtype[Any]) -> tuple[Any, list[Any]]:
+def _simplify_power(ufunc: np.ufunc, inputs: list[Any], dtype: DType) -> tuple[Any, list[Any]]:
     base, exponent = inputs
     number = None
     if not isinstance(exponent, StridedArray) and np.ndim(exponent) == 0:
@@ -143,7 +149,7 @@ def _simplify_power(ufunc: Any, inputs: list[Any], dtype: np.dtype[Any]) -> tupl
     return ufunc, inputs
 
 
-def _compute(ufunc: Any, out: Array, a: Array, b: Array) -> None:
+def _compute(ufunc: np.ufunc, out: StridedArray, a: StridedArray, b: StridedArray) -> None:
     """Fill `out`. All have the loop's dtypes; for one operand, `b` is `a`."""
     device, kind = out._device, _kind(a.dtype)
     if ufunc in _MIRRORED:
@@ -169,7 +175,7 @@ def _compute(ufunc: Any, out: Array, a: Array, b: Array) -> None:
         sweep(dense.map_values, out, (a, b), _SYNONYMS.get(ufunc, ufunc).__name__)
 
 
-def _check_out(device: Device, out: Any, shape: Shape) -> None:
+def _check_out(device: Device, out: Array, shape: Shape) -> None:
     if out.shape != shape:
         raise ValueError(
             f"non-broadcastable output operand with shape {out.shape} doesn't match the "
@@ -181,14 +187,14 @@ def _check_out(device: Device, out: Any, shape: Shape) -> None:
 
 def call(
     device: Device,
-    ufunc: Any,
-    inputs: Sequence[Any],
-    out: Sequence[Any] | None = None,
-    where: Any = True,
-    dtype: Any = None,
-    casting: Any = "same_kind",
-    **others: Any,
-) -> Any:
+    ufunc: np.ufunc,
+    inputs: Sequence[object],
+    out: Sequence[Out] | None = None,
+    where: ArrayLike = True,
+    dtype: Asked = None,
+    casting: Casting = "same_kind",
+    **others: object,
+) -> object:
     outs = out or (None,) * ufunc.nout
     if others or ufunc not in UFUNCS:
         raise NoKernel
@@ -209,7 +215,7 @@ def call(
     operands = [operand(device, value, kind) for value, kind in zip(inputs, loop, strict=False)]
     shape = shape_of(*operands, *outs, mask)
     parts = (np.floor_divide, np.remainder) if ufunc is np.divmod else (ufunc,)
-    results = []
+    results: list[Any] = []
     for part, target in zip(parts, outs, strict=True):
         if target is not None:
             _check_out(device, target, shape)
@@ -229,6 +235,6 @@ def call(
     return results[0] if len(parts) == 1 else tuple(results)
 
 
-def outer(device: Device, ufunc: Any, inputs: Sequence[Any], **keywords: Any) -> Any:
+def outer(device: Device, ufunc: np.ufunc, inputs: Sequence[ArrayLike], **keywords: Any) -> object:
     a, b = (operand(device, value) for value in inputs)
     return call(device, ufunc, (a[(..., *[None] * b.ndim)], b), **keywords)

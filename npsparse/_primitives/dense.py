@@ -4,15 +4,14 @@ They see three axes, whose sizes are `grid`. Reductions and selections act on th
 array in C order. Operations go by the names of NumPy's ufuncs.
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
-import numpy as np
+from npsparse._runtime.device import Array, Device, DType
 
-from npsparse._runtime.device import Array, Device
-
+_A = TypeVar("_A", bound=Array)
 Grid: TypeAlias = tuple[int, int, int]
 #: Some memory, and in elements the position of an operand's first element and its three strides.
-Strided: TypeAlias = tuple[Any, tuple[int, ...]]
+Strided: TypeAlias = tuple[object, tuple[int, ...]]
 
 
 def fill(device: Device, grid: Grid, out: Strided, value: bytes) -> None:
@@ -21,7 +20,7 @@ def fill(device: Device, grid: Grid, out: Strided, value: bytes) -> None:
     device.primitives["fill"](grid, *out, low, high)
 
 
-def iota(device: Device, start: int, step: int, size: int, dtype: np.dtype[Any]) -> Array:
+def iota(device: Device, start: int, step: int, size: int, dtype: DType) -> Array:
     """Return start + i * step for each i below `size`, as int32 or int64."""
     return device.primitives["iota"](start, step, size, dtype)
 
@@ -53,7 +52,7 @@ def compare(device: Device, grid: Grid, out: Strided, a: Strided, b: Strided, uf
     device.primitives["compare"](grid, *out, *a, *b, ufunc)
 
 
-def reduce(device: Device, ufunc: str, source: Array, grid: Grid) -> Array:
+def reduce(device: Device, ufunc: str, source: _A, grid: Grid) -> _A:
     """Reduce an axis that is not empty, in an order that only `grid` decides."""
     return device.primitives["reduce"](ufunc, source, grid)
 
@@ -71,12 +70,12 @@ def dot(device: Device, grid: Grid, a: Strided, b: Strided) -> Array:
     return device.primitives["dot"](grid, *a, *b)
 
 
-def resolve_positions(device: Device, positions: Array, length: int) -> Array:
+def resolve_positions(device: Device, positions: _A, length: int) -> _A:
     """Return int64 positions, negative ones counted from the end; one outside is an IndexError."""
     return device.primitives["resolve_positions"](positions, length)
 
 
-def gather(device: Device, source: Array, grid: Grid, positions: Array) -> Array:
+def gather(device: Device, source: _A, grid: Grid, positions: Array) -> _A:
     """Return source[:, positions, :], for resolved positions."""
     return device.primitives["gather"](source, grid, positions)
 
@@ -86,11 +85,11 @@ def scatter(device: Device, out: Array, grid: Grid, positions: Array, values: St
     device.primitives["scatter"](out, grid, positions, *values)
 
 
-def compact(device: Device, mask: Array) -> Array:
+def compact(device: Device, mask: _A) -> _A:
     """Return the int64 positions where `mask` is true. Waits."""
     return device.primitives["compact"](mask)
 
 
-def searchsorted(device: Device, ascending: Array, values: Array, right: bool) -> Array:
+def searchsorted(device: Device, ascending: Array, values: _A, right: bool) -> _A:
     """Return where each value would go, before its equals or, with `right`, after them."""
     return device.primitives["searchsorted"](ascending, values, right)

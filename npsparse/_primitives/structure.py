@@ -1,8 +1,8 @@
 """Primitives that check, convert, sort, select from and combine compressed matrices."""
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, DType
 
 #: indptr, indices and data. indptr runs from 0 to len(indices), which is len(data).
 Compressed: TypeAlias = tuple[Array, Array, Array]
@@ -135,6 +135,6 @@ def to_dense(
     device.primitives["to_dense"](*matrix, columns, out, *strides, base)
 
 
-def from_dense(device: Device, dense: Array, rows: int, columns: int, index: Any) -> Compressed:
+def from_dense(device: Device, dense: Array, rows: int, columns: int, index: DType) -> Compressed:
     """Return the non-zeros of a row-major array, with indices of at least dtype `index`. Waits."""
     return device.primitives["from_dense"](dense, rows, columns, index)

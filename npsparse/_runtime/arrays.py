@@ -1,28 +1,28 @@
 """Small operations on a device's dense arrays, and telling kinds of operand apart."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
 
 
-def is_dense(operand: Any) -> bool:
+def is_dense(operand: object) -> TypeGuard[Array]:
     """Return whether `operand` is a NumPy array or a device's."""
     return isinstance(operand, np.ndarray) or (
         device_of(operand) is not None and not issparse(operand)
     )
 
 
-def is_scalar(operand: Any) -> bool:
+def is_scalar(operand: object) -> bool:
     return np.isscalar(operand) or (is_dense(operand) and operand.ndim == 0)
 
 
-def is_dense_matrix(operand: Any) -> bool:
+def is_dense_matrix(operand: object) -> bool:
     """Return whether `operand` behaves as `np.matrix` does."""
     return hasattr(type(operand), "A1")
 
@@ -31,7 +31,7 @@ def scalar_value(operand: Any) -> Any:
     return operand[()] if is_dense(operand) else operand
 
 
-def dense_operand(operand: Any, device: Device) -> Array:
+def dense_operand(operand: Any, device: Device) -> Array | None:
     """Return an array-like as a plain array on `device`; None for an object of another kind."""
     if device_of(operand) is None:
         operand = np.asarray(operand)
@@ -43,22 +43,22 @@ def dense_operand(operand: Any, device: Device) -> Array:
     return device.asarray(operand)
 
 
-def may_alias(values: Any, device: Device) -> bool:
+def may_alias(values: object, device: Device) -> bool:
     """Return whether `device.asarray(values)` may share memory with what the caller holds."""
     return (device_of(values) or CPU) is device and not isinstance(values, (list, tuple, range))
 
 
-def cast(device: Device, array: Array, dtype: np.dtype[Any]) -> Array:
+def cast(device: Device, array: Array, dtype: DType) -> Array:
     """Return `array` itself if it has `dtype`, else a converted copy."""
     return array if array.dtype == dtype else copy_of(device, array, dtype)
 
 
-def total(data: Array) -> Any:
+def total(data: Array) -> np.generic:
     """Return the sum in the values' own dtype. NumPy would round bfloat16 after every term."""
     return data.sum(dtype=accumulator(data.dtype)).astype(data.dtype)
 
 
-def copy_of(device: Device, array: Array, dtype: np.dtype[Any] | None = None) -> Array:
+def copy_of(device: Device, array: Array, dtype: DType | None = None) -> Array:
     """Return a C-contiguous copy, in memory from the device's pool."""
     result = device.empty(array.shape, array.dtype if dtype is None else dtype)
     result[...] = array

@@ -2,12 +2,11 @@
 
 import math
 import operator
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from npsparse._runtime.device import Array, Device, Order, Shape, load_backend
+from npsparse._runtime.device import Array, Dense, Device, Order, Shape, load_backend
 from npsparse._runtime.host_array import HostArray, HostMatrix
 from npsparse._runtime.threads import MOST_THREADS, initial_threads, register_with_threadpoolctl
 
@@ -26,7 +25,7 @@ class CpuDevice(Device):
             raise ImportError("this installation of npsparse lacks its cpu backend; reinstall it")
         self.primitives = primitives
 
-    def asarray(self, values: Any, dtype: DTypeLike | None = None) -> Array:
+    def asarray(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
         array = np.asarray(values, dtype)
         return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
@@ -41,8 +40,8 @@ class CpuDevice(Device):
     def arange(self, start: int, stop: int, step: int = 1, dtype: DTypeLike = np.int64) -> Array:
         return np.arange(start, stop, step, dtype=dtype)
 
-    def public(self, array: Array, matrix: bool = False) -> Any:
-        return array.view(HostMatrix if matrix else HostArray)
+    def public(self, array: Array, matrix: bool = False) -> Dense:
+        return array.view(HostMatrix if matrix else HostArray)  # type: ignore[return-value]
 
     def to_host(self, array: Array) -> np.ndarray:
         return np.asarray(array)

@@ -96,7 +96,9 @@ class Device(ABC):
         """Nothing on the host, where doctests and SciPy's own tests expect SciPy's `repr`."""
         return "" if self.is_host else f" on {self.name}"
 
-    def full(self, shape: int | Shape, value: Scalar, dtype: DTypeLike, order: Order = "C") -> Array:
+    def full(
+        self, shape: int | Shape, value: Scalar, dtype: DTypeLike, order: Order = "C"
+    ) -> Array:
         array = self.empty(shape, dtype, order)
         array.fill(value)
         return array

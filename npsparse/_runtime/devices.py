@@ -9,10 +9,10 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Array, Device, backend_path
+from npsparse._runtime.device import Array, Dense, Device, backend_path
 from npsparse._runtime.dtypes import as_dtype, check_dtype
 from npsparse._runtime.host_array import HostArray, HostMatrix
 from npsparse._runtime.profile import holding
@@ -108,7 +108,7 @@ def synchronize() -> None:
         _opened[name].synchronize()
 
 
-def device_of(operand: Any) -> Device | None:
+def device_of(operand: object) -> Device | None:
     """Return where one of our matrices or dense arrays lives; None for host data."""
     if type(operand) is np.ndarray:
         return None
@@ -118,7 +118,7 @@ def device_of(operand: Any) -> Device | None:
     return device if isinstance(device, Device) else None
 
 
-def common_device(*operands: Any, beside: Device | None = None) -> Device:
+def common_device(*operands: object, beside: Device | None = None) -> Device:
     """Return the one device of `beside` and the operands that have one, else the current one."""
     found = beside
     for operand in operands:
@@ -133,15 +133,15 @@ def common_device(*operands: Any, beside: Device | None = None) -> Device:
     return found or current_device()
 
 
-def move(values: Any, device: Device, dtype: DTypeLike | None = None) -> Array:
+def move(values: ArrayLike, device: Device, dtype: DTypeLike | None = None) -> Array:
     """Return dense values from anywhere as a plain array on `device`."""
     source = device_of(values)
     if source is not None and source is not device:
-        values = source.to_host(values)
+        values = source.to_host(values)  # type: ignore[arg-type]
     return device.asarray(values, dtype)
 
 
-def asarray(values: Any, dtype: DTypeLike | None = None, device: str | None = None) -> Any:
+def asarray(values: ArrayLike, dtype: DTypeLike | None = None, device: str | None = None) -> Dense:
     """Return `values` as a dense array on a device, copying only if need be.
 
     Without `device`, one of our arrays stays where it is and host data goes to the current device.

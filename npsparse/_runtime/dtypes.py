@@ -1,24 +1,29 @@
 """Which dtypes matrices hold, and how they combine."""
 
+from __future__ import annotations
+
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from npsparse._core import DTYPE_NAMES, bfloat16, is_bfloat16, is_supported
 
+if TYPE_CHECKING:
+    from npsparse._runtime.device import DType
+
 BOOL, INT32, INT64 = np.dtype(bool), np.dtype(np.int32), np.dtype(np.int64)
 FLOAT16, FLOAT32, FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
 INT32_MAX = 2**31 - 1
 
 
-def as_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+def as_dtype(dtype: DTypeLike) -> DType:
     """Return `np.dtype(dtype)`, which by itself knows "bfloat16" only once ml_dtypes is loaded."""
     return bfloat16() if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype)
 
 
-def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> np.dtype[Any]:
+def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> DType:
     """Return `dtype` in native byte order, or raise `error` if no matrix can hold it."""
     checked = as_dtype(dtype)
     if not checked.isnative:
@@ -31,21 +36,21 @@ def check_dtype(dtype: DTypeLike, error: type[Exception] = ValueError) -> np.dty
     return checked
 
 
-def is_half(dtype: np.dtype[Any]) -> bool:
+def is_half(dtype: DType) -> bool:
     return dtype.itemsize == 2 and (dtype == FLOAT16 or is_bfloat16(dtype))
 
 
-def is_inexact(dtype: np.dtype[Any]) -> bool:
+def is_inexact(dtype: DType) -> bool:
     return dtype.kind in "fc" or is_bfloat16(dtype)
 
 
-def accumulator(dtype: np.dtype[Any]) -> np.dtype[Any]:
+def accumulator(dtype: DType) -> DType:
     """Return the dtype in which `dtype` is summed, which is also the one that SciPy can hold."""
     return FLOAT32 if is_half(dtype) else dtype
 
 
 @lru_cache(maxsize=1024)
-def promote(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
+def promote(first: DType, second: DType) -> DType:
     """Return the dtype of a sum or product of arrays of two dtypes."""
     for dtype in (first, second):
         check_dtype(dtype, TypeError)
@@ -56,7 +61,7 @@ def promote(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(first, second)
 
 
-def index_dtype(largest: int, *dtypes: np.dtype[Any]) -> np.dtype[Any]:
+def index_dtype(largest: int, *dtypes: DType) -> DType:
     """Return int32 if it holds `largest` and every value of each of `dtypes`, else int64."""
     if largest > INT32_MAX:
         return INT64

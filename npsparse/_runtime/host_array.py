@@ -1,8 +1,9 @@
 """Dense results on `cpu`: NumPy's own arrays, with `.get()` and `.device` added."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._runtime.dlpack import host_capsule
 
@@ -14,13 +15,15 @@ class HostArray(np.ndarray):
         """Return a plain NumPy array; with `copy=False` it shares this one's memory."""
         return np.array(self, copy=copy)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: ArrayLike) -> Any:
         # Python lets np.matrix go first only against its own base class.
         if isinstance(other, np.matrix):
             return _with_get(other.__rmul__(self))
         return np.ndarray.__mul__(self, other)
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(
+        self, array: np.ndarray, context: Any = None, return_scalar: bool = False
+    ) -> Any:
         if return_scalar:
             return array[()]
         return super().__array_wrap__(array, context, return_scalar)
@@ -28,7 +31,7 @@ class HostArray(np.ndarray):
     def __dlpack__(self, **options: Any) -> Any:
         return host_capsule(np.asarray(self), **options)
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         return self.get(copy=False).__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
@@ -45,7 +48,7 @@ class HostMatrix(np.matrix):
     # np.matrix builds its products as plain matrices, and outranks other subclasses when mixed.
     __array_priority__ = 10.05
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: ArrayLike) -> Any:
         return _with_get(super().__mul__(other))
 
     @property
@@ -67,7 +70,7 @@ class HostMatrix(np.matrix):
     def __dlpack__(self, **options: Any) -> Any:
         return host_capsule(np.asarray(self), **options)
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         return self.get(copy=False).__reduce_ex__(protocol)
 
     def __repr__(self) -> str:

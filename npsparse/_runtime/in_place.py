@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from npsparse._runtime.arrays import contiguous, is_dense, may_alias
 from npsparse._runtime.device import Array, Device
@@ -10,7 +9,7 @@ from npsparse._runtime.devices import device_of
 
 
 @contextmanager
-def modifying(target: Any, device: Device, name: str) -> Iterator[Array]:
+def modifying(target: object, device: Device, name: str) -> Iterator[Array]:
     """Yield `target` as a contiguous array on `device`, and write it back if that is a copy."""
     if not is_dense(target) or not target.flags.writeable:
         raise ValueError(f"{name} is modified in place, so it must be a writable array")

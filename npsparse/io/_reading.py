@@ -24,7 +24,9 @@ class _Body:
         self._gaps = [np.empty(0, np.int64)]
         self._count = 0
         has_coordinates = header.format == "coordinate"
-        self.coords = (np.empty(0, index_dtype(max(header.shape))),) * 2 * has_coordinates
+        self.coords: tuple[np.ndarray, ...] = (
+            (np.empty(0, index_dtype(max(header.shape))),) * 2 * has_coordinates
+        )
         self.values = np.empty(0, FIELDS[header.field])
 
         promise = f"the header promises {header.listed:,} entries"

@@ -66,7 +66,7 @@ class System:
         start = self._start(x0, shape)
         self._starts_at_zero = start is None or self.b_norm == 0
         zeros = device.zeros(shape[0], vectors.dtype)
-        self.x = zeros if self._starts_at_zero else copy_of(device, start)
+        self.x = zeros if start is None or self._starts_at_zero else copy_of(device, start)
 
     def _start(self, x0: Any, shape: tuple[int, ...]) -> Array | None:
         if x0 is None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from npsparse._runtime.arrays import cast, contiguous
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact, promote
 from npsparse.linalg._operators import Product
@@ -13,7 +13,7 @@ from npsparse.linalg._operators import Product
 
 def working_dtype(*dtypes: Any) -> np.dtype[Any]:
     """Return the LAPACK dtype in which operands of `dtypes` are solved for."""
-    result = np.dtype(np.float32)
+    result: DType = np.dtype(np.float32)
     for dtype in map(np.dtype, dtypes):
         result = promote(result, accumulator(dtype) if is_inexact(dtype) else FLOAT64)
     return {"g": FLOAT64, "G": np.dtype(complex)}.get(result.char, result)
