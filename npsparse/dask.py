@@ -5,16 +5,18 @@ import uuid
 from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate, pairwise, product
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._construct.stacking import hstack, vstack
 from npsparse._interop.extras import needing
+from npsparse._runtime.device import Array, DType
 from npsparse._runtime.devices import asnumpy, get_device
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
+from npsparse._sparse.formats import Operand, SparseOperand
 from npsparse._sparse.products import check_inner
 
 with needing("dask"):
@@ -24,6 +26,9 @@ with needing("dask"):
 
 __all__ = ["from_matrix", "matmul"]
 
+_Block: TypeAlias = Sparse | Array
+_T = TypeVar("_T")
+
 # The most blocks that one task takes from an operand, which bounds a worker's memory.
 _FAN_IN = 8
 
@@ -31,18 +36,18 @@ _FAN_IN = 8
 class _JoinedByCaller(da.Array):
     """Dask's own `compute` joins the blocks in a task, so one worker would hold them all."""
 
-    def compute(self, **options: Any) -> Any:
+    def compute(self, **options: object) -> object:
         blocks = compute_as_if_collection(da.Array, self.dask, self.__dask_keys__(), **options)
         join, arguments = self.__dask_postcompute__()
         return join(blocks, *arguments)
 
 
-def _here(block: Any) -> Sparse:
+def _here(block: object) -> Sparse:
     """Return a sparse block as csr on this worker's own device."""
     return csr_array(block, device=get_device())
 
 
-def _empty_block(dtype: np.dtype[Any]) -> Sparse:
+def _empty_block(dtype: DType) -> Sparse:
     return csr_array((0, 0), dtype=dtype, device="cpu")
 
 
@@ -50,7 +55,9 @@ def _spans(sizes: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
-def from_matrix(A: Any, chunks: Any) -> da.Array:
+def from_matrix(
+    A: SparseOperand, chunks: int | str | Sequence[object] | dict[int, object]
+) -> da.Array:
     """Return a Dask array of `csr_array` blocks that hold a copy of the sparse matrix `A`.
 
     `chunks` is as in `dask.array.from_array`. Each block goes to the current device of the worker
@@ -63,17 +70,17 @@ def from_matrix(A: Any, chunks: Any) -> da.Array:
     if A.ndim != 2:
         raise ValueError(f"A must have two axes, got shape {A.shape}")
     host = csr_array(A, device="cpu")
-    chunks = da.core.normalize_chunks(chunks, host.shape, dtype=host.dtype)
+    sizes = da.core.normalize_chunks(chunks, host.shape, dtype=host.dtype)
     name = f"from-matrix-{uuid.uuid4().hex}"
-    graph: dict[Any, Any] = {}
-    for i, rows in enumerate(_spans(chunks[0])):
+    graph: dict[object, object] = {}
+    for i, rows in enumerate(_spans(sizes[0])):
         panel = host[rows]
-        for j, columns in enumerate(_spans(chunks[1])):
+        for j, columns in enumerate(_spans(sizes[1])):
             graph[name, i, j] = (_here, panel[:, columns])
-    return da.Array(graph, name, chunks, meta=_empty_block(host.dtype))
+    return da.Array(graph, name, sizes, meta=_empty_block(host.dtype))
 
 
-def _is_sparse(operand: Any) -> bool:
+def _is_sparse(operand: object) -> bool:
     return issparse(operand._meta if isinstance(operand, da.Array) else operand)
 
 
@@ -88,7 +95,7 @@ def _blocked(operand: Any, inner_axis: int, inner_chunks: tuple[int, ...]) -> da
     return da.from_array(operand, chunks)
 
 
-def _panel(blocks: list[Any], inner_axis: int) -> Any:
+def _panel(blocks: list[_Block], inner_axis: int) -> _Block:
     if not issparse(blocks[0]):
         return np.concatenate([np.asarray(asnumpy(block)) for block in blocks], inner_axis)
     if len(blocks) == 1:
@@ -96,20 +103,22 @@ def _panel(blocks: list[Any], inner_axis: int) -> Any:
     return (hstack if inner_axis else vstack)([_here(block) for block in blocks], format="csr")
 
 
-def _multiply_panels(left: list[Any], right: list[Any]) -> Any:
+def _multiply_panels(left: list[_Block], right: list[_Block]) -> _Block:
     result = _panel(left, -1) @ _panel(right, 0)
     return result if issparse(result) else asnumpy(result)
 
 
-def _add_blocks(blocks: list[Any]) -> Any:
+def _add_blocks(blocks: list[_Block]) -> _Block:
     return reduce(operator.add, map(_here, blocks) if issparse(blocks[0]) else blocks)
 
 
-def _groups(items: list[Any]) -> list[list[Any]]:
+def _groups(items: list[_T]) -> list[list[_T]]:
     return [items[start : start + _FAN_IN] for start in range(0, len(items), _FAN_IN)]
 
 
-def _add_tree(graph: dict[Any, Any], key: tuple[Any, ...], tasks: list[Any]) -> None:
+def _add_tree(
+    graph: dict[object, object], key: tuple[object, ...], tasks: Sequence[object]
+) -> None:
     """Put in `graph`, under `key`, the sum of the tasks' results."""
     name, *place = key
     level = 0
@@ -138,7 +147,7 @@ def _checked_operands(a: Any, b: Any) -> tuple[da.Array, da.Array]:
     return _blocked(a, a.ndim - 1, b.chunks[0]), b
 
 
-def _product_meta(a: da.Array, b: da.Array) -> Any:
+def _product_meta(a: da.Array, b: da.Array) -> _Block:
     left, right = (
         _empty_block(x.dtype) if _is_sparse(x) else np.empty((0,) * x.ndim, x.dtype) for x in (a, b)
     )
@@ -146,7 +155,7 @@ def _product_meta(a: da.Array, b: da.Array) -> Any:
     return meta if issparse(meta) else asnumpy(meta)
 
 
-def matmul(a: Any, b: Any) -> da.Array:
+def matmul(a: da.Array | Operand, b: da.Array | Operand) -> da.Array:
     """Return `a @ b` as a Dask array, multiplied block by block on each worker's own device.
 
     One operand is a Dask array and one is sparse; the other may be sparse or dense, in Dask or in
@@ -155,7 +164,7 @@ def matmul(a: Any, b: Any) -> da.Array:
     a, b = _checked_operands(a, b)
     name = f"matmul-{da.core.tokenize('npsparse', a.name, b.name)}"
     inner = _groups(list(range(b.numblocks[0])))
-    graph: dict[Any, Any] = {}
+    graph: dict[object, object] = {}
     for i, j in product(np.ndindex(a.numblocks[:-1]), np.ndindex(b.numblocks[1:])):
         terms = [
             (_multiply_panels, [(a.name, *i, k) for k in ks], [(b.name, k, *j) for k in ks])

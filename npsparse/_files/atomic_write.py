@@ -1,10 +1,14 @@
 """Writing a file so that a failure leaves what was there before."""
 
+import io
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import IO, BinaryIO, TypeAlias
+
+#: A path, or an open binary file.
+File: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes] | io.IOBase
 
 
 @contextmanager

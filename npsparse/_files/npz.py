@@ -15,13 +15,14 @@ from numpy.lib import format as npy
 from scipy.sparse import issparse, sparray
 
 from npsparse._builders.base import as_builder
-from npsparse._files.atomic_write import atomic_write
+from npsparse._files.atomic_write import File, atomic_write
 from npsparse._runtime.arrays import index_array
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Shape
+from npsparse._runtime.device import DType, Shape
 from npsparse._runtime.dtypes import accumulator, as_dtype, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
+from npsparse._sparse.formats import SparseOperand
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
 
 #: Names a 16-bit dtype whose values are stored as float32. SciPy ignores it.
@@ -65,7 +66,7 @@ def _members_of(matrix: Any) -> dict[str, Any]:
     return {**members, "data": data.astype(accumulator(data.dtype), copy=False)}
 
 
-def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
+def save_npz(file: File, matrix: SparseOperand, compressed: bool = True) -> None:
     """Write a csr, csc, coo, dia or bsr matrix to a file that SciPy can also read.
 
     `file` is an open binary file, or a path, to which ".npz" is added if it lacks that. If saving
@@ -75,14 +76,15 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
         raise TypeError(f"save_npz takes a sparse matrix, got {type(matrix).__name__}")
     if matrix.format not in _INDEX_MEMBERS:
         raise NotImplementedError(f"the {matrix.format} format cannot be saved; use tocsr() first")
-    members = _members_of(matrix) | {"format": matrix.format.encode(), "shape": matrix.shape}
+    members = _members_of(matrix)
+    members.update(format=matrix.format.encode(), shape=matrix.shape)
     if isinstance(matrix, sparray):
         members["_is_array"] = True
     if is_half(matrix.dtype):
         members[_HALF_MEMBER] = matrix.dtype.name.encode()
     save = np.savez_compressed if compressed else np.savez
     if hasattr(file, "write"):
-        save(file, **members)
+        save(file, **members)  # type: ignore[arg-type]
         return
     with atomic_write(os.fsdecode(file).removesuffix(".npz") + ".npz") as draft:
         save(draft, **members)
@@ -90,7 +92,7 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
 
 class _Declared(NamedTuple):
     shape: Shape
-    dtype: np.dtype[Any]
+    dtype: DType
 
     @property
     def nbytes(self) -> int:
@@ -206,7 +208,7 @@ def _load(archive: _Archive, max_bytes: float | None) -> Sparse:
     return matrix
 
 
-def load_npz(file: Any, *, max_bytes: float | None = 2**34) -> Sparse:
+def load_npz(file: File, *, max_bytes: float | None = 2**34) -> Sparse:
     """Read what npsparse or SciPy saved, from a path or an open file, to the current device.
 
     Nothing is ever unpickled. ValueError is raised for a damaged file or an invalid structure, and,
@@ -215,6 +217,6 @@ def load_npz(file: Any, *, max_bytes: float | None = 2**34) -> Sparse:
     """
     with nullcontext(file) if hasattr(file, "read") else open(os.fspath(file), "rb") as opened:
         try:
-            return _load(_Archive(opened), max_bytes)
+            return _load(_Archive(opened), max_bytes)  # type: ignore[arg-type]
         except _DAMAGE as error:
             raise ValueError(f"{file!r} is not an npz file, or is damaged: {error}") from error

@@ -7,7 +7,8 @@ own imports instead.
 
 import pickle
 from collections.abc import Sequence
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from npsparse._construct.stacking import hstack, vstack
 from npsparse._interop.extras import after_import
@@ -29,21 +30,21 @@ def _concatenate(blocks: Sequence[Sparse], axis: int = 0) -> Sparse:
     return (vstack, hstack)[axis](blocks, format="csr")
 
 
-def _tensordot(a: Any, b: Any, axes: tuple[Sequence[int], Sequence[int]]) -> Any:
+def _tensordot(a: object, b: object, axes: tuple[Sequence[int], Sequence[int]]) -> None:
     raise TypeError("multiply Dask arrays of npsparse blocks with npsparse.dask.matmul(a, b)")
 
 
-def _take(matrix: Sparse, positions: Any, axis: int = 0) -> Sparse:
+def _take(matrix: Sparse, positions: ArrayLike, axis: int = 0) -> Sparse:
     return matrix.tocsr()[(*[slice(None)] * axis, positions)]
 
 
-def _serialize(matrix: Sparse) -> tuple[dict[str, Any], list[Any]]:
+def _serialize(matrix: Sparse) -> tuple[dict[str, object], list[bytes | memoryview]]:
     buffers: list[pickle.PickleBuffer] = []
     body = pickle.dumps(matrix.to_device("cpu"), protocol=5, buffer_callback=buffers.append)
     return {}, [body, *(buffer.raw() for buffer in buffers)]
 
 
-def _deserialize(header: dict[str, Any], frames: list[Any]) -> Sparse:
+def _deserialize(header: dict[str, object], frames: list[bytes | memoryview]) -> Sparse:
     matrix = pickle.loads(frames[0], buffers=frames[1:])
     return matrix.to_device(get_device())
 

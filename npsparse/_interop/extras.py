@@ -2,11 +2,10 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
 
 
 @contextmanager
@@ -38,7 +37,9 @@ class _Watcher:
     def __init__(self, actions: Mapping[str, Callable[[], None]]) -> None:
         self._actions = actions
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if name not in self._actions:
             return None
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]

@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from scipy.sparse import issparse
+from numpy.typing import ArrayLike
 
 from npsparse._primitives import linear as primitives
 from npsparse._runtime.arrays import cast, dense_operand
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Dense, Device, Shape
 from npsparse._runtime.devices import common_device, find_device
 from npsparse._runtime.dtypes import FLOAT16
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
+from npsparse._sparse.formats import Operand, SparseOperand, issparse
 
 
-def linear(x: Any, weight: Any) -> Any:
+def linear(x: ArrayLike, weight: Operand) -> Dense:
     """Return `x @ weight.T`, for x of shape (M, K) and a weight of shape (N, K).
 
     A dense weight and x must be float16; the sums are float32, and the result is float16. A sparse
@@ -28,7 +30,7 @@ def linear(x: Any, weight: Any) -> Any:
 class Linear:
     """`linear` with a fixed weight, which is copied and put in the device's layout once."""
 
-    def __init__(self, weight: Any) -> None:
+    def __init__(self, weight: Operand) -> None:
         self._device = device = common_device(weight)
         self._weight: Any
         if issparse(weight):
@@ -36,20 +38,20 @@ class Linear:
         else:
             weight = _as_float16(device, _dense(device, weight, "weight"), "weight")
             self._weight = primitives.pack_weight(device, weight)
-        self._shape: tuple[int, int] = weight.shape
+        self._shape = weight.shape
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: ArrayLike) -> Dense:
         """Return `x @ weight.T`."""
         if issparse(self._weight):
             return _by_sparse(self._device, x, self._weight)
         return _by_dense(self._device, x, self._weight, self._shape, packed=True)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_device": self._device.name}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if issparse(self._weight):
+        if issparse(state["_weight"]):
             self._device = self._weight._device
         else:
             # No other device will do, since the weight is in this one's layout.
@@ -60,21 +62,21 @@ class Linear:
         return f"<Linear with a weight of shape {self._shape} on {self._device.name}>"
 
 
-def _by_dense(device: Device, x: Any, weight: Array, shape: tuple[int, int], packed: bool) -> Any:
+def _by_dense(device: Device, x: ArrayLike, weight: Array, shape: Shape, packed: bool) -> Dense:
     x = _as_float16(device, _input(device, x, shape), "x")
     return device.public(primitives.linear(device, x, weight, shape[0], packed))
 
 
-def _by_sparse(device: Device, x: Any, weight: Any) -> Any:
+def _by_sparse(device: Device, x: ArrayLike, weight: Sparse) -> Dense:
     return (weight @ _input(device, x, weight.shape).T).T
 
 
-def _sparse_weight(device: Device, weight: Any, copy: bool) -> Any:
+def _sparse_weight(device: Device, weight: SparseOperand, copy: bool) -> Sparse:
     _require_two_axes(weight, "weight")
     return csr_array(weight, copy=copy, device=device.name)
 
 
-def _input(device: Device, x: Any, weight_shape: tuple[int, int]) -> Array:
+def _input(device: Device, x: ArrayLike, weight_shape: Shape) -> Array:
     x = _dense(device, x, "x")
     if x.shape[1] != weight_shape[1]:
         raise ValueError(
@@ -84,7 +86,7 @@ def _input(device: Device, x: Any, weight_shape: tuple[int, int]) -> Array:
     return x
 
 
-def _dense(device: Device, operand: Any, name: str) -> Array:
+def _dense(device: Device, operand: Operand, name: str) -> Array:
     array = None if issparse(operand) else dense_operand(operand, device)
     if array is None:
         raise TypeError(f"{name} must be a dense array, got {type(operand).__name__}")
@@ -92,7 +94,7 @@ def _dense(device: Device, operand: Any, name: str) -> Array:
     return array
 
 
-def _require_two_axes(operand: Any, name: str) -> None:
+def _require_two_axes(operand: SparseOperand | Array, name: str) -> None:
     if operand.ndim != 2:
         raise ValueError(f"{name} must have two dimensions, got shape {operand.shape}")
 

@@ -4,17 +4,18 @@ import operator
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from npsparse._primitives import products
 from npsparse._runtime.arrays import cast, copy_of, dense_operand, is_dense, is_scalar, scalar_value
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Dense, Device, DType
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import FLOAT32, FLOAT64, accumulator, is_inexact, promote
 from npsparse._runtime.in_place import modifying
 
 
-def _vector(values: Any, device: Device, name: str) -> Array:
+def _vector(values: ArrayLike, device: Device, name: str) -> Array:
     if not isinstance(values, np.ndarray) and issparse(values):
         raise ValueError(f"{name} must be dense, got {type(values).__name__}; or use A.spr")
     array = dense_operand(values, device)
@@ -23,7 +24,7 @@ def _vector(values: Any, device: Device, name: str) -> Array:
     return array
 
 
-def _is_plain(values: Any, device: Device, dtype: np.dtype[Any] | None) -> bool:
+def _is_plain(values: Any, device: Device, dtype: DType | None) -> bool:
     """Return whether the cpu kernel can read and write `values` as they are."""
     return (
         device.is_host
@@ -34,7 +35,7 @@ def _is_plain(values: Any, device: Device, dtype: np.dtype[Any] | None) -> bool:
     )
 
 
-def _holding(alpha: Any, dtype: np.dtype[Any]) -> np.dtype[Any]:
+def _holding(alpha: Any, dtype: np.dtype[Any]) -> DType:
     """Return `dtype`, or float32 if it has 16 bits and would round `alpha`."""
     wide = accumulator(dtype)
     if wide == dtype:
@@ -44,7 +45,7 @@ def _holding(alpha: Any, dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _packed_update(
-    dtype: np.dtype[Any] | None,
+    dtype: DType | None,
     n: int,
     alpha: Any,
     x: Any,
@@ -53,7 +54,7 @@ def _packed_update(
     offx: int,
     lower: int,
     overwrite_ap: int,
-) -> Any:
+) -> Dense:
     n, incx, offx = map(operator.index, (n, incx, offx))
     if n < 0:
         raise ValueError(f"n must not be negative, got {n}")
@@ -121,14 +122,14 @@ def _packed_update(
 
 def spr(
     n: int,
-    alpha: Any,
-    x: Any,
-    ap: Any,
+    alpha: ArrayLike,
+    x: ArrayLike,
+    ap: ArrayLike,
     incx: int = 1,
     offx: int = 0,
     lower: int = 0,
     overwrite_ap: int = 0,
-) -> Any:
+) -> Dense:
     """Return `alpha * x * x.T + ap` for a symmetric matrix of order `n` packed by columns.
 
     `ap` holds the upper triangle, or with `lower` the lower one. `x` is read from `offx` with
@@ -141,27 +142,27 @@ def spr(
 
 def sspr(
     n: int,
-    alpha: Any,
-    x: Any,
-    ap: Any,
+    alpha: ArrayLike,
+    x: ArrayLike,
+    ap: ArrayLike,
     incx: int = 1,
     offx: int = 0,
     lower: int = 0,
     overwrite_ap: int = 0,
-) -> Any:
+) -> Dense:
     """Return what `spr` does, computed in float32."""
     return _packed_update(FLOAT32, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
 
 
 def dspr(
     n: int,
-    alpha: Any,
-    x: Any,
-    ap: Any,
+    alpha: ArrayLike,
+    x: ArrayLike,
+    ap: ArrayLike,
     incx: int = 1,
     offx: int = 0,
     lower: int = 0,
     overwrite_ap: int = 0,
-) -> Any:
+) -> Dense:
     """Return what `spr` does, computed in float64."""
     return _packed_update(FLOAT64, n, alpha, x, ap, incx, offx, lower, overwrite_ap)

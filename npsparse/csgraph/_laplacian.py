@@ -1,16 +1,17 @@
 """The graph Laplacian, computed on the graph's device."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import issparse
 
 from npsparse._runtime.arrays import cast, copy_of
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Dense, Device
 from npsparse._runtime.devices import common_device, move
 from npsparse._runtime.dtypes import FLOAT64, is_inexact
-from npsparse._sparse.base import on_device
+from npsparse._sparse.base import Sparse, on_device
 from npsparse.linalg._operators import FunctionOperator
 
 
@@ -38,7 +39,7 @@ def laplacian(
     if form not in ("array", "function", "lo"):
         raise ValueError(f"Invalid form: {form!r}; expected 'array', 'function' or 'lo'")
     device = common_device(csgraph)
-    graph = on_device(csgraph, device) if issparse(csgraph) else move(csgraph, device)
+    graph: Any = on_device(csgraph, device) if issparse(csgraph) else move(csgraph, device)
     if normed and not is_inexact(graph.dtype):
         graph = graph.astype(FLOAT64)
     if symmetrized:
@@ -56,6 +57,7 @@ def laplacian(
         diagonal = degrees != 0
         degrees = roots = np.where(diagonal, np.sqrt(degrees), 1)
 
+    result: Any
     if form != "array":
         result = _product(device, graph, sums, roots)
         if form == "lo":
@@ -80,13 +82,13 @@ def _overwrite(graph: Any, result: Any) -> None:
         graph._become(result._view(type(result)))
 
 
-def _with_diagonal(device: Device, dense: Array, values: Any) -> Array:
+def _with_diagonal(device: Device, dense: Array, values: ArrayLike) -> Array:
     nodes = device.arange(0, len(dense))
     dense[nodes, nodes] = values
     return dense
 
 
-def _sparse(device: Device, graph: Any, diagonal: Array, roots: Array | None) -> Any:
+def _sparse(device: Device, graph: Sparse, diagonal: Array, roots: Array | None) -> Sparse:
     (rows, columns), data = graph._entries()
     edges = rows != columns
     rows, columns, data = rows[edges], columns[edges], data[edges]
@@ -99,8 +101,10 @@ def _sparse(device: Device, graph: Any, diagonal: Array, roots: Array | None) ->
     return graph._new_coo((coords, data), graph.shape)
 
 
-def _product(device: Device, graph: Any, sums: Array, roots: Array | None) -> Any:
-    def multiply(vectors: Any) -> Any:
+def _product(
+    device: Device, graph: Sparse | Array, sums: Array, roots: Array | None
+) -> Callable[[ArrayLike], Dense]:
+    def multiply(vectors: ArrayLike) -> Dense:
         x = move(vectors, device)
         along_rows = (slice(None), *(None,) * (x.ndim - 1))
         if roots is not None:

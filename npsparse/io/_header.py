@@ -3,15 +3,15 @@
 import codecs
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from npsparse._runtime.device import DType
 from npsparse.io._native import parse_entries
 from npsparse.io._text import Text, file_error
 
 FORMATS = ("coordinate", "array")
-FIELDS: dict[str, np.dtype[Any]] = {
+FIELDS: dict[str, DType] = {
     "real": np.dtype(np.float64),
     "complex": np.dtype(np.complex128),
     "integer": np.dtype(np.int64),

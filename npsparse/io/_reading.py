@@ -1,9 +1,10 @@
 """`mmread` and `mminfo`."""
 
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
+from npsparse._files.atomic_write import File
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.devices import find_device
 from npsparse._runtime.dtypes import index_dtype
@@ -121,7 +122,7 @@ def _triplets(body: _Body, header: Header) -> tuple[np.ndarray, tuple[np.ndarray
     return np.concatenate([values, mirrored(values[paired], header.symmetry)]), coords
 
 
-def mmread(source: Any, *, spmatrix: bool = True) -> Any:
+def mmread(source: File | IO[str], *, spmatrix: bool = True) -> Any:
     """Read a Matrix Market file onto the current device.
 
     `source` is a path or a file object, and may be compressed with gzip or bzip2. A coordinate
@@ -139,7 +140,7 @@ def mmread(source: Any, *, spmatrix: bool = True) -> Any:
     return kind(_triplets(body, header), header.shape, device=device.name)
 
 
-def mminfo(source: Any) -> tuple[int, int, int, str, str, str]:
+def mminfo(source: File | IO[str]) -> tuple[int, int, int, str, str, str]:
     """Return (rows, columns, entries, format, field, symmetry) from a file's header.
 
     `entries` is what a coordinate file lists, before its symmetry is expanded; for an array, rows

@@ -8,14 +8,19 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, Protocol
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes | str: ...
+
 
 _FIRST_READ, _LARGEST_READ = 1 << 12, 1 << 21
 _LONGEST_LINE = 1 << 26
 
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
+_DECOMPRESSORS: dict[bytes, Callable[..., Readable]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
 _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _FIRST_LINE_ENDS_IN_RETURN = re.compile(rb"[^\r\n]*\r+[^\r\n]")
 
@@ -27,7 +32,7 @@ def file_error(line: int, cause: str) -> ValueError:
 class _Peeked(io.BufferedIOBase):
     """The bytes of a binary or text file, of which `head` was read ahead. It never closes it."""
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: Readable) -> None:
         self._file = file
         self.head = b""
         while len(self.head) < _FIRST_READ and (more := self._next(_FIRST_READ)):
@@ -52,7 +57,7 @@ class _Peeked(io.BufferedIOBase):
 class Text:
     """The lines of a file. `line` is the number of the next one."""
 
-    def __init__(self, file: Any, size: int | None) -> None:
+    def __init__(self, file: Readable, size: int | None) -> None:
         #: The length of the text in bytes, where that is known without reading it all.
         self.size = size
         self.line = 1
@@ -80,7 +85,7 @@ class Text:
             cause = f"the file cannot be read beyond here; it may be cut short or damaged: {error}"
             raise file_error(self.line, cause) from error
 
-    def _read_blocks(self, file: Any) -> Iterator[memoryview]:
+    def _read_blocks(self, file: Readable) -> Iterator[memoryview]:
         stream = self._decoded(file)
         partial = bytearray()
         size = _FIRST_READ
@@ -98,7 +103,7 @@ class Text:
         if partial:
             yield memoryview(bytes(partial + b"\n"))
 
-    def _decoded(self, file: Any) -> _Peeked:
+    def _decoded(self, file: Readable) -> _Peeked:
         """Undo what the first bytes reveal, whatever the file's name says."""
         stream = _Peeked(file)
         for magic, decompress in _DECOMPRESSORS.items():
@@ -112,7 +117,7 @@ class Text:
 
 
 @contextmanager
-def open_text(source: Any) -> Iterator[Text]:
+def open_text(source: object) -> Iterator[Text]:
     with ExitStack() as stack:
         size = None
         if isinstance(source, (str, bytes, os.PathLike)):

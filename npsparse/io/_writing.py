@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from npsparse._files.atomic_write import atomic_write
+from npsparse._files.atomic_write import File, atomic_write
+from npsparse._runtime.device import DType
 from npsparse._runtime.devices import asnumpy
 from npsparse._runtime.dtypes import FLOAT64, check_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array
+from npsparse._sparse.formats import Operand
 from npsparse.io._header import FIELDS, SYMMETRIES, Header
 from npsparse.io._native import format_entries
 from npsparse.io._symmetry import ROUNDING, mirrored, misfit, triangle
@@ -26,7 +28,7 @@ _BLOCK_ENTRIES = 1 << 17
 _AUTO_LIMIT = 100
 
 
-def _field_for(dtype: np.dtype[Any]) -> str:
+def _field_for(dtype: DType) -> str:
     # Few readers know the unsigned field, so as in SciPy it is kept for what int32 cannot hold.
     if dtype.kind == "u" and dtype.itemsize >= 4:
         return "unsigned-integer"
@@ -142,7 +144,7 @@ def _choose_symmetry(a: Any, asked: str | None) -> str:
 
 
 @contextmanager
-def _open_target(target: Any) -> Iterator[Any]:
+def _open_target(target: File) -> Iterator[Any]:
     if not isinstance(target, (str, bytes, os.PathLike)):
         if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
             raise TypeError(f"target must be a path or a file open in binary mode, got {target!r}")
@@ -171,8 +173,8 @@ def _write_all(file: Any, data: bytes | memoryview) -> None:
 
 
 def mmwrite(
-    target: Any,
-    a: Any,
+    target: File,
+    a: Operand,
     comment: str | None = None,
     field: str | None = None,
     precision: int | None = None,

@@ -1,7 +1,5 @@
 """Golub and Kahan's reduction of an operator to bidiagonal form, on the device."""
 
-from typing import Any
-
 from npsparse._runtime.device import Array
 from npsparse.linalg._operators import LinearOperator, Product
 from npsparse.linalg._vectors import Vectors
@@ -25,7 +23,9 @@ class Bidiagonalisation:
         if self.beta > 0:
             self.v, self.alpha = self._next(self._backward, self.u, self.beta, self.v)
 
-    def _next(self, product: Product, source: Array, overlap: Any, old: Array) -> tuple[Array, Any]:
+    def _next(
+        self, product: Product, source: Array, overlap: float, old: Array
+    ) -> tuple[Array, float]:
         self._vectors.scale_and_add(old, -overlap, product(source))
         return self._normalised(old)
 

@@ -9,9 +9,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
 
 from scipy.linalg import cython_blas
+from threadpoolctl import LibController, ThreadpoolController
 
 from npsparse._runtime.cpu import CPU, get_num_threads
 
@@ -21,9 +21,7 @@ _limits = ExitStack()
 
 
 @cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
+def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -52,7 +50,7 @@ def _runner_address(library: str) -> int | None:
 
 
 @cache
-def _scipys_openblas() -> tuple[int, Any] | None:
+def _scipys_openblas() -> tuple[int, LibController] | None:
     """Return that entry and the controller of SciPy's BLAS, which need not be NumPy's."""
     address = _runner_address(cython_blas.__file__)
     for library in _blas().select(threading_layer="pthreads").lib_controllers:

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike
 from scipy.sparse import linalg
 
 from npsparse._builders.via_scipy import Routine, from_scipy, host_routine, run_on_host
-from npsparse._runtime.device import Device, Shape
+from npsparse._runtime.device import Dense, Device, Shape
 from npsparse._runtime.devices import common_device
+from npsparse._sparse.base import Sparse
 
 
 class SuperLU:
@@ -16,7 +18,7 @@ class SuperLU:
         self._factors = factors
         self._home = device
 
-    def solve(self, rhs: Any, trans: str = "N") -> Any:
+    def solve(self, rhs: ArrayLike, trans: str = "N") -> Dense:
         """Solve A x = rhs; with `trans` "T" or "H", the transposed or the adjoint system."""
         return _solver(self._factors.solve, self._home)(rhs, trans)
 
@@ -31,28 +33,28 @@ class SuperLU:
         return self._factors.nnz
 
     @property
-    def L(self) -> Any:
+    def L(self) -> Sparse:
         """The lower factor, with its unit diagonal, as csc."""
         return from_scipy(self._factors.L, self._home)
 
     @property
-    def U(self) -> Any:
+    def U(self) -> Sparse:
         """The upper factor, as csc."""
         return from_scipy(self._factors.U, self._home)
 
     @property
-    def perm_r(self) -> Any:
+    def perm_r(self) -> Dense:
         """The row of L @ U to which each row of the matrix moved."""
         return from_scipy(self._factors.perm_r, self._home)
 
     @property
-    def perm_c(self) -> Any:
+    def perm_c(self) -> Dense:
         """The column of L @ U to which each column of the matrix moved."""
         return from_scipy(self._factors.perm_c, self._home)
 
 
 def _solver(solve_on_host: Routine, device: Device) -> Routine:
-    def solve(rhs: Any, *options: Any) -> Any:
+    def solve(rhs: ArrayLike, *options: str) -> Dense:
         """Return the solution for one right-hand side, or for each column of `rhs`."""
         common_device(rhs, beside=device)
         return from_scipy(run_on_host(device, solve_on_host, rhs, *options), device)
@@ -60,7 +62,7 @@ def _solver(solve_on_host: Routine, device: Device) -> Routine:
     return solve
 
 
-def use_solver(**kwargs: Any) -> None:
+def use_solver(**kwargs: bool) -> None:
     """Tell SciPy whether direct solves use UMFPACK: `useUmfpack`, `assumeSortedIndices`."""
     linalg.use_solver(**kwargs)
 

@@ -10,7 +10,7 @@ from scipy.sparse import issparse, linalg
 
 from npsparse._builders.via_scipy import Routine, from_scipy, run_on_host, standing_for, to_scipy
 from npsparse._runtime.arrays import is_dense
-from npsparse._runtime.device import Device
+from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._sparse.base import on_device
@@ -27,7 +27,7 @@ _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
 
 
 def _with_host_result(product: Routine) -> Routine:
-    def multiply(x: Any, *options: Any) -> Any:
+    def multiply(x: Array, *options: object) -> object:
         y = product(x, *options)
         device = device_of(y)
         return y if device is None else y.get() if issparse(y) else device.to_host(y)
@@ -35,7 +35,7 @@ def _with_host_result(product: Routine) -> Routine:
     return multiply
 
 
-def _for_scipy(value: Any, device: Device) -> Any:
+def _for_scipy(value: Any, device: Device) -> object:
     """Return a matrix or one of our operators as an operator from NumPy arrays to NumPy arrays."""
     if not (issparse(value) or is_dense(value) or isinstance(value, LinearOperator)):
         is_function = callable(value) and not isinstance(value, SciPyOperator)
@@ -52,7 +52,7 @@ def _for_scipy(value: Any, device: Device) -> Any:
     return theirs
 
 
-def _iterate(routine: Routine, given: Arguments, device: Device) -> Any:
+def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
     arguments = {
         name: _for_scipy(value, device) if name in _OPERATOR_PARAMETERS else to_scipy(value)
         for name, value in given.items()
@@ -66,7 +66,7 @@ def _iterate(routine: Routine, given: Arguments, device: Device) -> Any:
         return routine(**arguments)
 
 
-def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> Any:
+def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> object:
     """Hand SciPy the matrices themselves where it factorises them or solves a dense problem."""
     if given.get("sigma") is not None:
         factorises = given.get("OPinv") is None
@@ -83,7 +83,7 @@ def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> Any:
     return run_on_host(device, routine, **(given | operators))
 
 
-def _exponentiate(routine: Routine, given: Arguments, device: Device) -> Any:
+def _exponentiate(routine: Routine, given: Arguments, device: Device) -> object:
     """Spare SciPy the estimates that it makes of an operator's trace and, on cpu, of its norm."""
     A, B = given["A"], to_scipy(given["B"])
     if issparse(A):
@@ -97,9 +97,9 @@ def _exponentiate(routine: Routine, given: Arguments, device: Device) -> Any:
 
 
 def _driven(
-    routine: Routine, summary: str, run: Callable[[Routine, Arguments, Device], Any] = _iterate
+    routine: Routine, summary: str, run: Callable[[Routine, Arguments, Device], object] = _iterate
 ) -> Routine:
-    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+    def wrapper(*arguments: object, **keywords: object) -> object:
         given = dict(inspect.signature(routine).bind(*arguments, **keywords).arguments)
         device = operands_device(*given.values())
         return from_scipy(run(routine, given, device), device)

@@ -1,12 +1,14 @@
 """Restarted GMRES. The Krylov basis is on the device, its small least-squares problem is not."""
 
 import warnings
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import get_lapack_funcs
 
-from npsparse._runtime.device import Array
+from npsparse._runtime.device import Array, Dense
+from npsparse.linalg._operators import OperatorLike
 from npsparse.linalg._system import Callback, System
 
 _DEFAULT_RESTART = 20
@@ -22,13 +24,13 @@ class _Cycle:
         length = vectors.norm(start)
         self._basis = [vectors.scaled(1 / length if length else 0, start)]
         self._columns: list[np.ndarray] = []
-        self._rotations: list[tuple[Any, Any]] = []
+        self._rotations: list[tuple[np.inexact, np.inexact]] = []
         self._rhs = [vectors.dtype.type(length)]
         self._rotation_for = get_lapack_funcs("lartg", dtype=vectors.dtype)
         #: Whether the operator maps the basis into itself, so that it cannot grow.
         self.exhausted = False
 
-    def extend(self) -> Any:
+    def extend(self) -> np.floating:
         """Add a basis vector, and return the norm of the best preconditioned residual."""
         column = self._orthogonalise()
         for k, (cosine, sine) in enumerate(self._rotations):
@@ -84,18 +86,18 @@ def _callback_kind(callback: Callback, callback_type: str | None) -> str | None:
 
 
 def gmres(
-    A: Any,
-    b: Any,
-    x0: Any = None,
+    A: OperatorLike,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
     *,
     rtol: float = 1e-5,
     atol: float = 0.0,
     restart: int | None = None,
     maxiter: int | None = None,
-    M: Any = None,
-    callback: Callback = None,
+    M: OperatorLike | None = None,
+    callback: Callable[..., object] | None = None,
     callback_type: str | None = None,
-) -> tuple[Any, int]:
+) -> tuple[Dense, int]:
     """Solve A x = b for any square A by restarted GMRES, on the device.
 
     The arguments and the result are as for `cg`, but `maxiter` counts cycles of `restart` steps

@@ -1,25 +1,26 @@
 """Conjugate gradients and BiCGSTAB, on the device."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from npsparse._runtime.device import Dense
+from npsparse.linalg._operators import OperatorLike
 from npsparse.linalg._system import Callback, System
 
 _RHO_BREAKDOWN, _OMEGA_BREAKDOWN = -10, -11
 
 
 def cg(
-    A: Any,
-    b: Any,
-    x0: Any = None,
+    A: OperatorLike,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
     *,
     rtol: float = 1e-5,
     atol: float = 0.0,
     maxiter: int | None = None,
-    M: Any = None,
+    M: OperatorLike | None = None,
     callback: Callback = None,
-) -> tuple[Any, int]:
+) -> tuple[Dense, int]:
     """Solve A x = b for a Hermitian positive definite A by conjugate gradients, on the device.
 
     Start from `x0` and stop once |b - A x| < max(rtol |b|, atol). `M` approximates A's inverse.
@@ -38,7 +39,7 @@ def cg(
             return system.result(0)
         z = system.precondition(r)
         rho = r_squared if system.preconditioner is None else vectors.inner(r, z)
-        if direction is None:
+        if direction is None or rho_before is None:
             direction = system.copy(z)
         else:
             vectors.scale_and_add(direction, rho / rho_before, z)
@@ -52,16 +53,16 @@ def cg(
 
 
 def bicgstab(
-    A: Any,
-    b: Any,
-    x0: Any = None,
+    A: OperatorLike,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
     *,
     rtol: float = 1e-5,
     atol: float = 0.0,
     maxiter: int | None = None,
-    M: Any = None,
+    M: OperatorLike | None = None,
     callback: Callback = None,
-) -> tuple[Any, int]:
+) -> tuple[Dense, int]:
     """Solve A x = b for any square A by stabilised biconjugate gradients, on the device.
 
     The arguments and the result are as for `cg`. In addition, info is -10 or -11 when the

@@ -3,6 +3,7 @@
 This file's path and the class's attributes are a file format: pickled operators hold them.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import DTypeLike
 from scipy.sparse import linalg
 
 from npsparse._builders.via_scipy import from_scipy
+from npsparse._runtime.device import Array, Dense
 from npsparse._runtime.devices import common_device, current_device
 from npsparse.linalg._operators import LinearOperator, as_operator
 
@@ -22,7 +24,11 @@ class LaplacianNd(LinearOperator):
     """
 
     def __init__(
-        self, grid_shape: Any, *, boundary_conditions: str = "neumann", dtype: DTypeLike = np.int8
+        self,
+        grid_shape: Sequence[int],
+        *,
+        boundary_conditions: str = "neumann",
+        dtype: DTypeLike = np.int8,
     ) -> None:
         self._host = linalg.LaplacianNd(
             grid_shape, boundary_conditions=boundary_conditions, dtype=dtype
@@ -32,15 +38,15 @@ class LaplacianNd(LinearOperator):
         self.grid_shape = grid_shape
         self.boundary_conditions = boundary_conditions
 
-    def eigenvalues(self, m: int | None = None) -> Any:
+    def eigenvalues(self, m: int | None = None) -> Dense:
         """Return the `m` largest eigenvalues, or all of them, in ascending order."""
         return from_scipy(self._host.eigenvalues(m), current_device())
 
-    def eigenvectors(self, m: int | None = None) -> Any:
+    def eigenvectors(self, m: int | None = None) -> Dense:
         """Return the eigenvectors of `eigenvalues(m)`, as columns."""
         return from_scipy(self._host.eigenvectors(m), current_device())
 
-    def toarray(self) -> Any:
+    def toarray(self) -> Dense:
         """Return the operator as a dense array."""
         return from_scipy(self._host.toarray(), current_device())
 
@@ -48,7 +54,7 @@ class LaplacianNd(LinearOperator):
         """Return the operator as a sparse array."""
         return from_scipy(self._host.tosparse(), current_device())
 
-    def _matmat(self, X: Any) -> Any:
+    def _matmat(self, X: Array) -> Dense:
         device = common_device(X)
         if device.name not in self._matrices:
             self._matrices[device.name] = as_operator(self._host.tosparse(), device)._for_solver()

@@ -1,13 +1,13 @@
 """LSQR (Paige and Saunders, ACM TOMS 8, 1982), on the device."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._runtime.arrays import copy_of
+from npsparse._runtime.device import Dense
 from npsparse._runtime.dtypes import FLOAT64
 from npsparse.linalg._bidiagonal import Bidiagonalisation
-from npsparse.linalg._operators import as_operator, operands_device
+from npsparse.linalg._operators import OperatorLike, as_operator, operands_device
 from npsparse.linalg._system import checked_vector, dense_values
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
@@ -24,7 +24,7 @@ _REASONS = (
 )
 
 
-def _rotation(a: Any, b: Any) -> tuple[Any, Any, Any]:
+def _rotation(a: float, b: float) -> tuple[float, float, float]:
     """Return the cosine and sine that turn (a, b) into (length, 0), and that length."""
     length = np.hypot(a, b)
     return (a / length, b / length, length) if length else (length, length, length)
@@ -39,12 +39,12 @@ class _Recurrences:
         self._damped_part = self._settled_x = self._inverse_norm = np.float64(0)
         self._x_rotation, self._x_term = (-1.0, 0.0), 0.0
         self.r_norm = self.undamped_r_norm = np.float64(beta)
-        self.gradient_norm = np.float64(alpha * beta)
+        self.gradient_norm: float = np.float64(alpha * beta)
         self.a_norm = self.condition = self.x_norm = np.float64(0)
 
     def advance(
         self, old_alpha: float, beta: float, alpha: float, w_norm: float
-    ) -> tuple[Any, ...]:
+    ) -> tuple[float, float, float]:
         """Take in the next row and column. Return R's new entries rho and theta, and the step."""
         damp = self._damp
         if beta > 0:
@@ -67,7 +67,7 @@ class _Recurrences:
             self.undamped_r_norm = np.copysign(np.sqrt(abs(square)), square)
         return rho, theta, phi / rho
 
-    def _estimate_x_norm(self, rho: Any, theta: Any, phi: Any) -> None:
+    def _estimate_x_norm(self, rho: float, theta: float, phi: float) -> None:
         """Rotate R to lower bidiagonal form, whose solution has x's norm and grows by one term."""
         cosine, sine = self._x_rotation
         diagonal, remainder = -cosine * rho, phi - sine * rho * self._x_term
@@ -91,14 +91,14 @@ class _Recurrences:
         )
         return tests.index(True) + 1 if any(tests) else 0
 
-    def figures(self) -> tuple[Any, ...]:
+    def figures(self) -> tuple[float, float, float, float, float, float]:
         residuals = self.undamped_r_norm, self.r_norm
         return *residuals, self.a_norm, self.condition, self.gradient_norm, self.x_norm
 
 
 def lsqr(
-    A: Any,
-    b: Any,
+    A: OperatorLike,
+    b: ArrayLike,
     damp: float = 0.0,
     atol: float = 1e-6,
     btol: float = 1e-6,
@@ -106,8 +106,8 @@ def lsqr(
     iter_lim: int | None = None,
     show: bool = False,
     calc_var: bool = False,
-    x0: Any = None,
-) -> tuple[Any, ...]:
+    x0: ArrayLike | None = None,
+) -> tuple[Dense, int, int, float, float, float, float, float, float, Dense]:
     """Minimise |A x - b|^2 + damp^2 |x - x0|^2 for an A of any shape, on the device.
 
     `atol` and `btol` are the relative errors of A and b, `conlim` bounds the condition estimate

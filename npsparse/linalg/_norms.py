@@ -10,12 +10,13 @@ from scipy.sparse import issparse
 from npsparse._builders.via_scipy import from_scipy
 from npsparse._construct.diagonal import eye_array
 from npsparse._runtime.arrays import cast, is_dense
-from npsparse._runtime.device import Array
+from npsparse._runtime.device import Array, Shape
 from npsparse._runtime.devices import common_device, device_of, move, use_device
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates, kinds
 from npsparse._sparse.base import Sparse, on_device
+from npsparse._sparse.formats import SparseOperand
 from npsparse._sparse.scipy_protocol import NORMS_IN_DOUBLE
 from npsparse._sparse.shapes import is_integer
 from npsparse.linalg._bidiagonal import Bidiagonalisation
@@ -39,7 +40,7 @@ def matrix_power(A: Any, power: int) -> Any:
 
 
 @retried_with_empty_pool
-def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
+def norm(x: SparseOperand, ord: Any = None, axis: int | Shape | None = None) -> Any:
     """Return a norm of a sparse matrix, or of each of its columns (`axis=0`) or rows (`axis=1`).
 
     For a matrix, `ord` is "fro" (the default), 2 for the largest singular value, 1 or -1 for the
@@ -98,7 +99,7 @@ def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     return axis
 
 
-def _frobenius(matrix: Sparse) -> Any:
+def _frobenius(matrix: Sparse) -> np.floating:
     data, device = matrix._canonical()._stored_data(), matrix._device
     dtype = accumulator(data.dtype) if is_inexact(data.dtype) else FLOAT64
     if dtype != working_dtype(dtype):
@@ -130,7 +131,7 @@ def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
     return flat(magnitudes.power(ord).sum(axis=axis)) ** (1 / ord)
 
 
-def _largest_singular_value(matrix: Sparse) -> Any:
+def _largest_singular_value(matrix: Sparse) -> np.floating:
     """Bidiagonalise until the top Ritz value settles, which needs no reorthogonalisation."""
     vectors = vectors_on(matrix._device, working_dtype(matrix.dtype))
     real = np.finfo(vectors.dtype).dtype.type

@@ -5,24 +5,33 @@ operators hold them.
 """
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator as SciPyOperator
 
 from npsparse._builders.via_scipy import to_scipy
 from npsparse._runtime.arrays import is_dense, is_dense_matrix
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Dense, Device, DType, Scalar, Shape
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import promote
+from npsparse._runtime.profile import HostFallbackError
 from npsparse._sparse.base import on_device
+from npsparse._sparse.formats import Operand
 from npsparse._sparse.shapes import is_integer
 
-Product = Callable[[Any], Any]
+Product = Callable[[Array], Array]
+
+
+class OperatorLike(Protocol):
+    """A sparse or dense matrix, an operator, or an object with `shape` and `matvec`."""
+
+    @property
+    def shape(self) -> Shape: ...
 
 
 class LinearOperator(SciPyOperator):
@@ -35,10 +44,10 @@ class LinearOperator(SciPyOperator):
     """
 
     ndim = 2
-    dtype: Any
+    dtype: DType
     shape: Shape
 
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+    def __new__(cls, *arguments: object, **keywords: object) -> Any:
         if cls is LinearOperator:
             return object.__new__(FunctionOperator)
         if not (_overrides(cls, "_matvec") or _overrides(cls, "_matmat")):
@@ -46,7 +55,19 @@ class LinearOperator(SciPyOperator):
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         return object.__new__(cls)
 
-    def __init__(self, dtype: DTypeLike | None, shape: Any) -> None:
+    @overload
+    def __init__(self, dtype: DTypeLike | None, shape: Sequence[int]) -> None: ...
+    @overload
+    def __init__(
+        self,
+        shape: Sequence[int],
+        matvec: Callable[[Dense], ArrayLike] | None,
+        rmatvec: Callable[[Dense], ArrayLike] | None = None,
+        matmat: Callable[[Dense], Operand] | None = None,
+        dtype: DTypeLike | None = None,
+        rmatmat: Callable[[Dense], Operand] | None = None,
+    ) -> None: ...
+    def __init__(self, dtype: DTypeLike | None, shape: Sequence[int]) -> None:  # type: ignore[misc]
         shape = tuple(shape)
         if len(shape) != 2:
             raise ValueError(f"invalid shape {shape!r} (must be 2-d)")
@@ -60,20 +81,20 @@ class LinearOperator(SciPyOperator):
             except OverflowError:
                 self.dtype = np.dtype(int)
 
-    def _matvec(self, x: Any) -> Any:
+    def _matvec(self, x: Array) -> Array:
         return self.matmat(x.reshape(-1, 1))
 
-    def _matmat(self, X: Any) -> Any:
+    def _matmat(self, X: Array) -> Array:
         return _by_columns(self.matvec, X)
 
-    def _rmatvec(self, x: Any) -> Any:
+    def _rmatvec(self, x: Array) -> Array:
         if _overrides(type(self), "_adjoint"):
             return self.H.matvec(x)
         if _overrides(type(self), "_rmatmat"):
             return self._rmatmat(x.reshape(-1, 1))
         raise NotImplementedError(f"{self!r} has no adjoint: define _rmatvec or _adjoint")
 
-    def _rmatmat(self, X: Any) -> Any:
+    def _rmatmat(self, X: Array) -> Array:
         if _overrides(type(self), "_adjoint"):
             return self.H.matmat(X)
         return _by_columns(self.rmatvec, X)
@@ -89,29 +110,29 @@ class LinearOperator(SciPyOperator):
         """Return an equal operator for many products, during which its matrices do not change."""
         return self
 
-    def _forward(self, x: Any) -> Any:
+    def _forward(self, x: Array) -> Array:
         return self.matvec(x) if _is_vector(x) else self.matmat(x)
 
-    def _backward(self, x: Any) -> Any:
+    def _backward(self, x: Array) -> Array:
         return self.rmatvec(x) if _is_vector(x) else self.rmatmat(x)
 
-    def matvec(self, x: Any) -> Any:
+    def matvec(self, x: ArrayLike) -> Dense:
         """Return A @ x, for x of shape (N,) or (N, 1)."""
         return self._times_vector(self._matvec, x, *self.shape)
 
-    def rmatvec(self, x: Any) -> Any:
+    def rmatvec(self, x: ArrayLike) -> Dense:
         """Return A.H @ x, for x of shape (M,) or (M, 1)."""
         return self._times_vector(self._rmatvec, x, *self.shape[::-1])
 
-    def matmat(self, X: Any) -> Any:
+    def matmat(self, X: Operand) -> Any:
         """Return A @ X, for X of shape (N, K)."""
         return self._times_block(self._matmat, X, self.shape[1])
 
-    def rmatmat(self, X: Any) -> Any:
+    def rmatmat(self, X: Operand) -> Any:
         """Return A.H @ X, for X of shape (M, K)."""
         return self._times_block(self._rmatmat, X, self.shape[0])
 
-    def _times_vector(self, product: Product, x: Any, rows: int, columns: int) -> Any:
+    def _times_vector(self, product: Product, x: ArrayLike, rows: int, columns: int) -> Dense:
         x = _operand(x)
         if x.shape != (columns,) and x.shape != (columns, 1):
             raise ValueError(f"dimension mismatch: expected {columns} values, got shape {x.shape}")
@@ -139,7 +160,7 @@ class LinearOperator(SciPyOperator):
             return on_device(Y, device)
         return device.public(device.asarray(Y), is_dense_matrix(Y))
 
-    def dot(self, x: Any) -> Any:
+    def dot(self, x: Operand | OperatorLike) -> Any:
         """Return the product with an array, or the operator for that with an operator or scalar."""
         if isinstance(x, SciPyOperator):
             return _chain(self, aslinearoperator(x))
@@ -147,7 +168,7 @@ class LinearOperator(SciPyOperator):
             return _scaled(self, x)
         return self._forward(_plain(x))
 
-    def rdot(self, x: Any) -> Any:
+    def rdot(self, x: Operand | OperatorLike) -> Any:
         """Return x @ A; as `dot`, with the operands exchanged."""
         if isinstance(x, SciPyOperator):
             return _chain(aslinearoperator(x), self)
@@ -155,10 +176,10 @@ class LinearOperator(SciPyOperator):
             return _scaled(self, x)
         return self.T._forward(_plain(x).T).T
 
-    def __rmul__(self, x: Any) -> Any:
+    def __rmul__(self, x: Operand | OperatorLike) -> Any:
         return self.rdot(x)
 
-    def __truediv__(self, divisor: Any) -> "LinearOperator":
+    def __truediv__(self, divisor: Scalar) -> "LinearOperator":
         if not isinstance(divisor, (int, float, complex, np.number)):
             raise ValueError(f"an operator can only be divided by a scalar, got {divisor!r}")
         return _scaled(self, 1.0 / divisor)
@@ -166,36 +187,36 @@ class LinearOperator(SciPyOperator):
     def __neg__(self) -> "LinearOperator":
         return _scaled(self, -1)
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: SciPyOperator) -> "LinearOperator":
         if not isinstance(other, SciPyOperator):
             return NotImplemented
         if other.shape != self.shape:
             raise ValueError(f"cannot add {self} and {other}: shape mismatch")
-        terms = self, aslinearoperator(other)
-        forward = partial(_summed, *(term._forward for term in terms))
-        backward = partial(_summed, *(term._backward for term in terms))
+        _, other = terms = self, aslinearoperator(other)
+        forward = partial(_summed, self._forward, other._forward)
+        backward = partial(_summed, self._backward, other._backward)
         return _Composite(self.shape, _result_dtype(*terms), terms, forward, backward)
 
-    def __pow__(self, exponent: Any) -> Any:
+    def __pow__(self, exponent: int) -> "LinearOperator":
+        count = exponent
         if not np.isscalar(exponent):
             return NotImplemented
         if self.shape[0] != self.shape[1]:
             raise ValueError(f"square LinearOperator expected, got {self!r}")
-        count: Any = exponent
         if not is_integer(count) or count < 0:
             raise ValueError(f"the exponent must be a non-negative integer, got {exponent!r}")
-        forward = partial(_in_turn, [np.copy] + [self._forward] * count)
-        backward = partial(_in_turn, [np.copy] + [self._backward] * count)
+        forward = partial(_in_turn, [np.copy, *[self._forward] * count])
+        backward = partial(_in_turn, [np.copy, *[self._backward] * count])
         return _Composite(self.shape, self.dtype, (self, count), forward, backward)
 
 
-def _parts(operand: Any) -> list[Any]:
+def _parts(operand: object) -> list[object]:
     if not isinstance(operand, LinearOperator):
         return [operand]
     return [part for argument in getattr(operand, "args", ()) for part in _parts(argument)]
 
 
-def operands_device(*operands: Any) -> Device:
+def operands_device(*operands: object) -> Device:
     """As `common_device`, where an operator stands for the matrices in its `args`."""
     return common_device(*(part for operand in operands for part in _parts(operand)))
 
@@ -208,56 +229,61 @@ def _operand(x: Any) -> Any:
     return x if device_of(x) is not None or issparse(x) else np.asanyarray(x)
 
 
-def _plain(x: Any) -> Any:
+def _plain(x: object) -> Any:
     x = _operand(x)
     return x.A if is_dense_matrix(x) else x
 
 
-def _is_vector(x: Any) -> bool:
+def _is_vector(x: Array) -> bool:
     return not issparse(x) and (x.ndim == 1 or x.shape[1:] == (1,))
 
 
-def _applied(product: Product, x: Any) -> Any:
+def _applied(product: Product, x: Array) -> Array:
     """Call a product, on a host copy if it turns out to take only NumPy's own arrays."""
     try:
         return product(x)
-    except TypeError as error:
+    except TypeError as refusal:
         device = device_of(x)
-        if device is None or device.is_host or type(x).__name__ not in str(error):
+        if device is None or device.is_host:
             raise
-    device.count_fallback("a LinearOperator's product")
-    return _on_host(product, x)
+        try:
+            device.count_fallback("a LinearOperator's product")
+            return _on_host(product, x)
+        except Exception as error:
+            # strict() forbids the second try, so only the text can tell what was refused.
+            if isinstance(error, HostFallbackError) and type(x).__name__ in str(refusal):
+                raise
+        raise
 
 
-def _by_columns(product: Product, X: Any) -> Any:
-    columns = [product(X[:, k : k + 1]) for k in range(X.shape[1])]
-    return np.hstack(columns)
+def _by_columns(product: Product, X: Array) -> Array:
+    return np.hstack([product(X[:, k : k + 1]) for k in range(X.shape[1])])
 
 
 # Composites are made of module-level functions, so that they can be pickled.
-def _conjugated(product: Product, x: Any) -> Any:
+def _conjugated(product: Product, x: Array) -> Array:
     return product(x.conj()).conj()
 
 
-def _summed(first: Product, second: Product, x: Any) -> Any:
+def _summed(first: Product, second: Product, x: Array) -> Array:
     return first(x) + second(x)
 
 
-def _times(factor: Any, product: Product, x: Any) -> Any:
+def _times(factor: complex, product: Product, x: Array) -> Array:
     return factor * product(x)
 
 
-def _in_turn(products: list[Product], x: Any) -> Any:
+def _in_turn(products: list[Product], x: Array) -> Array:
     for product in products:
         x = product(x)
     return x
 
 
-def _on_host(product: Product, x: Any) -> Any:
+def _on_host(product: Product, x: Array) -> Array:
     return product(to_scipy(x))
 
 
-def _result_dtype(*operators: LinearOperator) -> np.dtype[Any]:
+def _result_dtype(*operators: LinearOperator) -> DType:
     first, second = (np.dtype(operator.dtype) for operator in operators)
     return promote(first, second)
 
@@ -281,7 +307,7 @@ def _scaled(operator: LinearOperator, factor: Any) -> LinearOperator:
 class FunctionOperator(LinearOperator):
     def __init__(
         self,
-        shape: Any,
+        shape: Sequence[int],
         matvec: Product | None,
         rmatvec: Product | None = None,
         matmat: Product | None = None,
@@ -289,29 +315,29 @@ class FunctionOperator(LinearOperator):
         rmatmat: Product | None = None,
     ) -> None:
         super().__init__(dtype, shape)
-        self.args: tuple[Any, ...] = ()
+        self.args: tuple[object, ...] = ()
         self._vector_products = matvec, rmatvec
         self._block_products = matmat, rmatmat
         self._init_dtype()
 
-    def _vector_product(self, side: int, x: Any) -> Any:
+    def _vector_product(self, side: int, x: Array) -> Array:
         if product := self._vector_products[side]:
             return product(x)
         if product := self._block_products[side]:
             return product(x.reshape(-1, 1))
         raise NotImplementedError(f"{('matvec', 'rmatvec')[side]} is not defined for {self!r}")
 
-    def _matvec(self, x: Any) -> Any:
+    def _matvec(self, x: Array) -> Array:
         return self._vector_product(0, x)
 
-    def _rmatvec(self, x: Any) -> Any:
+    def _rmatvec(self, x: Array) -> Array:
         return self._vector_product(1, x)
 
-    def _matmat(self, X: Any) -> Any:
+    def _matmat(self, X: Array) -> Array:
         product = self._block_products[0]
         return product(X) if product else _by_columns(self.matvec, X)
 
-    def _rmatmat(self, X: Any) -> Any:
+    def _rmatmat(self, X: Array) -> Array:
         product = self._block_products[1]
         return product(X) if product else _by_columns(self.rmatvec, X)
 
@@ -320,7 +346,12 @@ class _Composite(FunctionOperator):
     """An expression in the operators and scalars `args`. Its products take vectors and blocks."""
 
     def __init__(
-        self, shape: Shape, dtype: Any, args: tuple[Any, ...], forward: Product, backward: Product
+        self,
+        shape: Shape,
+        dtype: DTypeLike,
+        args: tuple[object, ...],
+        forward: Product,
+        backward: Product,
     ) -> None:
         super().__init__(shape, forward, backward, forward, dtype, backward)
         self.args = args
@@ -335,10 +366,10 @@ class _MatrixOperator(LinearOperator):
         self.args = (matrix,)
         self._known_adjoint: LinearOperator | None = None
 
-    def _matvec(self, x: Any) -> Any:
+    def _matvec(self, x: Array) -> Array:
         return self._matmat(x)
 
-    def _matmat(self, X: Any) -> Any:
+    def _matmat(self, X: Array) -> Array:
         return self.A @ X
 
     def _adjoint(self) -> LinearOperator:
@@ -356,9 +387,9 @@ class _RowOperator(_MatrixOperator):
 
     def __init__(self, matrix: Any) -> None:
         super().__init__(matrix.tocsr())
-        self._by_dtype: dict[np.dtype[Any], Any] = {}
+        self._by_dtype: dict[DType, Any] = {}
 
-    def _matmat(self, X: Any) -> Any:
+    def _matmat(self, X: Array) -> Array:
         if X.dtype not in self._by_dtype:
             self._by_dtype[X.dtype] = self.A._cast(promote(self.dtype, X.dtype))
         return self._by_dtype[X.dtype] @ X
@@ -378,8 +409,7 @@ def as_operator(A: Any, device: Device | None) -> LinearOperator:
         device = common_device(A, beside=device)
         if issparse(A):
             return _MatrixOperator(on_device(A, device))
-        dense: Array = np.atleast_2d(move(A, device))
-        return _MatrixOperator(device.public(dense))
+        return _MatrixOperator(device.public(np.atleast_2d(move(A, device))))
     if hasattr(A, "shape") and hasattr(A, "matvec"):
         optional = {name: getattr(A, name, None) for name in ("rmatvec", "rmatmat", "dtype")}
         return FunctionOperator(A.shape, A.matvec, **optional)
@@ -389,6 +419,6 @@ def as_operator(A: Any, device: Device | None) -> LinearOperator:
     )
 
 
-def aslinearoperator(A: Any) -> LinearOperator:
+def aslinearoperator(A: OperatorLike) -> LinearOperator:
     """Return a matrix, a SciPy operator or an object with `shape` and `matvec` as our operator."""
     return as_operator(A, None)

@@ -4,25 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from npsparse._runtime.arrays import copy_of
-from npsparse._runtime.device import Array
+from npsparse._runtime.device import Array, Dense
 from npsparse._runtime.devices import device_of
-from npsparse.linalg._operators import Product, as_operator, operands_device
+from npsparse.linalg._operators import OperatorLike, Product, as_operator, operands_device
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
-Callback = Callable[[Any], object] | None
+Callback = Callable[[Dense], object] | None
 
 
-def dense_values(values: Any, name: str) -> Any:
+def dense_values(values: Any, name: str) -> Array:
     """Return one of our dense arrays as it is, and host values as a NumPy array."""
     if issparse(values):
         raise ValueError(f"{name} must be dense, got a sparse {values.format}; pass its toarray()")
     return values if device_of(values) else np.asarray(values)
 
 
-def checked_vector(values: Any, name: str, shape: tuple[int, ...], axis: int) -> Any:
+def checked_vector(values: ArrayLike, name: str, shape: tuple[int, ...], axis: int) -> Array:
     """Return dense `values`, wherever they are, if they fit that axis of an operator's shape."""
     values = dense_values(values, name)
     if values.shape not in ((shape[axis],), (shape[axis], 1)):
@@ -34,7 +35,14 @@ class System:
     """A x = b with a preconditioner, the iterate `x`, and the residual norm to get below."""
 
     def __init__(
-        self, A: Any, b: Any, x0: Any, M: Any, rtol: float, atol: Any, maxiter: int | None
+        self,
+        A: OperatorLike,
+        b: ArrayLike,
+        x0: ArrayLike | None,
+        M: OperatorLike | None,
+        rtol: float,
+        atol: float,
+        maxiter: int | None,
     ) -> None:
         device = operands_device(A, b, x0, M)
         operator = as_operator(A, device)._for_solver()
@@ -68,7 +76,7 @@ class System:
         zeros = device.zeros(shape[0], vectors.dtype)
         self.x = zeros if start is None or self._starts_at_zero else copy_of(device, start)
 
-    def _start(self, x0: Any, shape: tuple[int, ...]) -> Array | None:
+    def _start(self, x0: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
         if x0 is None:
             return None
         if not isinstance(x0, str):
@@ -97,5 +105,5 @@ class System:
         if callback is not None:
             callback(self.vectors.device.public(self.x))
 
-    def result(self, info: int) -> tuple[Any, int]:
+    def result(self, info: int) -> tuple[Dense, int]:
         return self.vectors.device.public(self.x), info

@@ -3,15 +3,16 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._runtime.arrays import cast, contiguous
-from npsparse._runtime.device import Array, Device, DType
+from npsparse._runtime.device import Array, Device, DType, Scalar
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact, promote
 from npsparse.linalg._operators import Product
 
 
-def working_dtype(*dtypes: Any) -> np.dtype[Any]:
+def working_dtype(*dtypes: DType) -> np.dtype[Any]:
     """Return the LAPACK dtype in which operands of `dtypes` are solved for."""
     result: DType = np.dtype(np.float32)
     for dtype in map(np.dtype, dtypes):
@@ -26,7 +27,7 @@ class Vectors:
         self.device = device
         self.dtype = dtype
 
-    def adopt(self, values: Any) -> Array:
+    def adopt(self, values: ArrayLike) -> Array:
         """Return dense values as a vector, which may share their memory."""
         array = move(values, self.device)
         if array.dtype != self.dtype:
@@ -42,43 +43,43 @@ class Vectors:
         """Return `product` as a function between vectors. Its results are for reading only."""
         return lambda x: self.adopt(product(x))
 
-    def inner(self, x: Array, y: Array) -> Any:
+    def inner(self, x: Array, y: Array) -> np.inexact:
         """Return the sum of conj(x) * y. Waits."""
         return np.vdot(x, y)
 
-    def norm(self, x: Array) -> Any:
+    def norm(self, x: Array) -> np.floating:
         """Return the Euclidean length. Waits."""
         return np.linalg.norm(x)
 
-    def add(self, y: Array, factor: Any, x: Array) -> None:
+    def add(self, y: Array, factor: Scalar, x: Array) -> None:
         """Set y to y + factor * x."""
         y += self.dtype.type(factor) * x
 
-    def scale_and_add(self, y: Array, factor: Any, x: Array) -> None:
+    def scale_and_add(self, y: Array, factor: Scalar, x: Array) -> None:
         """Set y to factor * y + x."""
         y *= self.dtype.type(factor)
         y += x
 
-    def scaled(self, factor: Any, x: Array) -> Array:
+    def scaled(self, factor: Scalar, x: Array) -> Array:
         return self.dtype.type(factor) * x
 
 
 class _HostVectors(Vectors):
     """One threaded pass for each step, and no call into BLAS, whose threads would fight ours."""
 
-    def inner(self, x: Array, y: Array) -> Any:
+    def inner(self, x: Array, y: Array) -> np.inexact:
         return self.device.primitives["inner_product"](x, y)[0]
 
-    def norm(self, x: Array) -> Any:
+    def norm(self, x: Array) -> np.floating:
         parts = x.view(x.real.dtype)
         return np.sqrt(self.inner(parts, parts))
 
-    def add(self, y: Array, factor: Any, x: Array) -> None:
+    def add(self, y: Array, factor: Scalar, x: Array) -> None:
         self.device.primitives["update_vector"](y, np.array([factor], self.dtype), x, False)
 
-    def scale_and_add(self, y: Array, factor: Any, x: Array) -> None:
+    def scale_and_add(self, y: Array, factor: Scalar, x: Array) -> None:
         self.device.primitives["update_vector"](y, np.array([factor], self.dtype), x, True)
 
 
-def vectors_on(device: Device, dtype: np.dtype[Any]) -> Vectors:
+def vectors_on(device: Device, dtype: DType) -> Vectors:
     return (_HostVectors if device.is_host else Vectors)(device, dtype)

@@ -56,6 +56,12 @@ def test_predicates_answer_as_scipys_do(name):
     assert isinstance(mine, sp.sparray) == isinstance(theirs, scipy.sparse.sparray)
 
 
+def test_a_warning_of_inefficiency_points_at_the_callers_line():
+    with pytest.warns(sp.SparseEfficiencyWarning) as caught:
+        sp.eye_array(3, format="csr")[0, 1] = 1
+    assert caught[0].filename == __file__
+
+
 def test_deprecated_namespaces_warn():
     with pytest.warns(DeprecationWarning, match="npsparse.csr_matrix"):
         from npsparse.csr import csr_matrix

@@ -129,6 +129,32 @@ def test_grid_laplacian(device, rng, boundary):
         assert_same(getattr(got, method)(), getattr(want, method)())
 
 
+def test_a_product_may_refuse_a_device_array_in_any_words(simulator):
+    def doubled(x):
+        if type(x) is not np.ndarray:
+            raise TypeError("expected a NumPy array")
+        return 2 * x
+
+    operator, x = LinearOperator((3, 3), doubled, dtype=float), sp.asarray(np.ones(3))
+    with sp.profile() as profile:
+        assert_same(operator @ x, np.full(3, 2.0))
+    assert profile.fallbacks == ["a LinearOperator's product"]
+    with sp.strict(), pytest.raises(TypeError, match="expected a NumPy array"):
+        operator @ x
+
+
+@pytest.mark.parametrize("second", [TypeError, ValueError])
+def test_a_product_that_fails_twice_raises_its_first_error(simulator, second):
+    errors = [second("on the host"), TypeError("on the device")]
+
+    def broken(x):
+        raise errors.pop()
+
+    with pytest.raises(TypeError, match="on the device"):
+        LinearOperator((3, 3), broken, dtype=float) @ sp.asarray(np.ones(3))
+    assert not errors
+
+
 def test_a_product_that_takes_only_numpys_arrays_is_a_fallback(simulator, rng):
     a, b = dominant(rng, 12), vector(rng, 12)
     M = LinearOperator(a.shape, theirs.splu(a.tocsc()).solve)

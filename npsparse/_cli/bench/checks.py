@@ -1,11 +1,10 @@
 """Whether a timed product is right."""
 
-from typing import Any
-
 import numpy as np
+from scipy.sparse import csr_matrix
 
 
-def is_product(got: Any, a: Any, b: Any) -> bool:
+def is_product(got: csr_matrix, a: csr_matrix, b: csr_matrix) -> bool:
     """Return whether the SciPy csr matrix `got` is a @ b, to within rounding, in any order."""
     want = a @ b
     want.sort_indices()

@@ -4,28 +4,29 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
+from scipy.sparse import csr_matrix, spmatrix
 
 from npsparse._runtime.devices import asnumpy, use_device
 from npsparse.io import mmread
 
-Operands: TypeAlias = tuple[Any, Any]
+Operands: TypeAlias = tuple[csr_matrix, csr_matrix]
 #: Makers by name, so that only one input is in memory at a time.
 Inputs: TypeAlias = dict[str, Callable[[], Operands]]
 
 
-def _with_values(pattern: Any) -> Any:
+def _with_values(pattern: spmatrix) -> csr_matrix:
     """Return canonical csr with values in [1, 2), which never cancel."""
-    matrix = scipy.sparse.csr_matrix(pattern)
+    matrix = csr_matrix(pattern)
     matrix.sum_duplicates()
     matrix.data = 1 + np.random.default_rng(0).random(matrix.nnz)
     return matrix
 
 
-def _from_edges(rows: np.ndarray, columns: np.ndarray, n: int) -> Any:
+def _from_edges(rows: np.ndarray, columns: np.ndarray, n: int) -> csr_matrix:
     return _with_values(scipy.sparse.coo_matrix((np.ones(len(rows)), (rows, columns)), (n, n)))
 
 
@@ -36,12 +37,12 @@ def circulants(n: int, d: int) -> Operands:
     return a.sign().astype(np.float32), b.sign().astype(np.float32)
 
 
-def uniform(n: int, per_row: int) -> Any:
+def uniform(n: int, per_row: int) -> csr_matrix:
     rows, columns = np.random.default_rng(0).integers(n, size=(2, n * per_row))
     return _from_edges(rows, columns, n)
 
 
-def power_law(n: int, per_row: int) -> Any:
+def power_law(n: int, per_row: int) -> csr_matrix:
     """Return a Chung-Lu graph whose degrees have exponent 2.5, with its vertices shuffled."""
     rng = np.random.default_rng(0)
     weights = rng.permutation(np.arange(10, n + 10) ** (-2 / 3))
@@ -49,13 +50,13 @@ def power_law(n: int, per_row: int) -> Any:
     return _from_edges(ends.ravel(), ends[::-1].ravel(), n)
 
 
-def stencil(side: int) -> Any:
+def stencil(side: int) -> csr_matrix:
     """Return the 27-point stencil on a cube."""
     line = scipy.sparse.diags([1.0, 1.0, 1.0], [-1, 0, 1], shape=(side, side))
     return _with_values(scipy.sparse.kron(scipy.sparse.kron(line, line, "csr"), line, "csr"))
 
 
-def squared(matrix: Any) -> Operands:
+def squared(matrix: csr_matrix) -> Operands:
     """Return the operands of A @ A, or of A @ A.T if A is rectangular."""
     return matrix, matrix if matrix.shape[0] == matrix.shape[1] else matrix.T.tocsr()
 
@@ -80,7 +81,7 @@ REFERENCE_CASES: Inputs = {
 def _read(path: Path) -> Operands:
     try:
         with use_device("cpu"):
-            return squared(scipy.sparse.csr_matrix(asnumpy(mmread(path))))
+            return squared(csr_matrix(asnumpy(mmread(path))))
     except ValueError as error:
         raise ValueError(f"{path} is not a valid Matrix Market file: {error}") from error
 
@@ -100,5 +101,5 @@ def from_files(paths: list[Path]) -> Inputs:
     }
 
 
-def count_terms(a: Any, b: Any) -> int:
+def count_terms(a: csr_matrix, b: csr_matrix) -> int:
     return int(np.diff(b.indptr)[a.indices].sum(dtype=np.int64))

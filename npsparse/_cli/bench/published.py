@@ -2,7 +2,8 @@
 
 import statistics
 from operator import matmul
-from typing import Any
+
+from scipy.sparse import csr_matrix
 
 import npsparse
 from npsparse._cli.bench.checks import is_product
@@ -20,10 +21,10 @@ A100_MICROSECONDS = {
 }
 
 
-def _product_in(dtype: str, a: Any, b: Any) -> Contender:
+def _product_in(dtype: str, a: csr_matrix, b: csr_matrix) -> Contender:
     ours = [fresh_copy(m).astype(dtype) for m in (a, b)]
 
-    def prepare() -> list[Any]:
+    def prepare() -> list[object]:
         copies = [matrix.copy() for matrix in ours]
         npsparse.synchronize()
         return copies

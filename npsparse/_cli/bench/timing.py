@@ -13,7 +13,7 @@ import npsparse
 class Contender(NamedTuple):
     """`run(*prepare())`, of which only `run` is timed."""
 
-    prepare: Callable[[], Sequence[Any]]
+    prepare: Callable[[], Sequence[object]]
     run: Callable[..., Any]
 
     def result(self) -> Any:
@@ -36,15 +36,15 @@ def fresh_copy(operand: Any) -> Any:
     return copy
 
 
-def with_scipy(run: Callable[..., Any], *operands: Any) -> Contender:
+def with_scipy(run: Callable[..., object], *operands: Any) -> Contender:
     """Return `run` on fresh copies of SciPy and NumPy operands."""
     return Contender(lambda: [operand.copy() for operand in operands], run)
 
 
-def with_npsparse(run: Callable[..., Any], *operands: Any) -> Contender:
+def with_npsparse(run: Callable[..., object], *operands: object) -> Contender:
     """Return `run` on fresh copies, on the current device, of SciPy and NumPy operands."""
 
-    def run_and_wait(*ours: Any) -> Any:
+    def run_and_wait(*ours: object) -> object:
         result = run(*ours)
         npsparse.synchronize()
         return result

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._primitives.structure import Compressed
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.dtypes import FLOAT16, INT32, INT64, bfloat16, is_half
 
 #: One dtype for each kind of arithmetic that every device has.
 RINGS = [*(np.dtype(code) for code in "?bhiqfdFD"), FLOAT16, bfloat16()]
-INDICES: list[np.dtype[Any]] = [INT32, INT64]
+INDICES: list[np.dtype[np.signedinteger]] = [INT32, INT64]
 
 
-def whole_numbers(rng: np.random.Generator, size: Any, dtype: DTypeLike) -> np.ndarray:
+def whole_numbers(rng: np.random.Generator, size: int | Shape, dtype: DTypeLike) -> np.ndarray:
     """Return values so small that their sums are exact in any order, and often cancel."""
     real, imaginary = rng.integers(-2, 3, size), rng.integers(-1, 2, size)
     return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)

@@ -1,12 +1,11 @@
 """The kernels behind dense arrays."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from npsparse._core import DTYPE_NAMES
-from npsparse._runtime.device import Device
+from npsparse._runtime.device import Array, Device
 from npsparse._runtime.dtypes import FLOAT32, FLOAT64, as_dtype
 
 # Long double has no kernels on Ascend.
@@ -14,7 +13,7 @@ _DTYPES = [dtype for dtype in map(as_dtype, DTYPE_NAMES) if dtype.char not in "g
 
 
 def _compare(
-    device: Device, expression: Callable[..., Any], *hosts: np.ndarray, rtol: float = 0
+    device: Device, expression: Callable[..., list[Array]], *hosts: np.ndarray, rtol: float = 0
 ) -> None:
     results = expression(*(device.asarray(host.copy()) for host in hosts))
     for got, want in zip(results, expression(*(host.copy() for host in hosts)), strict=True):
@@ -23,7 +22,7 @@ def _compare(
 
 
 def _in_every_dtype(
-    device: Device, rng: np.random.Generator, expression: Callable[..., Any]
+    device: Device, rng: np.random.Generator, expression: Callable[..., list[Array]]
 ) -> None:
     """Compare on small whole numbers, for which no order of summation rounds."""
     for dtype in _DTYPES:
@@ -71,7 +70,7 @@ def check_reductions_and_scans(device: Device, rng: np.random.Generator) -> None
 def check_selection(device: Device, rng: np.random.Generator) -> None:
     rows = rng.integers(-37, 37, 90)
 
-    def select(x: Any) -> list[Any]:
+    def select(x: Array) -> list[Array]:
         x[rows] = x[rows[::-1]]
         return [x, x[x != 0], np.searchsorted(np.maximum.accumulate(x[0]), x)]
 

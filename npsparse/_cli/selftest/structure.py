@@ -1,9 +1,10 @@
 """Checks of the primitives that convert, select from, combine and reduce compressed matrices."""
 
-from collections.abc import Iterator
-from typing import Any, get_args
+from collections.abc import Iterator, Sequence
+from typing import get_args
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from npsparse._cli.selftest._matrices import (
     INDICES,
@@ -23,7 +24,9 @@ LENGTHS = [4, 0, 0, 30, 1, 300, 0, 7]
 ROWS, COLUMNS = len(LENGTHS), 41
 
 
-def _matrices(rng: np.random.Generator, dtypes: Any = RINGS) -> Iterator[Compressed]:
+def _matrices(
+    rng: np.random.Generator, dtypes: Sequence[DTypeLike] = RINGS
+) -> Iterator[Compressed]:
     for index in INDICES:
         for dtype in dtypes:
             yield random_rows(rng, LENGTHS, COLUMNS, dtype, index)
@@ -36,7 +39,7 @@ def _dense(matrix: Compressed) -> np.ndarray:
     return sums.astype(data.dtype)
 
 
-def _compress(dense: np.ndarray, index: Any, stored: np.ndarray | None = None) -> Compressed:
+def _compress(dense: np.ndarray, index: DTypeLike, stored: np.ndarray | None = None) -> Compressed:
     """Return the canonical matrix of the `stored` elements, by default the non-zeros."""
     stored = dense != 0 if stored is None else stored
     indptr = np.append(0, np.cumsum(stored.sum(axis=1)))
