@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "kernel_operator.h"
+#include "kernels/common/compiler.h"
 #include "kernels/common/fault.h"
 
 #define NPS_DEVICE __aicore__ inline
@@ -36,7 +37,8 @@ NPS_DEVICE T load(__gm__ const T* array, int64_t i) {
 #ifdef NPS_SIMULATED
     return sim::from_word<T>(sim::load_cached(array + i, sizeof(T)));
 #else
-    return array[i];
+    typedef T NPS_MAY_ALIAS Element;
+    return reinterpret_cast<__gm__ const Element*>(array)[i];
 #endif
 }
 
@@ -64,13 +66,10 @@ NPS_DEVICE void report(__gm__ uint32_t* fault_word, Fault fault) {
     }
 }
 
-// Ends every kernel. An A2 has been seen to lose the last stores of one that did not wait for them,
-// and the next kernel must not find this one's lines in the cache.
+// Ends every kernel. An A2 has been seen to lose the last stores of one that did not wait for them.
+// No line of the cache is dirty, and the compiler itself invalidates it after a kernel.
 NPS_DEVICE void finish_kernel() {
     AscendC::PipeBarrier<PIPE_ALL>();
-    AscendC::DataCacheCleanAndInvalid<uint8_t, AscendC::CacheLine::ENTIRE_DATA_CACHE,
-                                      AscendC::DcciDst::CACHELINE_OUT>(
-        AscendC::GlobalTensor<uint8_t>());
     AscendC::DataSyncBarrier<AscendC::MemDsbT::DDR>();
 }
 

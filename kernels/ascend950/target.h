@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "kernel_operator.h"
+#include "kernels/common/compiler.h"
 #include "kernels/common/fault.h"
 #include "simt_api/asc_simt.h"
 
@@ -48,23 +49,27 @@ using IfScalar = std::enable_if_t<std::is_arithmetic_v<T>, int>;
 
 template <class T, IfScalar<T> = 0>
 NPS_ACCESSOR T load(__gm__ const T* array, int64_t i) {
-    return NPS_ELEMENT(array, i, "load");
+    typedef T NPS_MAY_ALIAS Element;
+    return NPS_ELEMENT(reinterpret_cast<__gm__ const Element*>(array), i, "load");
 }
 
 template <class T, IfScalar<T> = 0>
 NPS_ACCESSOR void store(__gm__ T* array, int64_t i, T value) {
-    NPS_ELEMENT(array, i, "store") = value;
+    typedef T NPS_MAY_ALIAS Element;
+    NPS_ELEMENT(reinterpret_cast<__gm__ Element*>(array), i, "store") = value;
 }
 
 #ifdef NPS_UB_OVERLOADS
 template <class T, IfScalar<T> = 0>
 NPS_ACCESSOR T load(__ubuf__ const T* array, int64_t i) {
-    return array[i];
+    typedef T NPS_MAY_ALIAS Element;
+    return reinterpret_cast<__ubuf__ const Element*>(array)[i];
 }
 
 template <class T, IfScalar<T> = 0>
 NPS_ACCESSOR void store(__ubuf__ T* array, int64_t i, T value) {
-    array[i] = value;
+    typedef T NPS_MAY_ALIAS Element;
+    reinterpret_cast<__ubuf__ Element*>(array)[i] = value;
 }
 #endif
 

@@ -74,7 +74,10 @@ def rewrite_launches(source):
     for launch in LAUNCH.finditer(source):
         start = start_of_kernel_name(source, launch.start())
         kernel = source[start : launch.start()]
-        pieces += [source[done:start], f"({kernel} * ::nps::sim::Launch({launch[1]}))"]
+        pieces += [
+            source[done:start],
+            f"({kernel} * ::nps::sim::Launch({launch[1].replace('nullptr', '0')}))",
+        ]
         done = launch.end()
     return "".join(pieces) + source[done:]
 

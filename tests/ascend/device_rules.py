@@ -37,10 +37,12 @@ QUALIFIED = r"addrspace\(1\d\)"
 # The address is the second operand; the first may be a qualified pointer that is only being saved.
 ACCESS = re.compile(rf"\b(load|store) .*, [^,\n]*{QUALIFIED}\*? ")
 BLOCK_ACCESS = re.compile(rf"@llvm\.mem.*{QUALIFIED}")
+TYPED_ACCESS = re.compile(rf"{ACCESS.pattern}.*!tbaa (?P<tag>!\d+)")
 ACCESSOR = re.compile(r"_ZN3nps(4load|5store)I")
 
 BANNED_INSTRUCTIONS = {
     r"\b(double|x86_fp80|fp128)\b": "uses double precision",
+    r"\bf(add|sub|mul) contract\b|@llvm\.fmuladd": "lets the compiler fuse a multiplication and an addition",
     r"\b(uitofp|fptoui)\b": "casts between float and unsigned",
     r"\bi128\b": "uses a 128-bit integer",
     r"\b(atomicrmw|cmpxchg)\b": "uses an atomic of the host compiler",
@@ -68,7 +70,9 @@ def clang_command():
         # Both would let device code call into std::, by wrapper headers or for being constexpr.
         *("-nobuiltininc", "-isystem", f"{ask.stdout.strip()}/include"),
         *("-Xclang", "-fno-cuda-host-device-constexpr"),
-        *("-std=c++17", "-O0", "-w", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"),
+        # No pass runs, but -O1 tags each access with the type that it may be assumed to have.
+        *("-O1", "-Xclang", "-disable-llvm-passes"),
+        *("-std=c++17", "-w", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"),
         *("-DNPS_DEVICE_RULES", f"-I{ROOT}", f"-I{ROOT}/src/sim/include"),
     ]
 
@@ -111,6 +115,24 @@ def check_accesses(function):
         yield "dereferences GM or UB outside load and store"
 
 
+def tag_for_any_type(module):
+    """Return the tag of the accesses that may alias all others, or None if there are none."""
+    char = re.search(r'^(!\d+) = !\{!"omnipotent char"', module, re.M)
+    tag = char and re.search(rf"^(!\d+) = !\{{{char[1]}, {char[1]}, i64 0\}}", module, re.M)
+    return tag and tag[1]
+
+
+def check_aliasing(function, any_type):
+    if any(access["tag"] != any_type for access in TYPED_ACCESS.finditer(function.body)):
+        yield "reaches GM or UB through a type that is not NPS_MAY_ALIAS"
+
+
+def check_pipes(function):
+    made = sum(callee.startswith("_ZN7AscendC5TPipeC") for callee in function.callees)
+    if made > function.body.count('alloca %"class.AscendC::TPipe"'):
+        yield "makes a TPipe inside an object"
+
+
 def check_calls(function, functions):
     for callee in map(functions.get, function.callees):
         if callee.marker == "simt_vf":
@@ -126,6 +148,9 @@ def check_calls(function, functions):
 def check_entry(function):
     if function.is_entry and function.marker not in ENTRIES:
         yield "is a kernel marked neither __vector__ nor __cube__"
+    # CANN 8.5 pastes the names of template arguments into source that it generates.
+    if function.is_entry and "_GLOBAL__N" in function.name:
+        yield "is a kernel whose name has an anonymous namespace in it"
     if function.marker == "simt_vf":
         parameters = re.sub(rf"(ptr {QUALIFIED}|{QUALIFIED}\*)", "", function.parameters)
         if re.search(r"\*|\bptr\b", parameters):
@@ -179,11 +204,14 @@ def check(source, flags=FOR_950):
         return outcome.stderr, 0
     functions = parse_functions(outcome.stdout)
     variables = dict(VARIABLE.findall(outcome.stdout))
+    any_type = tag_for_any_type(outcome.stdout)
     findings = set(find_recursion(functions))
     for function in functions.values():
         for complaints in (
             check_instructions(function),
             check_accesses(function),
+            check_aliasing(function, any_type),
+            check_pipes(function),
             check_calls(function, functions),
             check_entry(function),
             check_storage(function, variables),

@@ -38,9 +38,14 @@ FINDINGS = {
     "wrong_core_type": "neither __vector__ nor __cube__",
     "wrong_direct_call": "without asc_vf_call",
     "wrong_thread_count": "starts 512 threads, past a launch bound of 256",
+    "wrong_anonymous_argument": "has an anonymous namespace",
+    "wrong_contraction": "lets the compiler fuse",
+    "wrong_aliasing": "not NPS_MAY_ALIAS",
+    "wrong_pipe_holder": "makes a TPipe inside an object",
 }
 
 COMPILE_ERRORS = {
+    "NEWER_NAME": "no member named 'Compares'",
     "DROPPED_QUALIFIER": "cannot initialize return object",
     "MIXED_QUALIFIERS": "reinterpret_cast from .* is not allowed",
     "STRUCT_LOAD": "no matching constructor",

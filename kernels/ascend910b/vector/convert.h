@@ -16,7 +16,8 @@ struct Convert {
                                  Out<To> to) {
         using Source = typename Native<From>::Type;
         const Segment own = span_of(item, span, size);
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         InputTiles<Source> input(ub, reinterpret_cast<In<Source>>(from), own);
         OutputTiles<To> output(ub, to + own.begin);
         while (input.advance()) {
@@ -34,7 +35,8 @@ struct CountUp {
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, int64_t start,
                                  Out<int32_t> out) {
         const Segment own = span_of(item, span, size);
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         const Ints numbers = take_places(ub, kTile);
         shift_right(numbers, numbers, 2, kTile);
         OutputTiles<int32_t> output(ub, out + own.begin);

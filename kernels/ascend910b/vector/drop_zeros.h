@@ -16,7 +16,8 @@ struct CountNonZeros {
 
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, In<int32_t> data,
                                  Out<int64_t> counts) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         InputTiles<int32_t> values(ub, data, span_of(item, span, size));
         const Mask mask(ub, kTile);
         const Ints scratch = ub.take<int32_t>(kTile);
@@ -40,7 +41,8 @@ struct DropZeros {
         const Segment own = span_of(item, span, size);
         Segment left = load_segment<int64_t>(rooms, item);
         if (!within(left, room)) return Fault::changed;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         RowStarts<int32_t> starts(ub, indptr, rows, 0);
         InputTiles<int32_t> columns(ub, indices, own), values(ub, data, own);
         OutputTiles<int32_t> kept_columns(ub, new_indices + left.begin);

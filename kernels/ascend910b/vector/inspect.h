@@ -14,7 +14,8 @@ struct CountFlaws {
     NPS_DEVICE static Fault body(int64_t part, int64_t parts, In<Index> indptr, int64_t rows,
                                  In<Index> indices, int64_t entries, int32_t base, int32_t largest,
                                  Out<int64_t> counts) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         RowStarts<Index> starts(ub, indptr, rows, base);
         const Segment used = starts.used();
         const bool broken =

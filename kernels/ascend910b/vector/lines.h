@@ -66,7 +66,8 @@ struct FillLines {
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, int64_t lines, int64_t rows,
                                  int64_t length, Out<uint8_t> out, int64_t o0, int64_t o1,
                                  uint64_t low, uint64_t high) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         const LinePieces pieces(lines, rows, length, kLineBytes);
         const Tile<uint8_t> tile = ub.take<uint8_t>(kLineBytes);
         Repeater(ub).fill(view<int32_t>(tile), round_up(pieces.length_from({}), 256) / 4, low,
@@ -87,7 +88,8 @@ struct CopyLines {
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, int64_t lines, int64_t rows,
                                  int64_t length, Out<uint8_t> out, int64_t o0, int64_t o1,
                                  In<uint8_t> source, int64_t s0, int64_t s1) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         Staged<uint8_t> tiles(ub, kLineBytes);
         const LinePieces pieces(lines, rows, length, kLineBytes);
         const Segment share = pieces.share(core, cores);
@@ -163,7 +165,8 @@ struct MapLines {
                                  int64_t length, Out<T> out, int64_t o0, int64_t o1, In<T> a,
                                  int64_t a0, int64_t a1, int64_t a2, In<T> b, int64_t b0,
                                  int64_t b1, int64_t b2, Operation operation) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         const Pairs<T> pairs(ub);
         const Floats spare = ub.take<float>(is_complex<T> ? 2 * kFloats<T> : 0);
         MapOperand<T> first(ub, a2 == 0), second(ub, b2 == 0);

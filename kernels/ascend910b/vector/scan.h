@@ -44,7 +44,8 @@ struct SumSpans {
 
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, In<Count> counts,
                                  Out<uint64_t> sums) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         CountTiles<Count> input(ub, counts, span_of(item, span, size));
         const Ints partial = ub.take<int32_t>(kTile);
         uint64_t sum = 0;
@@ -73,7 +74,8 @@ struct ScanSpans {
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, In<Count> counts,
                                  In<uint64_t> sums, Out<Offset> offsets, Out<uint64_t> total) {
         const Segment own = span_of(item, span, size);
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         CountTiles<Count> input(ub, counts, own);
         OutputTiles<Offset> output(ub, offsets + own.begin + 1);
         const PrefixSums prefix(ub, kTile);

@@ -20,7 +20,8 @@ struct CheckSegments {
 
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t rows, In<Index> indptr,
                                  int64_t base, int64_t entries, Out<int32_t> is_broken) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         RowStarts<Index> starts(ub, indptr, rows, base);
         if (starts.are_valid(span_of(item, span, rows), entries)) return Fault::none;
         store(is_broken, 0, int32_t{1});
@@ -38,7 +39,8 @@ struct SortTiles {
                                  int64_t rows, int64_t base, Out<Index> keys, Out<uint8_t> values,
                                  Out<int64_t> crossings) {
         if (load(is_broken, 0) != 0) return Fault::none;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         RowStarts<Index> starts(ub, indptr, rows, base);
         TileSorter<Index> sorter(ub, tile, width);
         const PrefixSums segments(ub, tile);
@@ -118,7 +120,8 @@ struct MergeTiles {
         const MergeLevel level = {crossings, cores, tile, group, size};
         Share share = level.share_from(core);
         if (share.own.begin == share.own.end) return Fault::none;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         TileSorter<Index> sorter(ub, tile, width);
         sorter.prefetch(keys, values, runs_of(keys, share));
         while (share.own.begin < share.own.end) {
@@ -170,7 +173,8 @@ struct ReturnTiles {
                                  Out<uint8_t> values) {
         if (load(is_broken, 0) != 0) return Fault::none;
         const MergeLevel level = {crossings, cores, tile, group, size};
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         const Tile<uint8_t> key_bytes = ub.take<uint8_t>(tile * key_width);
         const Tile<uint8_t> value_bytes = ub.take<uint8_t>(tile * width);
         for (auto share = level.share_from(core); share.own.begin < share.own.end;

@@ -167,7 +167,8 @@ struct MultiplyBands {
                                  int64_t columns, In<T> x, int64_t width, Out<T> y) {
         const Segment share =
             RowShares<Index>{indptr, rows, entries}.share(core / teams, cores / teams);
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         BandMultiplier<Index, T> multiplier(ub, indptr, indices, data, entries, columns, width);
         const int64_t floats = width * kParts<T>;
         Fault fault = Fault::none;

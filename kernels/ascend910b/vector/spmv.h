@@ -103,8 +103,8 @@ class Terms {
             return false;
         scale(widened_.read(data, count), count);
         for (int32_t part = 0; part < kParts<T>; ++part) {
-            AscendC::ReduceRepeat<AscendC::ReduceType::SUM>(
-                groups_[part * kGroups], terms_[part * kChunk], kLanes, count / kLanes, 1, 1, 8);
+            AscendC::WholeReduceSum(groups_[part * kGroups], terms_[part * kChunk], kLanes,
+                                    count / kLanes, 1, 1, 8);
         }
         order<Event::V_S>();
         return true;
@@ -186,7 +186,8 @@ struct MultiplyVector {
         const Segment share = RowShares<Index>{indptr, rows, size}.share(core, cores);
         const Segment entries = {load(indptr, share.begin), load(indptr, share.end)};
         if (!within(entries, size)) return Fault::bad_indptr;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         Terms<Index, T> terms(ub, indices, data, entries, x, columns, caches_x);
         Reader<Index> starts(ub, indptr);
         const Tile<Part<T>> result = ub.take<Part<T>>(kRows * kParts<T>);

@@ -67,7 +67,8 @@ struct UpdatePacked {
                                  Out<T> ap, bool lower) {
         const Accumulator<T> scale = widen(load(alpha, 0));
         if (is_zero(scale)) return Fault::none;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         ColumnUpdater<T> updater(ub);
         for (int64_t pair = core; 2 * pair < n; pair += cores) {
             for (int32_t side = 0; side < (2 * pair + 1 == n ? 1 : 2); ++side) {

@@ -67,7 +67,7 @@ class Mask {
     }
 
     NPS_DEVICE void mark_equal(const Ints& a, int32_t b, int32_t count) const {
-        AscendC::Compares(bits_, a, b, AscendC::CMPMODE::EQ, round_up(count, kLanes));
+        AscendC::CompareScalar(bits_, a, b, AscendC::CMPMODE::EQ, round_up(count, kLanes));
         AscendC::PipeBarrier<PIPE_V>();
     }
 

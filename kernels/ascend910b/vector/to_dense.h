@@ -123,7 +123,8 @@ struct AssembleTiles {
                                  In<Index> indices, In<T> data, int64_t entries, int64_t base,
                                  int64_t columns, int32_t tile_rows, int32_t tile_columns,
                                  int32_t pitch, bool by_rows, int64_t stride, Out<T> out) {
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         Walker walker(ub, indptr, rows, indices, data, entries, base, columns);
         Staged<int32_t> tiles(ub, kDenseTileBytes / 4);
         const int64_t across = (columns + tile_columns - 1) / tile_columns;

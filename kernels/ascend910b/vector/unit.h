@@ -1,6 +1,7 @@
 // What every vector kernel uses: the unified buffer (UB), copies to and from it, and events.
 //
-// A vector kernel is a common kernel with one item for each core, whose body makes a UnifiedBuffer.
+// A vector kernel is a common kernel with one item for each core, whose body makes a Pipe and a
+// UnifiedBuffer.
 #pragma once
 
 #include "kernels/common/kernel.h"
@@ -12,6 +13,10 @@ using Tile = AscendC::LocalTensor<T>;
 using Ints = Tile<int32_t>;
 using Floats = Tile<float>;
 using Event = AscendC::HardEvent;
+
+// Always a local of its own. Its address is stored in a global, so the compiler would keep no
+// member of an object that held it in a register.
+using Pipe = AscendC::TPipe;
 
 // Four-byte elements in a 32-byte block, and in one repeat of the vector unit.
 inline constexpr int32_t kBlock = 8;
@@ -40,7 +45,7 @@ class UnifiedBuffer {
   public:
     static constexpr uint32_t kBytes = 184 * 1024 - 256;
 
-    __aicore__ UnifiedBuffer() { pipe_.InitBuffer(buffer_, kBytes); }
+    __aicore__ explicit UnifiedBuffer(Pipe& pipe) { pipe.InitBuffer(buffer_, kBytes); }
 
     template <class T>
     NPS_DEVICE Tile<T> take(int32_t count) {
@@ -50,7 +55,6 @@ class UnifiedBuffer {
     }
 
   private:
-    AscendC::TPipe pipe_;
     AscendC::TBuf<AscendC::TPosition::VECIN> buffer_;
     uint32_t used_ = 0;
 };

@@ -1,6 +1,5 @@
-// One element of a ufunc. The operation is chosen at run time, and narrow types are computed in a
-// wider one, so that a dozen routines serve every pair of operation and dtype. An operation that
-// means nothing for a type gives zero; the host never asks for one.
+// One element of a ufunc. Narrow types are computed in a wider one. An operation that means nothing
+// for a type gives zero; the host never asks for one.
 #pragma once
 
 #include "kernels/common/dense/math/complex.h"
@@ -13,8 +12,8 @@ namespace nps::dense {
 namespace evaluation {
 
 // Division by zero gives zero, and the lowest value over -1 wraps, as in NumPy.
-template <class T>
-NPS_DEVICE T divide_integers(Operation operation, T a, T b) {
+template <Operation operation, class T>
+NPS_DEVICE T divide_integers(T a, T b) {
     if (b == 0) return 0;
     if (std::is_signed_v<T> && b == static_cast<T>(-1)) {
         return operation == Operation::floor_divide ? subtract<T>(0, a) : 0;
@@ -36,8 +35,8 @@ NPS_DEVICE T integer_power(T base, T exponent) {
     return product;
 }
 
-template <class T>
-NPS_DEVICE_OUTLINED T of_integers(Operation operation, T a, T b) {
+template <Operation operation, class T>
+NPS_DEVICE T of_integers(T a, T b) {
     const bool negative = less<T>(a, 0);
     const bool shifts_out = static_cast<Wrapping<T>>(b) >= 8 * sizeof(T);
     switch (operation) {
@@ -46,7 +45,7 @@ NPS_DEVICE_OUTLINED T of_integers(Operation operation, T a, T b) {
         case Operation::floor_divide:
         case Operation::remainder:
         case Operation::fmod:
-            return divide_integers(operation, a, b);
+            return divide_integers<operation>(a, b);
         case Operation::power:
             return integer_power(a, b);
         case Operation::bitwise_and:
@@ -74,7 +73,8 @@ NPS_DEVICE_OUTLINED T of_integers(Operation operation, T a, T b) {
     }
 }
 
-NPS_DEVICE float of_angles(Operation operation, float a, float b) {
+template <Operation operation>
+NPS_DEVICE float of_angles(float a, float b) {
     using namespace math;
     switch (operation) {
         case Operation::sin:
@@ -96,8 +96,8 @@ NPS_DEVICE float of_angles(Operation operation, float a, float b) {
     }
 }
 
-template <class Real>
-NPS_DEVICE_OUTLINED Real of_transcendental(Operation operation, Real a, Real b) {
+template <Operation operation, class Real>
+NPS_DEVICE Real of_transcendental(Real a, Real b) {
     using namespace math;
     switch (operation) {
         case Operation::power:
@@ -131,13 +131,13 @@ NPS_DEVICE_OUTLINED Real of_transcendental(Operation operation, Real a, Real b) 
         case Operation::arctanh:
             return inverse_hyperbolic_tangent(a);
         default:
-            if constexpr (std::is_same_v<Real, float>) return of_angles(operation, a, b);
+            if constexpr (std::is_same_v<Real, float>) return of_angles<operation>(a, b);
             return zero<Real>();
     }
 }
 
-template <class Real>
-NPS_DEVICE_OUTLINED Real of_reals(Operation operation, Real a, Real b) {
+template <Operation operation, class Real>
+NPS_DEVICE Real of_reals(Real a, Real b) {
     using namespace math;
     switch (operation) {
         case Operation::add:
@@ -180,13 +180,13 @@ NPS_DEVICE_OUTLINED Real of_reals(Operation operation, Real a, Real b) {
         case Operation::trunc:
             return round_toward_zero(a);
         default:
-            return of_transcendental(operation, a, b);
+            return of_transcendental<operation>(a, b);
     }
 }
 
 // `absolute` leaves its result in the real part, and `power` takes only whole exponents.
-template <class Real>
-NPS_DEVICE Complex<Real> of_complex(Operation operation, Complex<Real> a, Complex<Real> b) {
+template <Operation operation, class Real>
+NPS_DEVICE Complex<Real> of_complex(Complex<Real> a, Complex<Real> b) {
     using namespace math;
     switch (operation) {
         case Operation::subtract:
@@ -227,17 +227,17 @@ NPS_DEVICE bool has_infinity(T a) {
 
 }  // namespace evaluation
 
-template <class T>
-NPS_DEVICE T evaluate(Operation operation, T a, T b) {
+template <Operation operation, class T>
+NPS_DEVICE T evaluate(T a, T b) {
     if constexpr (is_bool<T>) {
-        return convert<Bool>(evaluate(operation, convert<int32_t>(a), convert<int32_t>(b)));
+        return convert<Bool>(evaluate<operation>(convert<int32_t>(a), convert<int32_t>(b)));
     } else if constexpr (is_integer<T>) {
         using Wide = std::conditional_t<sizeof(T) < 4, int32_t, T>;
-        return static_cast<T>(evaluation::of_integers<Wide>(operation, a, b));
+        return static_cast<T>(evaluation::of_integers<operation, Wide>(a, b));
     } else if constexpr (is_complex<T>) {
-        return evaluation::of_complex(operation, a, b);
+        return evaluation::of_complex<operation>(a, b);
     } else {
-        return narrow<T>(evaluation::of_reals(operation, widen(a), widen(b)));
+        return narrow<T>(evaluation::of_reals<operation>(widen(a), widen(b)));
     }
 }
 

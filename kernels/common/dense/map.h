@@ -1,15 +1,16 @@
-// A ufunc of one or two operands, an item for each element. With `Decides` its result is Bool.
+// A ufunc of one or two operands, an item for each element. `operation` is one of `Family`.
 #pragma once
 
-#include "kernels/common/dense/evaluate.h"
+#include "kernels/common/dense/families.h"
 #include "kernels/common/dense/grid.h"
 
 namespace nps::dense {
 
-template <class T, bool Decides>
+template <class T, class Family>
 struct Map {
-    static constexpr const char* name = Decides ? "compare" : "map";
-    using Result = std::conditional_t<Decides, Bool, T>;
+    static constexpr bool decides = std::is_same_v<Family, Decisions>;
+    static constexpr const char* name = decides ? "compare" : "map";
+    using Result = std::conditional_t<decides, Bool, T>;
 
     static NPS_DEVICE Fault body(int64_t i, int64_t rows, int64_t columns, Out<Result> out,
                                  int64_t o0, int64_t o1, int64_t o2, In<T> a, int64_t a0,
@@ -18,11 +19,7 @@ struct Map {
         const Position at = position_of(i, rows, columns);
         const T x = load(a, offset_of(at, a0, a1, a2));
         const T y = operation < first_unary_operation ? load(b, offset_of(at, b0, b1, b2)) : x;
-        if constexpr (Decides) {
-            store(out, offset_of(at, o0, o1, o2), Bool{decide(operation, x, y)});
-        } else {
-            store(out, offset_of(at, o0, o1, o2), evaluate(operation, x, y));
-        }
+        store(out, offset_of(at, o0, o1, o2), Family::apply(operation, x, y));
         return Fault::none;
     }
 };

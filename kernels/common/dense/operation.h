@@ -1,23 +1,23 @@
-// The NumPy ufuncs that have kernels, under NumPy's names. clang-format off
+// The NumPy ufuncs that have kernels, under NumPy's names.
 #pragma once
 
 #include "kernels/common/values/values.h"
 
 namespace nps::dense {
 
-#define NPS_BINARY_OPERATIONS(X)                                                                \
-    X(add)                                                                                      \
-    X(subtract) X(multiply) X(divide) X(floor_divide) X(remainder) X(fmod) X(power) X(maximum)  \
-        X(minimum) X(fmax) X(fmin) X(copysign) X(hypot) X(arctan2) X(bitwise_and) X(bitwise_or) \
-            X(bitwise_xor) X(left_shift) X(right_shift) X(equal) X(not_equal) X(less)           \
-                X(less_equal) X(logical_and) X(logical_or) X(logical_xor)
+// clang-format off
+#define NPS_BINARY_OPERATIONS(X)                                                               \
+    X(add) X(subtract) X(multiply) X(divide) X(floor_divide) X(remainder) X(fmod) X(power)     \
+    X(maximum) X(minimum) X(fmax) X(fmin) X(copysign) X(hypot) X(arctan2)                      \
+    X(bitwise_and) X(bitwise_or) X(bitwise_xor) X(left_shift) X(right_shift)                   \
+    X(equal) X(not_equal) X(less) X(less_equal) X(logical_and) X(logical_or) X(logical_xor)
 
-#define NPS_UNARY_OPERATIONS(X)                                                                   \
-    X(negative)                                                                                   \
-    X(absolute) X(sign) X(conjugate) X(invert) X(reciprocal) X(sqrt) X(cbrt) X(floor) X(ceil)     \
-        X(rint) X(trunc) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sinh) X(cosh) \
-            X(tanh) X(arcsinh) X(arccosh) X(arctanh) X(sin) X(cos) X(tan) X(arcsin) X(arccos)     \
-                X(arctan) X(logical_not) X(isnan) X(isinf) X(isfinite) X(signbit)
+#define NPS_UNARY_OPERATIONS(X)                                                                \
+    X(negative) X(absolute) X(sign) X(conjugate) X(invert) X(reciprocal) X(sqrt) X(cbrt)       \
+    X(floor) X(ceil) X(rint) X(trunc) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) \
+    X(sinh) X(cosh) X(tanh) X(arcsinh) X(arccosh) X(arctanh)                                   \
+    X(sin) X(cos) X(tan) X(arcsin) X(arccos) X(arctan)                                         \
+    X(logical_not) X(isnan) X(isinf) X(isfinite) X(signbit)
 // clang-format on
 
 enum class Operation : uint32_t {

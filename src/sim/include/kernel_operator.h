@@ -1,4 +1,5 @@
-// The part of Ascend C's basic interface that npsparse uses, as the model provides it.
+// The part of Ascend C's basic interface that npsparse uses, as the model provides it. It has
+// only names that CANN 8.5 has too.
 #pragma once
 
 #include <cstdint>

@@ -15,7 +15,6 @@ namespace nps::sim {
 namespace {
 
 using AscendC::HardEvent;
-using AscendC::ReduceType;
 
 constexpr const char* kOperationNames[] = {
     "Add",  "Sub",  "Mul",  "Div",       "Max",        "Min",  "And", "Or",   "Adds",
@@ -99,13 +98,13 @@ void add_scaled(const Extent& extent, const Lanes& to, const Lanes& from, uint64
 }
 
 // Neighbours are combined in pairs, level by level, rounding to `type` at each.
-float reduce_tree(ReduceType reduction, Scalar type, float* values, int64_t count) {
+float reduce_tree(Reduction reduction, Scalar type, float* values, int64_t count) {
     for (; count > 1; count = (count + 1) / 2) {
         for (int64_t i = 0; i < count / 2; ++i) {
             const float a = values[2 * i], b = values[2 * i + 1];
-            values[i] = reduction == ReduceType::SUM   ? a + b
-                        : reduction == ReduceType::MAX ? greater_of(a, b)
-                                                       : lesser_of(a, b);
+            values[i] = reduction == Reduction::sum   ? a + b
+                        : reduction == Reduction::max ? greater_of(a, b)
+                                                      : lesser_of(a, b);
         }
         if (count % 2 != 0) values[count / 2] = values[count - 1];
         char rounded[kRepeatBytes];
@@ -207,12 +206,13 @@ void count_up(const Local& to, uint64_t first, int64_t count) {
     fill(by_scalar, count);
 }
 
-void reduce_repeats(ReduceType reduction, AscendC::ReduceOrder order, const Extent& extent,
+void reduce_repeats(Reduction reduction, AscendC::ReduceOrder order, const Extent& extent,
                     const Local& to, int64_t to_stride, const Lanes& from) {
-    issue("ReduceRepeat", PIPE_V);
+    constexpr const char* kNames[] = {"WholeReduceSum", "WholeReduceMax", "WholeReduceMin"};
+    issue(kNames[static_cast<int>(reduction)], PIPE_V);
     require_type(to.type, {Scalar::f16, Scalar::f32});
-    require_modelled(
-        reduction == ReduceType::SUM || order == AscendC::ReduceOrder::ORDER_ONLY_VALUE, "indices");
+    require_modelled(reduction == Reduction::sum || order == AscendC::ReduceOrder::ORDER_ONLY_VALUE,
+                     "indices");
     const int64_t width = width_of(to.type);
     require_operand("destination", to, Buffer::ub, width);
     require_range("dstRepStride", to_stride, 0, UINT16_MAX);
@@ -238,7 +238,7 @@ void reduce_sum(const Local& to, const Local& from, int64_t count) {
     for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
         float values[kMostLanes];
         source.load(repeat, values);
-        sum += reduce_tree(ReduceType::SUM, to.type, values, repeat.active);
+        sum += reduce_tree(Reduction::sum, to.type, values, repeat.active);
     });
     if (count == 0) return;
     order_pipes(HardEvent::V_S);

@@ -56,7 +56,7 @@ void compare_as(CMPMODE mode, const Local& bits, const Local& a, const Local* b,
 
 void compare(CMPMODE mode, const Local& bits, const Local& a, const Local* b, uint64_t word,
              int64_t count) {
-    issue(b ? "Compare" : "Compares", PIPE_V);
+    issue(b ? "Compare" : "CompareScalar", PIPE_V);
     require_type(a.type, {Scalar::f16, Scalar::f32, Scalar::i32});
     if (a.type == Scalar::i32 && mode != CMPMODE::EQ) {
         fail("this chip compares int32 for equality only");

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kernels/common/kernel.h"
+#include "src/sim/tensor/api/queues.h"
+#include "src/sim/tensor/api/selection.h"
 
 using namespace nps;
 
@@ -84,6 +86,36 @@ __global__ __vector__ void wrong_direct_call(Out<int32_t> out) { bounded_threads
 __global__ __vector__ void wrong_thread_count(Out<int32_t> out) {
     asc_vf_call<bounded_threads>(dim3(512), out, nullptr);
 }
+
+namespace {
+struct Hidden {};
+}  // namespace
+
+template <class Kernel>
+__global__ __vector__ void wrong_anonymous_argument() {}
+auto* const started = wrong_anonymous_argument<Hidden>;
+void* start() { return reinterpret_cast<void*>(started); }
+
+KEPT NPS_DEVICE float wrong_contraction(float a, float b) {
+#pragma clang fp contract(on)
+    return a * b + a;
+}
+
+KEPT NPS_DEVICE float wrong_aliasing(In<float> from) { return *from; }
+
+struct wrong_pipe_holder {
+    __aicore__ wrong_pipe_holder() {}
+    AscendC::TPipe pipe;
+};
+
+__global__ __vector__ void holds_a_pipe() { wrong_pipe_holder holder; }
+__global__ __vector__ void right_pipe() { AscendC::TPipe pipe; }
+
+#ifdef NEWER_NAME
+__aicore__ void newer(AscendC::LocalTensor<uint8_t> bits, AscendC::LocalTensor<float> values) {
+    AscendC::Compares(bits, values, 0.0f, AscendC::CMPMODE::EQ, 64);
+}
+#endif
 
 #ifdef DROPPED_QUALIFIER
 NPS_DEVICE const float* dropped(In<float> p) { return p; }

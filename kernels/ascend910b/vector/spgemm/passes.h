@@ -16,7 +16,8 @@ struct CountColumns {
         const ProductRows<int32_t> plan = {a_indptr, offsets, sources, b_indices, rows, a_entries};
         const Segment share = plan.share(part, parts);
         if (share.begin == share.end) return Fault::none;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         Writer<int32_t> lengths(ub, counts + share.begin);
         Pieces<0> pieces(ub, {plan, columns, nullptr, nullptr}, share);
         if (load(offsets, a_entries) > most_products) {
@@ -68,7 +69,8 @@ struct Fill {
         if (share.begin == share.end) return Fault::none;
         Segment left = {load(indptr, share.begin), load(indptr, share.end)};
         if (!within(left, size)) return Fault::bad_indptr;
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         LengthCheck lengths(ub, indptr, share);
         Pieces<kPlanes> pieces(ub, {plan, columns, a_data, b_data}, share);
         const Pool<kPlanes>& pool = pieces.pool();

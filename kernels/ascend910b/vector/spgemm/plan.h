@@ -13,7 +13,8 @@ struct LocateFactors {
                                  In<int32_t> b_indptr, int64_t b_rows, int32_t b_entries,
                                  Out<int32_t> sources, Out<int32_t> lengths) {
         const Segment own = span_of(item, span, size);
-        UnifiedBuffer ub;
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
         InputTiles<int32_t> rows(ub, a_indices, own);
         OutputTiles<int32_t> begins(ub, sources + own.begin), counts(ub, lengths + own.begin);
         const Ints blocks = ub.take<int32_t>(kTile * kBlock), stored = ub.take<int32_t>(kTile);

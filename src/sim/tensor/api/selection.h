@@ -62,8 +62,8 @@ __aicore__ inline void Compare(const LocalTensor<uint8_t>& dst, const LocalTenso
 }
 
 template <class T>
-__aicore__ inline void Compares(const LocalTensor<uint8_t>& dst, const LocalTensor<T>& src0,
-                                T src1Scalar, CMPMODE cmpMode, uint32_t count) {
+__aicore__ inline void CompareScalar(const LocalTensor<uint8_t>& dst, const LocalTensor<T>& src0,
+                                     T src1Scalar, CMPMODE cmpMode, uint32_t count) {
     nps::sim::compare(cmpMode, dst.model(), src0.model(), nullptr, nps::sim::to_word(src1Scalar),
                       count);
 }

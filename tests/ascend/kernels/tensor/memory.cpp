@@ -74,7 +74,7 @@ BENCH_CASE_ON(2, load_of_what_another_core_wrote) {
 BENCH_CASE_ON(2, load_from_the_line_of_another_core) {
     on.shared.GetValue(16 * (GetBlockIdx() ^ wrong) + 1);
     on.shared.SetValue(16 * GetBlockIdx(), 1);
-    finish_kernel();
+    flush(on.shared[16 * GetBlockIdx()]);
 }
 
 BENCH_CASE(copy_into_a_cached_line) {

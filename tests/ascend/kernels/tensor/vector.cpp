@@ -97,7 +97,7 @@ BENCH_CASE(shift_too_far) { ShiftLeft(as<int32_t>(on.c), as<int32_t>(on.a), 32 +
 BENCH_CASE(short_compare) { Compare(as<uint8_t>(on.c), on.a, on.b, CMPMODE::LT, 64 + 8 * wrong); }
 
 BENCH_CASE(ordered_integer_compare) {
-    Compares(as<uint8_t>(on.c), as<int32_t>(on.a), 1, wrong ? CMPMODE::LT : CMPMODE::EQ, 64);
+    CompareScalar(as<uint8_t>(on.c), as<int32_t>(on.a), 1, wrong ? CMPMODE::LT : CMPMODE::EQ, 64);
 }
 
 BENCH_CASE(select_in_the_wrong_mode) {
@@ -239,7 +239,7 @@ BENCH_CASE(casts) {
 BENCH_CASE(compare_and_select) {
     const LocalTensor<uint8_t> less = on.take<uint8_t>(16), large = on.take<uint8_t>(8);
     Compare(less, on.a, on.b, CMPMODE::LT, 128);
-    Compares(large, on.a, 30.0f, CMPMODE::GE, 64);
+    CompareScalar(large, on.a, 30.0f, CMPMODE::GE, 64);
     barrier();
     Select(on.c, less, on.b, on.a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 128);
     Select(on.c[128], large, on.a, -1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 60);
@@ -248,7 +248,7 @@ BENCH_CASE(compare_and_select) {
 BENCH_CASE(compaction) {
     const LocalTensor<uint8_t> large = on.take<uint8_t>(16);
     uint64_t kept, odd;
-    Compares(large, on.a, 30.0f, CMPMODE::GT, 128);
+    CompareScalar(large, on.a, 30.0f, CMPMODE::GT, 128);
     barrier();
     GatherMask(on.c[72], on.b, large.ReinterpretCast<uint32_t>(), true, 100, {1, 1, 0, 0}, kept);
     GatherMask(on.c[8], on.b, 2, false, 0, {1, 2, 8, 0}, odd);
@@ -267,11 +267,11 @@ BENCH_CASE(gathering) {
 
 BENCH_CASE(reductions) {
     ReduceSum(on.c[1], on.b, on.a, 300);
-    ReduceRepeat<ReduceType::SUM>(on.c[2], on.a, 5, 3, 1, 1, 1);
+    WholeReduceSum(on.c[2], on.a, 5, 3, 1, 1, 1);
     barrier();
-    ReduceRepeat<ReduceType::MAX>(on.c[5], on.a, 5, 1, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
+    WholeReduceMax(on.c[5], on.a, 5, 1, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
     barrier();
-    ReduceRepeat<ReduceType::MIN>(on.c[6], on.b, 64, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
+    WholeReduceMin(on.c[6], on.b, 64, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
 }
 
 BENCH_CASE(sorting) {
