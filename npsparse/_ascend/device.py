@@ -14,14 +14,13 @@ from npsparse._ascend.fallback import on_host
 from npsparse._ascend.matrix import DeviceMatrix
 from npsparse._ascend.storage import Storage, call_coherently
 from npsparse._ascend.strided import LONG_DOUBLES, StridedArray, require_same_device
+from npsparse._ascend.toolkit import CHIPS, failed_to_build
 from npsparse._core import Primitive, Span
 from npsparse._primitives import dense
 from npsparse._runtime import profile
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Device, Order, Shape, load_backend
 from npsparse._runtime.dtypes import INT32, INT64, check_dtype
-
-_CHIPS = ("950", "910b")
 
 
 class _ArrayPrimitive:
@@ -124,17 +123,24 @@ def open_ascend(name: str) -> AscendDevice:
         backends, ordinal = [f"sim{which}"], 0
         reasons = ["it was not built; reinstall with `pip install . -Csetup-args=-Dsim=true`"]
     else:
-        backends, ordinal = [f"npu{chip}" for chip in _CHIPS], int(which)
+        backends, ordinal = [f"npu{chip}" for chip in CHIPS], int(which)
         reasons = [
             "npsparse was built without CANN; source CANN's set_env.sh and reinstall with "
             "`pip install . -Csetup-args=-Dascend=enabled`"
         ]
     failures = []
     for backend in backends:
+        if failed_to_build(backend):
+            failures.append(f"the {backend} backend did not compile, and `npsparse info` shows why")
+            continue
         try:
             native = load_backend(backend, ordinal, name)
             if native is not None:
                 return AscendDevice(name, native)
-        except (OSError, RuntimeError) as error:
+        except OSError as error:
+            failures.append(
+                f"{error} (is CANN's set_env.sh sourced?)" if family == "npu" else str(error)
+            )
+        except RuntimeError as error:
             failures.append(str(error))
     raise RuntimeError(f"device {name!r} is not available: {'; '.join(failures or reasons)}")

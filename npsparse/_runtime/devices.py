@@ -16,8 +16,10 @@ from npsparse._runtime.device import Array, Dense, Device, backend_path
 from npsparse._runtime.dtypes import as_dtype, check_dtype
 from npsparse._runtime.host_array import HostArray, HostMatrix
 from npsparse._runtime.profile import holding
+from npsparse._runtime.warn import warn
 
 _SIMULATORS = ("sim:950", "sim:910b")
+_DRIVER_NODE = "/dev/davinci_manager"
 
 _opened: dict[str, Device] = {"cpu": CPU}
 _opening = threading.Lock()
@@ -61,19 +63,28 @@ def usable_device(name: str) -> Device | None:
         return None
 
 
-def _initial_device() -> Device:
+def _choose_default() -> Device:
+    global _default
     if name := os.environ.get("NPSPARSE_DEVICE"):
-        return find_device(name)
-    has_npu_backend = backend_path("npu950") or backend_path("npu910b")
-    return (has_npu_backend and usable_device("npu:0")) or CPU
+        _default = find_device(name)
+        return _default
+    has_card = os.path.exists(_DRIVER_NODE)
+    try:
+        may_have_npu = has_card or backend_path("npu950") or backend_path("npu910b")
+        _default = find_device("npu:0") if may_have_npu else CPU
+    except RuntimeError as error:
+        _default = CPU
+        if has_card:
+            warn(
+                f"this machine has an Ascend card, but npsparse will run on cpu: {error}. "
+                "Set NPSPARSE_DEVICE=cpu if that is what you want",
+                RuntimeWarning,
+            )
+    return _default
 
 
 def current_device() -> Device:
-    global _default
-    device = _scoped.get() or _default
-    if device is None:
-        device = _default = _initial_device()
-    return device
+    return _scoped.get() or _default or _choose_default()
 
 
 def devices() -> list[str]:

@@ -10,9 +10,13 @@ from scipy.sparse import SparseEfficiencyWarning
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def warn_inefficient(message: str) -> None:
+def warn(message: str, category: type[Warning]) -> None:
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, SparseEfficiencyWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_inefficient(message: str) -> None:
+    warn(message, SparseEfficiencyWarning)

@@ -15,8 +15,10 @@ known_chips = {
 }
 
 ascend_chips = {}
-foreach name : get_option('chips')
-  ascend_chips += {name: known_chips[name]}
+foreach name, chip : known_chips
+  if name in get_option('chips') or 'auto' in get_option('chips')
+    ascend_chips += {name: chip}
+  endif
 endforeach
 
 if get_option('sim')

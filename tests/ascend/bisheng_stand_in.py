@@ -4,11 +4,15 @@ It accepts only command lines of the form that the vendor documents, rewrites `<
 compiles and links with the host compiler against the model. It says nothing about whether the
 real compiler accepts the sources.
 
-Usage: bisheng_stand_in.py MODEL_LIBRARY BISHENG_ARGUMENTS...
+Usage: bisheng_stand_in.py RELEASE MODEL_LIBRARY BROKEN BISHENG_ARGUMENTS...
+
+With an empty MODEL_LIBRARY it compiles nothing, and writes its command line as the output. A
+command line that the regular expression BROKEN matches fails.
 """
 
 import argparse
 import os
+import platform
 import re
 import shlex
 import subprocess
@@ -16,17 +20,36 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BISHENG = f"{platform.machine()}-linux/ccec_compiler/bin/bisheng"
 HOST_COMPILER = shlex.split(os.environ.get("CXX", "c++"))
 MODEL_FLAGS = [f"-I{ROOT}", f"-I{ROOT}/src/sim/include", "-fvisibility=hidden"]
 CLANG_FLAGS = ["-fvisibility=hidden", "-ffp-contract=off", "-fno-strict-aliasing"]
 ONLY_FOR_950 = ["--cce-ftz", "--cce-prec-div", "--cce-prec-sqrt"]
+
+# What each release refuses. That 8.5 refuses clang's flags is the worst case, not a known fact.
+REFUSED = {
+    "8.5": ["--asc-aicore-lang", "--npu-arch=dav-3510", *CLANG_FLAGS, *ONLY_FOR_950],
+    "9.0": ONLY_FOR_950,
+    "9.1": ONLY_FOR_950,
+    "later": [],
+}
 
 # Macros that only a build for the simulator or for the clang pass may set.
 NOT_FOR_A_CARD = re.compile(r"NPS_(PLAIN_LAUNCH|SIMULATED|DEVICE_RULES)|__NPU_ARCH__")
 LAUNCH = re.compile(r"(?<!operator)<<<([^;]*?)>>>(?=\s*\()")
 
 
-def parse(arguments):
+def install_stand_in(cann, release, model="", broken=""):
+    """Put the stand-in where a CANN folder has its compiler, and return that path."""
+    bisheng = cann / BISHENG
+    bisheng.parent.mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-S", __file__, release, str(model), broken]
+    bisheng.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    bisheng.chmod(0o755)
+    return bisheng
+
+
+def parse(arguments, release):
     parser = argparse.ArgumentParser(prog="bisheng", allow_abbrev=False)
     parser.add_argument("inputs", nargs="+")
     parser.add_argument("--npu-arch", required=True, choices=["dav-2201", "dav-3510"])
@@ -36,6 +59,7 @@ def parse(arguments):
     step.add_argument("-c", dest="compile", action="store_true")
     step.add_argument("-shared", action="store_true")
     parser.add_argument("--asc-aicore-lang", action="store_true")
+    parser.add_argument("-x", choices=["asc"])
     parser.add_argument("-std", choices=["c++17"])
     parser.add_argument("-O", choices=["0", "2", "3"])
     parser.add_argument("-D", dest="macros", action="append", default=[])
@@ -47,8 +71,13 @@ def parse(arguments):
         parser.add_argument(flag, dest=flag, choices=["true", "false"])
     options = parser.parse_args([flag for flag in arguments if flag not in CLANG_FLAGS])
 
-    if options.compile and not options.asc_aicore_lang:
-        parser.error("without --asc-aicore-lang a .cpp file is host code only")
+    for flag in arguments:
+        if flag.startswith(tuple(REFUSED[release])):
+            parser.error(f"CANN {release} does not know {flag}")
+    if options.x and arguments.index("-x") > arguments.index(options.inputs[0]):
+        parser.error("-x applies only to the files after it")
+    if options.compile and not (options.asc_aicore_lang or options.x):
+        parser.error("without --asc-aicore-lang or -x asc a .cpp file is host code only")
     if options.compile and (options.std is None or len(options.inputs) != 1):
         parser.error("compile one file at a time, as C++17")
     if options.npu_arch != "dav-3510" and any(vars(options)[flag] for flag in ONLY_FOR_950):
@@ -69,15 +98,15 @@ def start_of_kernel_name(source, end):
         start -= 1
 
 
-def rewrite_launches(source):
+def rewrite_launches(source, release):
     pieces, done = [], 0
     for launch in LAUNCH.finditer(source):
         start = start_of_kernel_name(source, launch.start())
         kernel = source[start : launch.start()]
-        pieces += [
-            source[done:start],
-            f"({kernel} * ::nps::sim::Launch({launch[1].replace('nullptr', '0')}))",
-        ]
+        if release == "8.5" and ", nullptr," not in launch[1]:
+            sys.exit("bisheng: error: in CANN 8.5 the second argument of a launch is a pointer")
+        sizes = launch[1].replace("nullptr", "0")
+        pieces += [source[done:start], f"({kernel} * ::nps::sim::Launch({sizes}))"]
         done = launch.end()
     return "".join(pieces) + source[done:]
 
@@ -89,31 +118,35 @@ def host_compile(*arguments, **how):
     return outcome.stdout
 
 
-def compile_source(options, arch, clang_flags):
+def compile_source(options, release, arch, clang_flags):
     flags = [f"-D{macro}" for macro in options.macros] + [f"-I{path}" for path in options.folders]
     if options.MD:
         flags += ["-MD", "-MT", options.MT, "-MF", options.MF]
     flags += [arch, *MODEL_FLAGS, "-include", "src/sim/core.h"]
     source = host_compile("-E", *flags, *options.inputs, stdout=subprocess.PIPE)
-    source = rewrite_launches(source)
+    source = rewrite_launches(source, release)
     host_compile(
         *clang_flags, "-c", "-x", "c++-cpp-output", "-", "-o", options.output, input=source
     )
 
 
 def link(options, arch, model):
-    chip = [arch, *MODEL_FLAGS, ROOT / "src/sim/chip.cpp"]
-    runtime = ["-Wl,--whole-archive", model, "-Wl,--no-whole-archive", "-pthread"]
-    host_compile(
-        "-shared", "-Wl,--no-undefined", *chip, *options.inputs, *runtime, "-o", options.output
-    )
+    # The probe is linked before the model can be built.
+    runtime = [*MODEL_FLAGS, ROOT / "src/sim/chip.cpp", "-Wl,--no-undefined", "-pthread"]
+    runtime += ["-Wl,--whole-archive", model, "-Wl,--no-whole-archive"]
+    runtime = runtime if Path(model).exists() else []
+    host_compile("-shared", arch, *options.inputs, *runtime, "-o", options.output)
 
 
-def main(model, *arguments):
-    options = parse(arguments)
+def main(release, model, broken, *arguments):
+    options = parse(arguments, release)
     arch = "-D__NPU_ARCH__=" + options.npu_arch.removeprefix("dav-")
-    if options.compile:
-        compile_source(options, arch, [flag for flag in arguments if flag in CLANG_FLAGS])
+    if broken and re.search(broken, shlex.join(arguments)):
+        sys.exit(f"{options.inputs[0]}: error: broken for the test")
+    if not model:
+        Path(options.output).write_text(shlex.join(arguments))
+    elif options.compile:
+        compile_source(options, release, arch, [f for f in arguments if f in CLANG_FLAGS])
     else:
         link(options, arch, model)
 

@@ -1,12 +1,11 @@
 import fcntl
 import json
 import os
-import platform
-import shlex
 import subprocess
 import sys
 
 import pytest
+from ascend.bisheng_stand_in import BISHENG, install_stand_in
 
 from ascend import device_rules
 
@@ -28,7 +27,7 @@ class StandInBuild:
         self.build = folder / "build"
         self.model = self.build / "src/sim/libmodel.a"
         self.cann = folder / "cann"
-        self.bisheng = self.cann / f"{platform.machine()}-linux/ccec_compiler/bin/bisheng"
+        self.bisheng = self.cann / BISHENG
         with self._alone():
             if not (self.build / "build.ninja").exists():
                 self._configure()
@@ -39,10 +38,7 @@ class StandInBuild:
         return lock
 
     def _configure(self):
-        self.bisheng.parent.mkdir(parents=True, exist_ok=True)
-        stand_in = [sys.executable, str(ROOT / "tests/ascend/bisheng_stand_in.py"), str(self.model)]
-        self.bisheng.write_text(f'#!/bin/sh\nexec {shlex.join(stand_in)} "$@"\n')
-        self.bisheng.chmod(0o755)
+        install_stand_in(self.cann, "9.0", self.model)
         environment = os.environ | {"ASCEND_HOME_PATH": str(self.cann)}
         run(*MESON, "setup", self.build, ROOT, "-Dsim=true", env=environment)
 

@@ -42,7 +42,7 @@ ACCESSOR = re.compile(r"_ZN3nps(4load|5store)I")
 
 BANNED_INSTRUCTIONS = {
     r"\b(double|x86_fp80|fp128)\b": "uses double precision",
-    r"\bf(add|sub|mul) contract\b|@llvm\.fmuladd": "lets the compiler fuse a multiplication and an addition",
+    r"\bf(add|sub|mul) contract\b|@llvm\.fmuladd": "lets the compiler fuse a product with a sum",
     r"\b(uitofp|fptoui)\b": "casts between float and unsigned",
     r"\bi128\b": "uses a 128-bit integer",
     r"\b(atomicrmw|cmpxchg)\b": "uses an atomic of the host compiler",

@@ -17,14 +17,11 @@ if not ascend.allowed()
   subdir_done()
 endif
 bisheng = find_program(bisheng_path)
+steps = [py, '-S', files('steps.py')]
 
 npu_args = [
   '-std=c++17',
   '-O3',
-  '-fPIC',
-  '-fvisibility=hidden',
-  '-ffp-contract=off',
-  '-fno-strict-aliasing',
   '-DNDEBUG',
   '-DASCENDC_DUMP=0',
   '-I' + meson.project_source_root(),
@@ -37,58 +34,81 @@ if string_abi != ''
   npu_args += '-D_GLIBCXX_USE_CXX11_ABI=' + string_abi
 endif
 
+# Clang's flags, which bisheng does not document. The kernels are right without them.
+clang_args = ['-fvisibility=hidden', '-ffp-contract=off', '-fno-strict-aliasing']
+
 # By default the 950 flushes subnormals and approximates division and square roots.
 exact_arithmetic = {'3510': ['--cce-ftz=false', '--cce-prec-div=true', '--cce-prec-sqrt=true']}
 
+npu_backends = []
 foreach name, chip : ascend_chips
-  arch = '--npu-arch=dav-' + chip['arch']
-  probe = [
-    [bisheng, '-std=c++17', '-fPIC', arch, '-o', meson.current_build_dir() / 'probe.o'],
-    ['-c', '--asc-aicore-lang', files('probe.cpp')],
-  ]
+  compiler = [bisheng, '-fPIC', '--npu-arch=dav-' + chip['arch']]
+  chip_args = npu_args + chip['macro']
+  exact_args = exact_arithmetic.get(chip['arch'], [])
+  required = name in get_option('chips') ? ['--required'] : []
 
-  # An older CANN knows only the older chips.
-  outcome = run_command(probe, check: false)
-  if outcome.returncode() != 0
-    warning('No kernels for the Ascend', name, 'as bisheng fails with', arch, outcome.stderr())
-    continue
-  endif
+  probe_log = meson.current_build_dir() / name + '_probe.log'
+  probe_args = [files('probe.cpp'), probe_log]
+  foreach flag : chip_args
+    probe_args += '--flag=' + flag
+  endforeach
+  foreach flag : clang_args + exact_args
+    probe_args += '--optional=' + flag
+  endforeach
+  probe = run_command(steps, 'probe', probe_args, '--command', compiler, check: false)
+  found_args = probe.stdout().split()
 
-  chip_args = [arch, chip['macro']]
-  foreach flag : exact_arithmetic.get(chip['arch'], [])
-    if run_command(probe[0], flag, probe[1], check: false).returncode() == 0
-      chip_args += flag
-    else
-      warning('bisheng lacks', flag, 'so float32 results may differ more from the host')
+  success = 'built with ' + ' '.join(found_args)
+  foreach flag : exact_args
+    if flag not in found_args
+      success += '; bisheng lacks ' + flag + ', so float32 results may differ more from the host'
+      break
     endif
   endforeach
 
-  objects = []
-  foreach source : chip['sources']
-    # Numbered, because folders share file names.
-    object = '@0@_@1@_@2@.o'.format(name, objects.length(), fs.stem(source))
-    objects += custom_target(
-      input: source,
-      output: object,
-      depfile: object + '.d',
-      command: [
-        [bisheng, npu_args, chip_args, '-MD', '-MT', '@OUTPUT@', '-MF', '@DEPFILE@'],
-        ['-o', '@OUTPUT@', '-c', '--asc-aicore-lang', '@INPUT@'],
-      ],
-    )
-  endforeach
+  parts = []
+  if probe.returncode() == 0
+    message('Ascend', name, 'will be', success)
+    foreach source : chip['sources']
+      # Numbered, because folders share file names.
+      stem = '@0@_@1@_@2@'.format(name, parts.length(), fs.stem(source))
+      parts += custom_target(
+        input: source,
+        output: [stem + '.o', stem + '.log'],
+        depfile: stem + '.d',
+        command: [
+          [steps, 'compile', '@OUTPUT0@', required, '--command', compiler, chip_args],
+          ['-MD', '-MT', '@OUTPUT0@', '-MF', '@DEPFILE@', '-o', '@OUTPUT0@'],
+          ['-c', found_args, '@INPUT@'],
+        ],
+      )
+    endforeach
+  elif required.length() > 0
+    error('bisheng cannot build for the Ascend', name, 'which -Dchips asks for:', probe.stderr())
+  else
+    warning('No kernels for the Ascend', name + ':', probe.stderr())
+    parts += probe_log
+  endif
 
   # bisheng adds CANN's libraries itself.
-  npu_backend = custom_target(
-    input: objects,
-    output: '_backend_npu' + name + '.so',
-    command: [bisheng, '-shared', '-fPIC', arch, '-o', '@OUTPUT@', '@INPUT@'],
+  npu_backends += custom_target(
+    input: parts,
+    output: ['_backend_npu' + name + '.so', '_backend_npu' + name + '.log'],
+    command: [
+      [steps, 'link', '@OUTPUT0@', '@INPUT@', required, '--success', success],
+      ['--command', compiler, '-shared'],
+    ],
     install: true,
     install_dir: py.get_install_dir(subdir: 'npsparse'),
     install_tag: 'python-runtime',
   )
 endforeach
 
-if ascend.enabled() and not is_variable('npu_backend')
-  error('bisheng compiles for none of the supported chips')
+if ascend.enabled()
+  custom_target(
+    input: npu_backends,
+    output: 'any_chip',
+    command: [steps, 'any', '@OUTPUT@', '@INPUT@'],
+    build_by_default: true,
+  )
 endif
