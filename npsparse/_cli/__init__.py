@@ -1,20 +1,17 @@
 """The `npsparse` command."""
 
 import argparse
-import platform
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 import npsparse
 from npsparse._cli import bench, selftest
+from npsparse._cli.installation import describe_installation
 from npsparse._runtime.devices import find_device
 
 
 def _info(_: argparse.Namespace) -> int:
-    packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "ml_dtypes"))
-    print(f"npsparse {version('npsparse')} in {npsparse.__path__[0]}")
-    print(f"build: Python {platform.python_version()} on {platform.machine()}, with {packages}")
+    print(describe_installation())
     print(f"default device: {npsparse.get_device()}")
     print("devices:")
     for name in npsparse.devices():
@@ -24,10 +21,6 @@ def _info(_: argparse.Namespace) -> int:
     except RuntimeError as error:
         print(f"no NPU: {error}")
     return 0
-
-
-def _selftest(arguments: argparse.Namespace) -> int:
-    return 0 if selftest.run(arguments.device) else 1
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,8 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     timing.set_defaults(run=bench.run)
 
     check = commands.add_parser("selftest", help="check every kernel against NumPy")
-    check.add_argument("--device", metavar="NAME", help="default: the current device")
-    check.set_defaults(run=_selftest)
+    selftest.add_arguments(check)
+    check.set_defaults(run=selftest.run)
 
     arguments = parser.parse_args(argv)
     try:
@@ -51,3 +44,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (OSError, ValueError, RuntimeError, MemoryError) as error:
         print(f"npsparse: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        print("npsparse: interrupted", file=sys.stderr)
+        return 130

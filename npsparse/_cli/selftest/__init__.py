@@ -1,45 +1,93 @@
 """`npsparse selftest`: every kernel against NumPy, on one device.
 
-Each module here defines functions `check_*(device, rng)` that raise when a result is wrong.
+Each public module here is a family of functions `check_*(device, rng)`, which raise when a result
+is wrong.
 """
 
-import importlib
-import pkgutil
-from collections.abc import Callable, Iterator
+import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from textwrap import indent
+from typing import TextIO
 
-import numpy as np
-
-from npsparse._runtime.device import Device
-from npsparse._runtime.devices import find_device, use_device
-from npsparse._runtime.profile import profile, strict
-
-Check = Callable[[Device, np.random.Generator], None]
+from npsparse._cli.installation import describe_installation
+from npsparse._cli.selftest._checks import Result, describe, families, run_check
+from npsparse._cli.selftest._worker import Worker
 
 
-def _checks() -> Iterator[tuple[str, Check]]:
-    for found in pkgutil.iter_modules(__path__):
-        module = importlib.import_module(f"{__name__}.{found.name}")
-        for name, check in vars(module).items():
-            if name.startswith("check_") and check.__module__ == module.__name__:
-                yield f"{found.name}: {name.removeprefix('check_').replace('_', ' ')}", check
+def _seconds(text: str) -> float:
+    if not 0 < float(text) <= 86400:
+        raise argparse.ArgumentTypeError(f"expected seconds, above 0 and up to 86400; got {text}")
+    return float(text)
 
 
-def run(device_name: str | None) -> bool:
-    """Run every check, print a line for each, and return whether all passed."""
-    device = find_device(device_name)
-    print(f"selftest on {device.name} ({device.describe()})")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", metavar="NAME", help="default: the current device")
+    parser.add_argument(
+        "--report",
+        metavar="FILE",
+        help="run each family of kernels in its own process, and write versions, results and times",
+    )
+    parser.add_argument(
+        "--time-limit",
+        metavar="SECONDS",
+        type=_seconds,
+        default=300.0,
+        help="with --report, for each check (default: %(default)g)",
+    )
+
+
+def _run_here(device: str | None) -> Iterator[Result]:
+    print(f"selftest on {describe(device)}")
+    for checks in families():
+        for check in checks:
+            yield run_check(check, device)
+
+
+def _run_apart(device: str | None, limit: float, report: TextIO) -> Iterator[Result]:
+    """Write each title before its check runs, so that a report that is cut short names it."""
+
+    def write(text: str) -> None:
+        print(text, end="", file=report, flush=True)
+
+    write(f"{describe_installation()}\n\n")
+    with closing(Worker(device)) as worker:
+        write("selftest on ")
+        opened = worker.open()
+        write(f"{opened.title}\n{opened.details}")
+        if not opened.passed:
+            raise RuntimeError(opened.details.partition("\n")[0])
+        print(f"selftest on {opened.title}")
+        for checks in families():
+            for check in checks:
+                write(f"{check.title:<60}")
+                result = worker.run(check, limit)
+                write(f"{result.status:<5} {result.seconds:8.3f} s\n")
+                write(indent(result.details, "    "))
+                yield result
+            worker.close()
+
+
+def _summarize(results: Iterable[Result]) -> tuple[str, bool]:
+    """Print a line for each result as it comes. Return the totals, and whether all passed."""
+    kernels: set[str] = set()
     passed = failed = 0
-    with use_device(device.name), strict(), profile() as record:
-        for title, check in _checks():
-            try:
-                check(device, np.random.default_rng(0))
-                device.synchronize()
-            except Exception as error:
-                failed += 1
-                print(f"FAIL  {title}: {type(error).__name__}: {error}", flush=True)
-            else:
-                passed += 1
-                print(f"ok    {title}", flush=True)
-    print(f"{len({kernel.name for kernel in record.kernels})} kernels ran")
-    print(f"{passed} passed, {failed} failed")
-    return failed == 0
+    for result in results:
+        reason = "" if result.passed else ": " + result.details.rstrip()
+        print(f"{result.status:<5} {result.title}{reason}", flush=True)
+        kernels |= result.kernels
+        passed += result.passed
+        failed += not result.passed
+    return f"{len(kernels)} kernels ran\n{passed} passed, {failed} failed", failed == 0
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.report is None:
+        totals, all_passed = _summarize(_run_here(arguments.device))
+    else:
+        with open(arguments.report, "w", encoding="utf-8", errors="replace") as report:
+            results = _run_apart(arguments.device, arguments.time_limit, report)
+            totals, all_passed = _summarize(results)
+            print(totals, file=report)
+    print(totals)
+    return 0 if all_passed else 1
