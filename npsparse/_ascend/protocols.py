@@ -14,6 +14,7 @@ from npsparse._ascend.dispatch import call_function, call_ufunc
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.operators import Operators
 from npsparse._ascend.strided import Asked, Function, NoKernel, StridedArray
+from npsparse._core import dlpack_capsule
 from npsparse._runtime import dlpack
 from npsparse._runtime.device import Dense
 
@@ -102,7 +103,7 @@ class Protocols(Operators):
         source._storage.send_host_edits()
         self._device.synchronize()
         address = source._storage.span.address + source._offset
-        return dlpack.device_capsule(source._layout, address, own[1], source, max_version)
+        return dlpack_capsule(source._layout, address, own, source, max_version, 0)
 
     def __getitem__(self, key: object) -> Any:
         try:

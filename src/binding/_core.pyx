@@ -21,6 +21,7 @@ import numpy as np
 cnp.import_array()
 
 include "dtypes.pxi"
+include "dlpack.pxi"
 include "exporter.pxi"
 
 # In the order of nps::ErrorKind.
