@@ -36,6 +36,9 @@ constexpr int64_t largest_pool = int64_t{2} << 30;
 // Asking the system what is free takes about as long as touching a megabyte.
 constexpr int64_t bytes_between_checks = 64 << 20;
 
+const char* const check_setting = std::getenv("NPSPARSE_MEMORY_CHECK");
+const bool checks_memory = !check_setting || std::strcmp(check_setting, "0") != 0;
+
 std::atomic<int64_t> mapped_bytes{0};
 std::atomic<int64_t> unchecked_bytes{0};
 
@@ -44,6 +47,7 @@ int64_t round_up(int64_t bytes, int64_t unit) { return (bytes + unit - 1) / unit
 // Linux grants mappings that it cannot back, and kills the process that then touches them. What
 // we have mapped and not yet touched is spoken for, although the system counts it as free.
 bool system_has(int64_t bytes) {
+    if (!checks_memory) return true;
     const int64_t untouched = std::max<int64_t>(mapped_bytes - resident_memory(), 0);
     return bytes <= available_memory("/") - untouched;
 }
@@ -128,6 +132,12 @@ std::vector<int64_t> system_limits(Device&, const std::string& root) {
 
 }  // namespace
 
+Error host_shortage(int64_t bytes, std::string purpose) {
+    if (!system_has(bytes))
+        purpose += ": less seems to be free. To try anyway, start with NPSPARSE_MEMORY_CHECK=0";
+    return out_of_memory(bytes, "cpu" + purpose);
+}
+
 std::shared_ptr<void> allocate_host(int64_t bytes) {
     if (bytes < smallest_pooled) {
         if (auto block = from_heap(bytes)) return block;
@@ -136,12 +146,12 @@ std::shared_ptr<void> allocate_host(int64_t bytes) {
     } else if (bytes < INT64_MAX / 2) {
         if (auto block = cache->take(round_up(bytes, page))) return block;
     }
-    throw out_of_memory(bytes, "cpu");
+    throw host_shortage(bytes);
 }
 
 void require_host_memory(int64_t bytes) {
     if (bytes >= bytes_between_checks && !system_has(bytes - cache->bytes_cached()))
-        throw out_of_memory(bytes, "cpu");
+        throw host_shortage(bytes);
 }
 
 void write_out(Array& array, int64_t first, const void* from, int64_t count) {

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,8 +119,18 @@ def test_memory_that_the_machine_lacks_is_refused_before_it_is_touched():
     available, _ = CPU.primitives["system_limits"]("/")
     part = available * 2 // 3
     held = []
-    with pytest.raises(MemoryError, match=str(part)):
+    with pytest.raises(MemoryError, match=f"{part} bytes.*NPSPARSE_MEMORY_CHECK=0"):
         held.extend(CPU.empty(part, np.uint8) for _ in range(3))
+
+
+def test_the_estimate_of_free_memory_can_be_switched_off():
+    if Path("/proc/sys/vm/overcommit_memory").read_text().strip() == "2":
+        pytest.skip("this system itself refuses memory that it cannot back")
+    part = CPU.primitives["system_limits"]("/")[0] * 2 // 3
+    code = "from npsparse._runtime.cpu import CPU\n"
+    code += f"print(len([CPU.empty({part}, 'uint8') for _ in range(3)]))"
+    environment = os.environ | {"NPSPARSE_MEMORY_CHECK": "0"}
+    assert int(subprocess.check_output([sys.executable, "-c", code], env=environment)) == 3
 
 
 def test_a_hopeless_product_names_its_size():
@@ -178,3 +189,10 @@ def test_another_thread_edits_the_operands(rng, density):
     finally:
         stop.set()
         editor.join()
+
+
+def test_an_unknown_instruction_set_is_refused():
+    before = CPU.primitives["instruction_set"]()
+    with pytest.raises(ValueError, match="instruction set"):
+        CPU.primitives["use_instruction_set"]("mmx")
+    assert CPU.primitives["instruction_set"]() == before

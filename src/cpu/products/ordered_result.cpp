@@ -48,9 +48,8 @@ void OrderedResult::reallocate(int64_t entries) {
         if (format_.dtype) data_ = resized(data_, entries, data_.dtype);
     } catch (Error& error) {
         if (error.kind != ErrorKind::memory) throw;
-        const Error shortage = out_of_memory(checked_product(entries, entry_bytes), "cpu");
-        throw Error(ErrorKind::memory, std::string(shortage.what()) + " for a product of about " +
-                                           std::to_string(entries) + " entries");
+        throw host_shortage(checked_product(entries, entry_bytes),
+                            " for a product of about " + std::to_string(entries) + " entries");
     }
 }
 
