@@ -23,7 +23,7 @@ cpu_sources += files(
 # Compiled once for each instruction set; isa.h has the rules.
 cpu_isa_sources = files(
   'halves/ranges.cpp',
-  'kernels/spgemm/multiplier.cpp',
+  'kernels/spgemm/multiply.cpp',
   'kernels/spmm/multiply.cpp',
   'kernels/spmm/transposed.cpp',
   'structure/sort_rows.cpp',

@@ -1,4 +1,4 @@
-// Building and using GroupedRows.
+// Gathers rows of B into GroupedRows, and adds their terms to a dense row a vector at a time.
 #pragma once
 
 #include "src/cpu/kernels/spgemm/dense_row.h"
