@@ -32,4 +32,6 @@ struct Product {
     bool packed;
 };
 
+constexpr int64_t whole_fractals(int64_t size) { return (size + kSide - 1) / kSide * kSide; }
+
 }  // namespace nps::cube

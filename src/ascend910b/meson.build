@@ -6,7 +6,6 @@ ascend910b_sources = files(
   'scan.cpp',
   'sort.cpp',
   'spgemm.cpp',
-  'spgemm_vector.cpp',
   'spmm.cpp',
   'spr.cpp',
   'to_dense.cpp',

@@ -6,7 +6,6 @@ backend_sources += files(
   'structure/filter.cpp',
   'structure/group.cpp',
   'structure/inspect.cpp',
-  'structure/keys.cpp',
   'structure/merge.cpp',
   'structure/reduce.cpp',
   'structure/scan.cpp',

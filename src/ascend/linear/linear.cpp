@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "src/ascend/linear/padding.h"
 #include "src/backend/registry.h"
 
 namespace nps {

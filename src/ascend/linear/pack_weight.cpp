@@ -1,6 +1,5 @@
 #include "kernels/cube/pack_weight.h"
 
-#include "src/ascend/linear/padding.h"
 #include "src/backend/registry.h"
 
 namespace nps {

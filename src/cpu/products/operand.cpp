@@ -2,24 +2,9 @@
 
 #include <algorithm>
 
+#include "kernels/common/structure/tile.h"
+
 namespace nps {
-namespace {
-
-// Unlike std::partition_point it promises to end within the range, whatever indptr holds.
-template <class Predicate>
-int64_t first_row_where(int64_t low, int64_t high, Predicate holds) {
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if (holds(middle)) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return low;
-}
-
-}  // namespace
 
 Csr csr_of(const Operand& matrix, bool is_pattern) {
     const DType index = wider_index(matrix.indptr.dtype, matrix.indices.dtype);
@@ -41,18 +26,20 @@ int64_t row_start(const Csr& matrix, int64_t row) {
 }
 
 int64_t row_from(const Csr& matrix, int64_t entry, int64_t least) {
-    return first_row_where(least, matrix.rows,
-                           [&](int64_t row) { return row_start(matrix, row) >= entry; });
+    const auto before = [&](int64_t k) { return row_start(matrix, least + k - 1); };
+    return least + last_start_at_most(before, matrix.rows - least + 1, entry - 1);
 }
 
 std::vector<int64_t> split_rows(const Csr& matrix, int64_t parts) {
     const int64_t share = (matrix.entries + matrix.rows) / std::max<int64_t>(parts, 1) + 1;
     std::vector<int64_t> bounds{0};
     for (int64_t goal = share; bounds.back() < matrix.rows; goal += share) {
-        const int64_t bound = first_row_where(bounds.back(), matrix.rows, [&](int64_t row) {
-            return row_start(matrix, row) + row >= goal;
-        });
-        if (bound > bounds.back()) bounds.push_back(bound);
+        const int64_t last = bounds.back();
+        const auto before = [&](int64_t k) {
+            return row_start(matrix, last + k - 1) + last + k - 1;
+        };
+        if (const int64_t rows = last_start_at_most(before, matrix.rows - last + 1, goal - 1))
+            bounds.push_back(last + rows);
     }
     return bounds;
 }

@@ -90,7 +90,7 @@ void target::spmm_transposed(Device& device, const Array& indptr, const Array& i
     record_kernel(width == 1 ? "spmv_transposed" : "spmm_transposed");
 
     const Sharing sharing = choose_sharing(a, width);
-    const bool widened = a.dtype == DType::float16 || a.dtype == DType::bfloat16;
+    const bool widened = accumulator_of(a.dtype) != a.dtype;
     std::vector<Array> sums{widened ? device.allocate(y.size, DType::float32) : y};
     while (sharing.copies && int(sums.size()) < sharing.parts)
         sums.push_back(device.allocate(y.size, sums[0].dtype));

@@ -87,7 +87,7 @@ void target::to_dense(Device& device, const Array& indptr, Array indices, Array 
     const int64_t steps_per_row = 1 + (clears_as_it_goes ? lines.bytes / bytes_per_step : 0);
     const int64_t batch = clears_as_it_goes ? bytes_per_clearing / lines.bytes : rows;
     const RowChunks split = chunk_rows(indptr, data.size, steps_per_row, steps_per_entry);
-    const bool needs_sums = data.dtype == DType::float16 || data.dtype == DType::bfloat16;
+    const bool needs_sums = accumulator_of(data.dtype) != data.dtype;
     const int64_t sums_per_chunk = needs_sums && rows > 0 ? columns : 0;
     if (!clears_as_it_goes) lines.clear_all();
 

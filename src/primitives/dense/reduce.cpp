@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/primitives/dense/operands.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps::dense {
 namespace {
@@ -69,8 +70,7 @@ Array dot(Device& device, const Integers& shape, const Array& first, const Integ
     constexpr int64_t enough_items = 1 << 17;
     const int64_t parts =
         std::max<int64_t>(1, std::min(parts_of(length), enough_items / (results + 1)));
-    const bool widens = first.dtype == DType::float16 || first.dtype == DType::bfloat16;
-    Array out = device.allocate(parts * results, widens ? DType::float32 : first.dtype);
+    Array out = device.allocate(parts * results, accumulator_of(first.dtype));
     with_ring(first.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         device.launch<Dot<T>>({out.size, grid.items()}, shape[0], shape[2], length, parts,

@@ -34,7 +34,7 @@ Array reduce_segments(Device& device, const std::string& operation, const Array&
             using Index = NPS_TYPE(index);
             using T = NPS_TYPE(value);
             constexpr Fold how = decltype(fold)::value;
-            Array partial = device.allocate(pieces, is_float16<T> ? DType::float32 : data.dtype);
+            Array partial = device.allocate(pieces, accumulator_of(data.dtype));
             if (may_be_long) {
                 device.launch<FoldLaterPieces<how, Index, T>>(
                     {pieces, data.size}, entries_per_piece, indptr.in<Index>(), rows, data.in<T>(),

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "src/backend/registry.h"
-#include "src/primitives/structure/keys.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {

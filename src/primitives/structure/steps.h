@@ -23,7 +23,21 @@ Offsets size_output(Device& device, const Array& counts, DType dtype);
 
 Array expand_indptr(Device& device, const Array& indptr, int64_t entries);
 
-// Writes those prefix sums, and returns the last as one exact int64.
+// A copy of some keys, and beside each the position that it came from.
+struct NumberedKeys {
+    Array keys;
+    Array order;
+};
+
+// Both arrays have `dtype`, which must hold every position and every key below `limit`. A key
+// outside [0, limit) raises `fault`.
+NumberedKeys number_keys(Device& device, const Array& keys, int64_t limit, Fault fault,
+                         DType dtype);
+
+// Stably, and in place.
+void sort_by_key(Device& device, NumberedKeys& numbered);
+
+// Writes the prefix sums of scan_counts, and returns the last as one exact int64.
 NPS_TUNABLE(Array, scan, const Array& counts, Array& offsets);
 
 // Returns inspection::kinds counts for each of any number of parts.
