@@ -7,7 +7,6 @@
 
 #include "acl/acl.h"
 #include "src/sim/failure.h"
-#include "src/sim/memory.h"
 
 namespace nps::sim {
 namespace {

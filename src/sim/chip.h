@@ -5,6 +5,8 @@
 
 namespace nps::sim {
 
+inline constexpr size_t kLargestRegion = size_t{1} << 35;
+
 // The chip that this copy of the model imitates. __NPU_ARCH__ picks the family; the variables
 // NPSPARSE_SIM_CORES, NPSPARSE_SIM_MEMORY, NPSPARSE_SIM_SEED and NPSPARSE_SIM_SOC adjust it.
 struct Chip {
@@ -19,5 +21,14 @@ struct Chip {
 
 // Throws Failure when one of the variables is not a usable number.
 const Chip& chip();
+
+// The whole model runs under one lock, so the running block's state is global.
+struct Core {
+    int64_t block;
+    int64_t blocks;
+    bool in_threads;  // inside a SIMT function
+};
+
+inline Core core;
 
 }  // namespace nps::sim

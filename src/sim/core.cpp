@@ -18,8 +18,6 @@
 
 namespace nps::sim {
 
-Core core;
-
 namespace {
 
 constexpr int64_t kMostBlocks = 65535;

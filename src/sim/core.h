@@ -1,5 +1,4 @@
-// Kernel launches. Blocks run one at a time, in an order drawn from the seed, and the whole model
-// runs under one lock, so the running block's state is global.
+// Kernel launches. Blocks run one at a time, in an order drawn from the seed.
 #pragma once
 
 #include <cstddef>
@@ -9,14 +8,6 @@
 #include "src/sim/failure.h"
 
 namespace nps::sim {
-
-struct Core {
-    int64_t block;
-    int64_t blocks;
-    bool in_threads;  // inside a SIMT function
-};
-
-extern Core core;
 
 struct Launch {
     Launch(int64_t blocks, size_t dynamic_ub_bytes, void* stream, const char* name = "kernel")

@@ -16,6 +16,8 @@ Region regions[kRegionCount];
 
 namespace {
 
+static_assert(kLargestRegion == size_t{1} << (kOffsetBits - 1));
+
 // Bit 55 set with bit 63 clear is non-canonical on x86-64 and belongs to the kernel on aarch64.
 constexpr uintptr_t kDeviceBit = uintptr_t{1} << 55;
 constexpr int kGenerationShift = 56;

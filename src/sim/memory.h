@@ -14,7 +14,6 @@ inline constexpr int kPoison = 0xFB;
 
 inline constexpr int kOffsetBits = 36;
 inline constexpr size_t kRegionCount = size_t{1} << 19;
-inline constexpr size_t kLargestRegion = size_t{1} << (kOffsetBits - 1);
 
 struct Region {
     uintptr_t address;

@@ -8,7 +8,7 @@
 
 #include "simt_api/asc_simt.h"
 #include "src/sim/chip.h"
-#include "src/sim/core.h"
+#include "src/sim/failure.h"
 #include "src/sim/fiber.h"
 #include "src/sim/memory.h"
 #include "src/sim/order.h"

@@ -5,7 +5,7 @@
 #include <new>
 #include <vector>
 
-#include "src/sim/core.h"
+#include "src/sim/chip.h"
 #include "src/sim/counters.h"
 #include "src/sim/failure.h"
 #include "src/sim/memory.h"

@@ -4,7 +4,7 @@
 #include <array>
 #include <cinttypes>
 
-#include "src/sim/core.h"
+#include "src/sim/chip.h"
 #include "src/sim/failure.h"
 #include "src/sim/turns.h"
 
