@@ -32,10 +32,8 @@ cpu_isa_sources = files(
 
 # For each set beyond the baseline, the features that isa.h turns on, and the macros that tell the
 # kernels, since a pragma defines none.
-instruction_sets = {}
-if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['avx2,f16c,bmi,bmi2,lzcnt,popcnt', '-DNPS_AVX2']}
-endif
+x86_sets = {'avx2': ['avx2,f16c,bmi,bmi2,lzcnt,popcnt', '-DNPS_AVX2']}
+instruction_sets = host_machine.cpu_family() == 'x86_64' ? x86_sets : {}
 
 cpu_variants = []
 foreach name, isa : instruction_sets

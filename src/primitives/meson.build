@@ -11,7 +11,6 @@ backend_sources += files(
   'structure/scan.cpp',
   'structure/select_columns.cpp',
   'structure/select_rows.cpp',
-  'structure/sort.cpp',
   'structure/to_dense.cpp',
 )
 

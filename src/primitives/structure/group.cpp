@@ -1,5 +1,4 @@
-// The primitives that group entries by key. Their generic steps sort, so that no items share
-// counters.
+// Sorting and grouping by key. The generic steps group by sorting, so that no items share counters.
 
 #include "kernels/common/structure/keys.h"
 #include "src/backend/registry.h"
@@ -37,6 +36,11 @@ Array permute(Device& device, const Array& source, const Array& order) {
                                             source.size, out.out<Word>());
     });
     return out;
+}
+
+void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base) {
+    if (check_compressed(indptr, indices, data) > 0)
+        target::sort_segments(device, indptr, indices, data, base);
 }
 
 CompressedArrays bucket(Device& device, const Array& keys, const Array& indices, const Array& data,
@@ -116,6 +120,7 @@ NPS_GENERIC(transpose);
 
 NPS_PRIMITIVE(bucket);
 NPS_PRIMITIVE(scatter_reduce);
+NPS_PRIMITIVE(sort_segments);
 NPS_PRIMITIVE(transpose);
 
 }  // namespace nps
