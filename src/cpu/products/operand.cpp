@@ -7,15 +7,11 @@
 namespace nps {
 
 Csr csr_of(const Operand& matrix, bool is_pattern) {
-    const DType index = wider_index(matrix.indptr.dtype, matrix.indices.dtype);
-    return {matrix.indptr.data,
-            matrix.indices.data,
-            is_pattern ? nullptr : matrix.data.data,
-            matrix.rows(),
-            matrix.columns,
-            matrix.indices.size,
-            index,
-            is_pattern ? DType::float32 : matrix.data.dtype};
+    const auto& [indptr, indices, values, columns] = matrix;
+    const Array data = is_pattern ? Array{nullptr, 0, DType::float32, {}} : values;
+    const DType index = wider_index(indptr.dtype, indices.dtype);
+    const int64_t rows = matrix.rows();
+    return {indptr.data, indices.data, data.data, rows, columns, indices.size, index, data.dtype};
 }
 
 int64_t row_start(const Csr& matrix, int64_t row) {
