@@ -3,6 +3,10 @@
 // it lose data. Every store here therefore goes past the cache, and so does every load through a
 // pointer that can be stored to. Only what a kernel takes as In<T> is cached: it must not read back
 // through such a pointer what the same launch has stored.
+//
+// A store past the cache is ordered with another access to the same bytes only by a barrier. A load
+// past the cache brings its own. A kernel that stores twice to one place, copies what it stored, or
+// stores over an In<T> must place one itself.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +36,9 @@ union AsWord {
     T value;
 };
 
+// Waits for the scalar accesses to global memory that are under way.
+NPS_DEVICE void finish_accesses() { AscendC::DataSyncBarrier<AscendC::MemDsbT::DDR>(); }
+
 template <class T, IfScalar<T> = 0>
 NPS_DEVICE T load(__gm__ const T* array, int64_t i) {
 #ifdef NPS_SIMULATED
@@ -46,7 +53,9 @@ template <class T, IfScalar<T> = 0>
 NPS_DEVICE T load(__gm__ T* array, int64_t i) {
     using Word = typename AsWord<T>::Word;
     AsWord<T> loaded;
+    finish_accesses();
     loaded.word = AscendC::ReadGmByPassDCache<Word>(reinterpret_cast<__gm__ Word*>(array + i));
+    finish_accesses();
     return loaded.value;
 }
 
@@ -70,7 +79,7 @@ NPS_DEVICE void report(__gm__ uint32_t* fault_word, Fault fault) {
 // No line of the cache is dirty, and the compiler itself invalidates it after a kernel.
 NPS_DEVICE void finish_kernel() {
     AscendC::PipeBarrier<PIPE_ALL>();
-    AscendC::DataSyncBarrier<AscendC::MemDsbT::DDR>();
+    finish_accesses();
 }
 
 }  // namespace nps

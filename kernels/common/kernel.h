@@ -23,6 +23,14 @@ using In = NPS_GM const T*;
 template <class T>
 using Out = NPS_GM T*;
 
+// Stands between a load from `in` and a store into `out` that may overwrite what it loaded.
+template <class T, class U>
+NPS_DEVICE void order_if_in_place([[maybe_unused]] In<T> in, [[maybe_unused]] Out<U> out) {
+#ifdef NPS_ASCEND910B
+    if (reinterpret_cast<In<uint8_t>>(in) == reinterpret_cast<In<uint8_t>>(out)) finish_accesses();
+#endif
+}
+
 // One unsigned compare rejects negative indices too.
 NPS_DEVICE bool within(int64_t index, int64_t size) {
     return static_cast<uint64_t>(index) < static_cast<uint64_t>(size);

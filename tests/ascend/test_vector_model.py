@@ -84,6 +84,13 @@ MEMORY_FAILURES = {
     "stale_load_after_a_copy": "may be stale",
     "copy_out_after_a_copy_in": "DataCopy writes global memory .* no MTE2_MTE3 event",
     "copy_in_after_a_store": "no S_MTE2 event",
+    "uncached_load_after_a_store": "load reads .* wrote, with no DataSyncBarrier",
+    "two_stores_to_one_place": "store writes .* wrote, with no DataSyncBarrier",
+    "store_after_a_cached_load": "store writes .* read, with no DataSyncBarrier",
+    "store_after_an_uncached_load": "store writes .* read, with no DataSyncBarrier",
+    "copy_in_of_a_store_under_way": "DataCopy reads .* no DataSyncBarrier",
+    "copy_out_over_a_store_under_way": "DataCopy writes .* no DataSyncBarrier",
+    "copy_in_of_a_flush_under_way": "DataCopy reads .* no DataSyncBarrier",
     "two_copies_out_to_one_place": "no PipeBarrier<PIPE_MTE3>",
 }
 

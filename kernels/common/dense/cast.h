@@ -79,8 +79,9 @@ struct Cast {
                                  int64_t o1, int64_t o2, In<uint8_t> source, int64_t s0, int64_t s1,
                                  int64_t s2, DType from) {
         const Position at = position_of(i, rows, columns);
-        store(out, offset_of(at, o0, o1, o2),
-              load_converted<To>(from, source, offset_of(at, s0, s1, s2)));
+        const To value = load_converted<To>(from, source, offset_of(at, s0, s1, s2));
+        order_if_in_place(source, out);
+        store(out, offset_of(at, o0, o1, o2), value);
         return Fault::none;
     }
 };

@@ -40,7 +40,9 @@ struct Copy {
                                  int64_t o0, int64_t o1, int64_t o2, In<Word> source, int64_t s0,
                                  int64_t s1, int64_t s2) {
         const Position at = position_of(i, rows, columns);
-        store(out, offset_of(at, o0, o1, o2), load(source, offset_of(at, s0, s1, s2)));
+        const Word word = load(source, offset_of(at, s0, s1, s2));
+        order_if_in_place(source, out);
+        store(out, offset_of(at, o0, o1, o2), word);
         return Fault::none;
     }
 };
@@ -55,7 +57,10 @@ struct CopyWhere {
                                  int64_t m2) {
         const Position at = position_of(i, rows, columns);
         if (!is_zero(load(mask, offset_of(at, m0, m1, m2)))) {
-            store(out, offset_of(at, o0, o1, o2), load(source, offset_of(at, s0, s1, s2)));
+            const Word word = load(source, offset_of(at, s0, s1, s2));
+            order_if_in_place(source, out);
+            order_if_in_place(mask, out);
+            store(out, offset_of(at, o0, o1, o2), word);
         }
         return Fault::none;
     }

@@ -19,6 +19,8 @@ struct Map {
         const Position at = position_of(i, rows, columns);
         const T x = load(a, offset_of(at, a0, a1, a2));
         const T y = operation < first_unary_operation ? load(b, offset_of(at, b0, b1, b2)) : x;
+        order_if_in_place(a, out);
+        order_if_in_place(b, out);
         store(out, offset_of(at, o0, o1, o2), Family::apply(operation, x, y));
         return Fault::none;
     }

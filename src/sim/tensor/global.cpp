@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "src/sim/chip.h"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr uint64_t kLineBytes = 64;
 
-// What this launch has stored into one cache line. Blocks are numbered from 1 here; 0 is none.
+// What this launch has done with one cache line. Blocks are numbered from 1 here; 0 is none.
 struct Line {
     uint64_t own;     // the bytes that `last_block` stored past the cache
     uint64_t others;  // and those that the blocks before it did
@@ -27,6 +28,11 @@ struct Line {
     uint32_t stale_until;   // how many flushes `last_block` needs before its cache sees `own`
     Time scalar_store;      // the last one past the cache
     bool dirty;
+
+    // The bytes of scalar accesses that may be under way, unless a DataSyncBarrier has come since.
+    uint32_t barriers;
+    uint64_t loading;
+    uint64_t storing;
 };
 
 struct Transfer {
@@ -38,29 +44,40 @@ struct Transfer {
 struct Cache {
     std::vector<Line*> dirty;
     uint32_t flushes = 0;
+    uint32_t barriers = 0;
     std::vector<Transfer> transfers[kPipes];  // in order of issue; only MTE2 reads
 };
 
-// The lines of each region that the launch has stored into.
+// The lines of each region that the launch has stored into, or loaded from by scalar code.
 Line* lines_of[kRegionCount];
-std::vector<size_t>& stored_regions = *new std::vector<size_t>;
+std::vector<size_t>& tracked_regions = *new std::vector<size_t>;
 Cache& cache = *new Cache;
 
 uint32_t this_block() { return core.block + 1; }
 
 uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
-Line* lines_if_stored(const void* address) { return lines_of[&region_of(address) - regions]; }
+Line* lines_if_tracked(const void* address) { return lines_of[&region_of(address) - regions]; }
 
-Line* lines_for_store(const void* address) {
+Line* track_lines(const void* address) {
     const Region& region = region_of(address);
     Line*& lines = lines_of[&region - regions];
     if (lines == nullptr) {
-        stored_regions.push_back(&region - regions);
+        tracked_regions.push_back(&region - regions);
         lines = static_cast<Line*>(std::calloc(region.usable / kLineBytes + 1, sizeof(Line)));
         if (lines == nullptr) throw std::bad_alloc();
     }
     return lines;
+}
+
+void forget_finished_accesses(Line& line) {
+    if (std::exchange(line.barriers, cache.barriers) != cache.barriers)
+        line.loading = line.storing = 0;
+}
+
+void write_back(Line& line) {
+    forget_finished_accesses(line);
+    if (std::exchange(line.dirty, false)) line.storing = UINT64_MAX;
 }
 
 // Calls visit(line, its bytes that the access covers).
@@ -72,8 +89,10 @@ void for_each_line(Line* lines, const void* address, uint64_t bytes, Visit visit
         const uint64_t covered = std::min(end - at, kLineBytes - at % kLineBytes);
         Line& line = lines[at / kLineBytes];
         if (line.last_block != this_block()) {
-            line = {0, line.own | line.others, this_block(), line.cached_block, 0, 0, false};
+            line = {0, line.own | line.others, this_block(), line.cached_block, 0, 0, false, 0, 0,
+                    0};
         }
+        forget_finished_accesses(line);
         visit(line, ~uint64_t{0} >> (kLineBytes - covered) << at % kLineBytes);
         at += covered;
     }
@@ -98,6 +117,12 @@ void require_after_stores(const Line& line, const char* verb, const void* addres
     require_after(PIPE_FIX, verb, address, bytes);
 }
 
+void require_barrier(uint64_t under_way, const char* verb, const char* earlier) {
+    if (under_way == 0) return;
+    fail("%s %s global memory that scalar code %s, with no DataSyncBarrier between",
+         instruction.name, verb, earlier);
+}
+
 [[noreturn]] void fail_race(const char* verb) {
     fail("%s %s bytes that another core stores in the same launch", instruction.name, verb);
 }
@@ -117,11 +142,15 @@ void require_not_cached_elsewhere(const Line& line) {
 // Scalar accesses past the cache may race, as when several cores raise one flag; copies may not.
 const char* read_past_cache(const void* address, uint64_t bytes) {
     const char* const host = resolve(address, bytes, instruction.name);
-    for_each_line(lines_if_stored(address), address, bytes, [&](Line& line, uint64_t covered) {
+    const bool is_scalar = instruction.pipe == PIPE_S;
+    Line* const lines = is_scalar ? track_lines(address) : lines_if_tracked(address);
+    for_each_line(lines, address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.dirty) fail("%s misses a store that is still in the cache", instruction.name);
-        if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("reads");
+        if (!is_scalar && (line.others & covered)) fail_race("reads");
+        require_barrier(line.storing & covered, "reads", "wrote");
         if (line.own & covered) require_after_stores(line, "reads", address, bytes);
+        if (is_scalar) line.loading |= covered;
     });
     return host;
 }
@@ -129,11 +158,16 @@ const char* read_past_cache(const void* address, uint64_t bytes) {
 char* write_past_cache(const void* address, uint64_t bytes) {
     char* const host = resolve(address, bytes, instruction.name);
     require_after(PIPE_MTE2, "writes", address, bytes);
-    for_each_line(lines_for_store(address), address, bytes, [&](Line& line, uint64_t covered) {
+    for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t covered) {
         if (line.cached_block != 0) fail_mixed_line();
         if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("writes");
+        require_barrier(line.storing & covered, "writes", "wrote");
         if (line.own & covered) require_after_stores(line, "writes", address, bytes);
-        if (instruction.pipe == PIPE_S) line.scalar_store = instruction.time;
+        if (instruction.pipe == PIPE_S) {
+            require_barrier(line.loading & covered, "writes", "read");
+            line.scalar_store = instruction.time;
+            line.storing |= covered;
+        }
         line.own |= covered;
         line.stale_until = cache.flushes + 1;
     });
@@ -179,10 +213,12 @@ void store_uncached(void* address, uint32_t bytes, uint64_t word) {
 uint64_t load_cached(const void* address, uint32_t bytes) {
     issue_scalar("load", address, bytes);
     const char* const host = resolve(address, bytes, instruction.name);
-    for_each_line(lines_if_stored(address), address, bytes, [&](Line& line, uint64_t covered) {
+    for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.others & covered) fail_race("reads");
+        line.loading |= covered;
         if ((line.own & covered) == 0) return;
+        require_barrier(line.storing & covered, "reads", "wrote");
         require_after_stores(line, "reads", address, bytes);
         if (cache.flushes < line.stale_until) {
             fail("a load through the cache may be stale: this core stored those bytes past it");
@@ -195,7 +231,7 @@ void store_cached(void* address, uint32_t bytes, uint64_t word) {
     issue_scalar("store", address, bytes);
     char* const host = resolve(address, bytes, instruction.name);
     require_after(PIPE_MTE2, "writes", address, bytes);
-    for_each_line(lines_for_store(address), address, bytes, [&](Line& line, uint64_t) {
+    for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t) {
         if (line.own != 0 || line.others != 0) fail_mixed_line();
         if (line.cached_block != 0 && line.cached_block != this_block()) {
             fail("two cores store into one 64-byte line through their caches");
@@ -209,24 +245,26 @@ void store_cached(void* address, uint32_t bytes, uint64_t word) {
 
 void flush_line(const void* address) {
     resolve(address, 1, "DataCacheCleanAndInvalid");
-    for_each_line(lines_if_stored(address), address, 1, [](Line& line, uint64_t) {
-        line.dirty = false;
+    for_each_line(lines_if_tracked(address), address, 1, [](Line& line, uint64_t) {
+        write_back(line);
         line.stale_until = 0;
     });
 }
 
 void flush_cache() {
-    for (Line* line : cache.dirty) line->dirty = false;
+    for (Line* line : cache.dirty) write_back(*line);
     cache.dirty.clear();
     ++cache.flushes;
 }
 
+void data_barrier() { ++cache.barriers; }
+
 void reset_global_history() {
-    for (const size_t region : stored_regions) {
+    for (const size_t region : tracked_regions) {
         std::free(lines_of[region]);
         lines_of[region] = nullptr;
     }
-    stored_regions.clear();
+    tracked_regions.clear();
 }
 
 void reset_cache() {

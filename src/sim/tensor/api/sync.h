@@ -40,6 +40,7 @@ namespace nps::sim {
 __aicore__ void set_flag(AscendC::HardEvent event, int32_t id);
 __aicore__ void wait_flag(AscendC::HardEvent event, int32_t id);
 __aicore__ void pipe_barrier(pipe_t pipe);
+__aicore__ void data_barrier();
 
 }  // namespace nps::sim
 
@@ -57,9 +58,10 @@ __aicore__ inline void WaitFlag(int32_t eventID) {
     nps::sim::wait_flag(event, eventID);
 }
 
-// The model's scalar accesses are complete at once.
 template <MemDsbT>
-__aicore__ inline void DataSyncBarrier() {}
+__aicore__ inline void DataSyncBarrier() {
+    nps::sim::data_barrier();
+}
 
 template <pipe_t pipe>
 __aicore__ inline void PipeBarrier() {

@@ -92,6 +92,7 @@ BENCH_CASE(cached_store_into_a_copied_line) {
 BENCH_CASE(copy_of_a_dirty_line) {
     on.shared.SetValue(0, 1);
     if (!wrong) flush(on.shared);
+    finish_accesses();
     DataCopy(on.c, on.shared, 8);
 }
 
@@ -102,6 +103,7 @@ BENCH_CASE(store_left_in_the_cache) {
 
 BENCH_CASE(stale_load) {
     store(on.shared_pointer, 0, 1.0f);
+    finish_accesses();
     wrong ? load(In<float>(on.shared_pointer), 0) : load(on.shared_pointer, 0);
 }
 
@@ -126,7 +128,54 @@ BENCH_CASE(copy_out_after_a_copy_in) {
 
 BENCH_CASE(copy_in_after_a_store) {
     store(on.shared_pointer, 0, 1.0f);
+    finish_accesses();
     if (!wrong) order<HardEvent::S_MTE2>();
+    DataCopy(on.c, on.shared, 8);
+}
+
+BENCH_CASE(uncached_load_after_a_store) {
+    store(on.shared_pointer, 0, 1.0f);
+    if (!wrong) finish_accesses();
+    ReadGmByPassDCache(reinterpret_cast<int32_t*>(on.shared_pointer));
+}
+
+BENCH_CASE(two_stores_to_one_place) {
+    store(on.shared_pointer, 0, 1.0f);
+    store(on.shared_pointer, 1, 1.0f);
+    if (!wrong) finish_accesses();
+    store(on.shared_pointer, 0, 2.0f);
+}
+
+BENCH_CASE(store_after_a_cached_load) {
+    const float value = load(In<float>(on.shared_pointer), 0);
+    if (!wrong) order_if_in_place(In<float>(on.shared_pointer), on.shared_pointer);
+    store(on.shared_pointer, 0, value + 1);
+}
+
+BENCH_CASE(store_after_an_uncached_load) {
+    int32_t* const word = reinterpret_cast<int32_t*>(on.shared_pointer);
+    store(word, 0, (wrong ? ReadGmByPassDCache(word) : load(word, 0)) + 1);
+}
+
+BENCH_CASE(copy_in_of_a_store_under_way) {
+    store(on.shared_pointer, 0, 1.0f);
+    if (!wrong) finish_accesses();
+    order<HardEvent::S_MTE2>();
+    DataCopy(on.c, on.shared, 8);
+}
+
+BENCH_CASE(copy_out_over_a_store_under_way) {
+    store(on.shared_pointer, 0, 1.0f);
+    if (!wrong) finish_accesses();
+    order<HardEvent::S_MTE3>();
+    DataCopy(on.shared, on.b, 8);
+}
+
+BENCH_CASE(copy_in_of_a_flush_under_way) {
+    on.shared.SetValue(0, 1);
+    flush(on.shared);
+    if (!wrong) finish_accesses();
+    order<HardEvent::S_MTE2>();
     DataCopy(on.c, on.shared, 8);
 }
 
