@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
-from harness import Report, add_file_arguments, make_parser, select
+from harness import Report, add_file_arguments, make_parser, select, size_of
 
 import npsparse as sp
 from npsparse._cli.bench import inputs
@@ -27,12 +27,6 @@ class Counts(NamedTuple):
     moved_per_byte: float  # of the operands and the result
     imbalance: float  # the busiest core's work over the mean core's, in the largest kernel
     syncs: int
-
-
-def size_of(value: Any) -> int:
-    if scipy.sparse.issparse(value):
-        return sum(array.nbytes for array in (value.indptr, value.indices, value.data))
-    return 0 if value is None else int(value.nbytes)
 
 
 def count(contender: Contender) -> Counts:

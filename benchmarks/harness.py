@@ -9,7 +9,7 @@ import statistics
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import scipy
 
@@ -45,6 +45,14 @@ def select(candidates: dict[str, Input], only: str) -> dict[str, Input]:
     if not chosen:
         raise SystemExit(f"no input matches {only!r}; there are: {', '.join(candidates)}")
     return chosen
+
+
+def size_of(value: Any) -> int:
+    """Return the bytes of a csr, csc or coo matrix, or of an array."""
+    if not hasattr(value, "format"):
+        return 0 if value is None else int(value.nbytes)
+    pattern = value.coords if value.format == "coo" else (value.indptr, value.indices)
+    return sum(array.nbytes for array in (*pattern, value.data))
 
 
 class Report:

@@ -23,12 +23,15 @@ using In = NPS_GM const T*;
 template <class T>
 using Out = NPS_GM T*;
 
+#ifndef NPS_ASCEND910B
+// Only the 910B leaves one item's accesses to the same bytes unordered; see its target.h.
+NPS_DEVICE void finish_accesses() {}
+#endif
+
 // Stands between a load from `in` and a store into `out` that may overwrite what it loaded.
 template <class T, class U>
-NPS_DEVICE void order_if_in_place([[maybe_unused]] In<T> in, [[maybe_unused]] Out<U> out) {
-#ifdef NPS_ASCEND910B
+NPS_DEVICE void order_if_in_place(In<T> in, Out<U> out) {
     if (reinterpret_cast<In<uint8_t>>(in) == reinterpret_cast<In<uint8_t>>(out)) finish_accesses();
-#endif
 }
 
 // One unsigned compare rejects negative indices too.

@@ -1,13 +1,14 @@
 """What ran where: `profile()`, `strict()` and the count of host fallbacks."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from npsparse._core import active_profiles
+from npsparse._runtime.modelled_time import Estimate, Step, end_to_end, on_device
 
 _T = TypeVar("_T")
 _strict = ContextVar("npsparse_strict", default=False)
@@ -29,7 +30,11 @@ class KernelCounts(NamedTuple):
     mean_core_work: float
 
 
-_CountSource: TypeAlias = Callable[[], tuple[int, int, int, float]] | None
+_Source: TypeAlias = Callable[[], Iterable[object]]
+
+
+def _step(source: _Source) -> Step:
+    return Step._make(source())
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,22 @@ class KernelRun:
 
     name: str
     device: str
-    _source: _CountSource = field(default=None, repr=False, compare=False)
+    _source: _Source | None = field(default=None, repr=False, compare=False)
 
     @property
     def counts(self) -> KernelCounts | None:
         """The launch's counts on a simulator; None elsewhere, or if it had nothing to do."""
-        return None if self._source is None else KernelCounts(*self._source())
+        return None if self._source is None else KernelCounts(*_step(self._source).counts)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The launch's modelled time on the device; None wherever `counts` is."""
+        return None if self._source is None else on_device([_step(self._source)])
+
+    @property
+    def bound(self) -> str | None:
+        """The pipe or resource that limits the launch in the model; None wherever `counts` is."""
+        return None if self._source is None else _step(self._source).bound
 
 
 @dataclass
@@ -55,38 +70,63 @@ class Profile:
     bytes_to_host: int = 0
     bytes_to_device: int = 0
     syncs: int = 0
+    # None, and not an empty list, so that the class supplies it to pickles that lack it.
+    _sources: list[tuple[str, _Source]] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The modelled time of the block's launches, transfers and waits; None off a simulator."""
+        return None if self._sources is None else end_to_end(self._steps())
 
     def _record(
-        self, device: str, kernels: list[tuple[str, _CountSource]], down: int, up: int, syncs: int
+        self,
+        device: str,
+        kernels: list[tuple[str, _Source | None]],
+        steps: list[_Source],
+        down: int,
+        up: int,
+        syncs: int,
     ) -> None:
         self.kernels += [KernelRun(name, device, source) for name, source in kernels]
+        if device.startswith("sim:"):
+            self._sources = self._sources or []
+            self._sources += [(device, source) for source in steps]
         self.bytes_to_host += down
         self.bytes_to_device += up
         self.syncs += syncs
 
-    def _count_totals(self) -> dict[tuple[str, str], list[float]]:
-        launches: dict[tuple[str, str], list[KernelCounts]] = {}
+    def _steps(self) -> list[tuple[str, Step]]:
+        return [(device, _step(source)) for device, source in self._sources or ()]
+
+    def _launches(self) -> dict[tuple[str, str], list[Step]]:
+        launches: dict[tuple[str, str], list[Step]] = {}
         for kernel in self.kernels:
-            if (counts := kernel.counts) is not None:
-                launches.setdefault((kernel.name, kernel.device), []).append(counts)
-        return {key: list(map(sum, zip(*rows, strict=True))) for key, rows in launches.items()}
+            if kernel._source is not None:
+                launches.setdefault((kernel.name, kernel.device), []).append(_step(kernel._source))
+        return launches
 
     def __str__(self) -> str:
         runs = Counter((kernel.name, kernel.device) for kernel in self.kernels)
         runs.update((name, "host fallback") for name in self.fallbacks)
         width = max([len("kernel"), *(len(name) for name, _ in runs)])
-        totals = self._count_totals()
-        titles = ["copy bytes", "scalar bytes", "busiest core", "mean core"] if totals else []
-        lines = [
-            f"{'kernel':<{width}}  {'device':<13}  calls" + "".join(f"{t:>15}" for t in titles)
-        ]
+        launches = self._launches()
+        lines = [f"{'kernel':<{width}}  {'device':<13}  calls"]
+        if launches:
+            titles = ["copy bytes", "scalar bytes", "busiest core", "mean core"]
+            lines[0] += "".join(f"{title:>15}" for title in titles) + "  bound    modelled us"
         for (name, where), n in runs.items():
-            counts = "".join(f"{total:>15,.0f}" for total in totals.get((name, where), ()))
-            lines.append(f"{name:<{width}}  {where:<13}  {n:>5}{counts}")
+            lines.append(f"{name:<{width}}  {where:<13}  {n:>5}")
+            if steps := launches.get((name, where)):
+                totals = map(sum, zip(*(step.counts for step in steps), strict=True))
+                time = on_device(steps)
+                lines[-1] += "".join(f"{total:>15,.0f}" for total in totals)
+                lines[-1] += f"  {time.bound:<7}  {time.microseconds()}"
         lines.append(
             f"{self.bytes_to_device:,} bytes to the device, {self.bytes_to_host:,} to the host, "
             f"{self.syncs:,} synchronisations"
         )
+        if estimate := self.estimate:
+            lines.append(f"{estimate} in all; not a measurement")
         return "\n".join(lines)
 
 

@@ -33,6 +33,7 @@ struct KernelRecord {
 // What one call did, for `profile()`.
 struct Trace {
     std::vector<KernelRecord> kernels;
+    std::vector<std::shared_ptr<CountSource>> steps;  // all that a simulator was given, in order
     int64_t bytes_to_host = 0;
     int64_t bytes_to_device = 0;
     int64_t syncs = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 namespace nps {
 
@@ -13,11 +15,29 @@ struct KernelCounts {
     double mean_core_work = 0;
 };
 
-// Gives a launch's counts, first running the queue up to it if need be.
+// A modelled quantity, at the optimistic, typical and pessimistic constants.
+struct Range {
+    double low = 0;
+    double typical = 0;
+    double high = 0;
+};
+
+// What a simulator's timing model gives one launch, fill, copy or wait, in seconds.
+struct ModelledStep {
+    Range host;
+    Range start;  // on the device, whatever the size of the work
+    Range work;
+    bool waits = false;  // the host's time begins when the device is idle
+    const char* bound = "";
+    std::vector<std::pair<const char*, double>> loads = {};  // how long each resource is busy
+};
+
+// Gives a launch's counts and time, first running the queue up to it if need be.
 class CountSource {
   public:
     virtual ~CountSource() = default;
     virtual KernelCounts counts() noexcept = 0;
+    virtual ModelledStep step() noexcept = 0;
 };
 
 }  // namespace nps

@@ -15,6 +15,7 @@ from backend cimport Kind
 import os
 import threading
 from contextvars import ContextVar
+from functools import partial
 
 import numpy as np
 
@@ -139,26 +140,43 @@ def _adopt_main_thread():
 os.register_at_fork(after_in_child=_adopt_main_thread)
 
 
+cdef tuple describe_range(native.Range range):
+    return range.low, range.typical, range.high
+
+
 cdef class Counts:
-    """What a simulator counted in one launch; calling it runs the queue that far."""
+    """What a simulator counted and modelled in one step; calling it runs the queue that far."""
 
     cdef shared_ptr[native.CountSource] source
 
     def __call__(self):
         cdef native.KernelCounts counts
+        cdef native.ModelledStep step
         with nogil:
             counts = self.source.get().counts()
+            step = self.source.get().step()
+        loads = {load.first.decode(): load.second for load in step.loads}
         return (
-            counts.copy_bytes, counts.scalar_bytes, counts.busiest_core_work, counts.mean_core_work
+            (counts.copy_bytes, counts.scalar_bytes, counts.busiest_core_work, counts.mean_core_work),
+            describe_range(step.host),
+            describe_range(step.start),
+            describe_range(step.work),
+            step.waits,
+            step.bound.decode(),
+            loads,
         )
 
+    def __reduce__(self):
+        # A pickle holds a function that returns the same figures, and needs no simulator.
+        return partial, (tuple, self())
 
-cdef tuple describe_kernel(native.KernelRecord* record):
-    cdef Counts counts = None
-    if record.counts:
-        counts = Counts.__new__(Counts)
-        counts.source = record.counts
-    return record.name.decode(), counts
+
+cdef Counts wrap_source(shared_ptr[native.CountSource] source):
+    if not source:
+        return None
+    cdef Counts counts = Counts.__new__(Counts)
+    counts.source = source
+    return counts
 
 
 cdef class Primitive:
@@ -210,10 +228,11 @@ cdef class Primitive:
         return unpack(&call.results[0]) if call.results.size() else None
 
     cdef report(self, native.Trace* trace, tuple listeners):
-        kernels = [describe_kernel(&trace.kernels[k]) for k in range(trace.kernels.size())]
+        kernels = [(kernel.name.decode(), wrap_source(kernel.counts)) for kernel in trace.kernels]
+        steps = [wrap_source(step) for step in trace.steps]
         for profile in listeners:
             profile._record(
-                self.device, kernels, trace.bytes_to_host, trace.bytes_to_device, trace.syncs
+                self.device, kernels, steps, trace.bytes_to_host, trace.bytes_to_device, trace.syncs
             )
 
 

@@ -2,7 +2,10 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libcpp cimport bool as cpp_bool
 from libcpp.memory cimport shared_ptr
 from libcpp.string cimport string
+from libcpp.utility cimport pair
 from libcpp.vector cimport vector
+
+ctypedef const char* Name
 
 
 cdef extern from "src/backend/backend.h" namespace "nps" nogil:
@@ -38,8 +41,22 @@ cdef extern from "src/backend/backend.h" namespace "nps" nogil:
         int64_t busiest_core_work
         double mean_core_work
 
+    cppclass Range:
+        double low
+        double typical
+        double high
+
+    cppclass ModelledStep:
+        Range host
+        Range start
+        Range work
+        cpp_bool waits
+        const char* bound
+        vector[pair[Name, double]] loads
+
     cppclass CountSource:
         KernelCounts counts()
+        ModelledStep step()
 
     cppclass KernelRecord:
         const char* name
@@ -47,6 +64,7 @@ cdef extern from "src/backend/backend.h" namespace "nps" nogil:
 
     cppclass Trace:
         vector[KernelRecord] kernels
+        vector[shared_ptr[CountSource]] steps
         int64_t bytes_to_host
         int64_t bytes_to_device
         int64_t syncs

@@ -4,6 +4,7 @@
 #include "acl/acl.h"
 #include "src/sim/chip.h"
 #include "src/sim/runtime.h"
+#include "src/sim/timing/launches.h"
 
 using namespace nps::sim;
 
@@ -91,6 +92,7 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
+    timing::note_wait();
     return acl_call(__func__, [&] { find_stream(stream).synchronize(); });
 }
 

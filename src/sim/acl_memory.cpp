@@ -6,6 +6,7 @@
 #include "acl/acl.h"
 #include "src/sim/memory.h"
 #include "src/sim/runtime.h"
+#include "src/sim/timing/launches.h"
 
 using namespace nps::sim;
 
@@ -103,6 +104,7 @@ aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclr
         if (bytes == 0) return;
         const Copy copy{to, from, bytes, kind};
         copy.check(room);
+        timing::note_copy(bytes, copy.from_device(), copy.to_device());
         copy.run();
     });
 }
@@ -114,6 +116,7 @@ aclError aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t bytes,
         if (bytes == 0) return;
         const Copy copy{to, from, bytes, kind};
         copy.check(room);
+        timing::note_copy(bytes, copy.from_device(), copy.to_device());
         if (!copy.can_wait()) {
             queue.drain();
             return copy.run();
@@ -130,6 +133,7 @@ aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t bytes, ac
         Stream& queue = find_stream(stream);
         if (bytes == 0) return;
         require_room(room, bytes);
+        timing::note_fill(bytes);
         queue.enqueue([=] { std::memset(resolve(to, bytes, "fill"), value, bytes); });
     });
 }

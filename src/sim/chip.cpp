@@ -37,10 +37,15 @@ Chip describe_chip() {
     described.dynamic_ub_bytes = is_950 ? 216 * kib : 184 * kib - 256;
     described.memory_bytes = setting("NPSPARSE_SIM_MEMORY", 4 * kib * kib * kib, 1, kLargestRegion);
     described.seed = setting("NPSPARSE_SIM_SEED", 0, 0, UINT64_MAX);
+    described.card = timing::card_of(is_950, described.soc_name);
+    described.card.l2_bytes =
+        setting("NPSPARSE_SIM_L2", described.card.l2_bytes, 1024 * kib, kLargestRegion);
     return described;
 }
 
 }  // namespace
+
+const timing::Costs timing::costs{__NPU_ARCH__ == 3510};
 
 const Chip& chip() {
     static const Chip described = describe_chip();

@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "src/sim/timing/constants.h"
+
 namespace nps::sim {
 
 inline constexpr size_t kLargestRegion = size_t{1} << 35;
 
 // The chip that this copy of the model imitates. __NPU_ARCH__ picks the family; the variables
-// NPSPARSE_SIM_CORES, NPSPARSE_SIM_MEMORY, NPSPARSE_SIM_SEED and NPSPARSE_SIM_SOC adjust it.
+// NPSPARSE_SIM_CORES, _L2, _MEMORY, _SEED and _SOC adjust it.
 struct Chip {
     const char* soc_name;
     int64_t architecture;
@@ -17,6 +19,7 @@ struct Chip {
     size_t dynamic_ub_bytes;  // the most of the unified buffer that a launch may ask for
     size_t memory_bytes;
     uint64_t seed;
+    timing::Card card;
 };
 
 // Throws Failure when one of the variables is not a usable number.

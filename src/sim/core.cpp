@@ -15,6 +15,7 @@
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/global.h"
 #include "src/sim/tensor/pipes.h"
+#include "src/sim/timing/launches.h"
 
 namespace nps::sim {
 
@@ -31,8 +32,15 @@ struct LaunchCounts : CountSource {
         return counted;
     }
 
+    ModelledStep step() noexcept override {
+        counts();
+        return modelled;
+    }
+
     void* stream;
+    bool timed = false;
     KernelCounts counted;
+    ModelledStep modelled;
 };
 
 thread_local std::shared_ptr<LaunchCounts> last_launch;
@@ -46,25 +54,30 @@ void start_block(const Launch& launch, int64_t block) {
     reset_cache();
 }
 
-KernelCounts run_blocks(const Launch& launch, const std::function<void()>& run_block) {
+void run_blocks(const Launch& launch, const std::function<void()>& run_block,
+                LaunchCounts& result) {
     std::vector<uint32_t> order(launch.blocks);
     draw_order(order.data(), order.size());
     std::vector<Traffic> traffics(launch.blocks);
+    timing::LaunchTimer timer(result.timed, launch.blocks);
     reset_global_history();
     for (const uint32_t block : order) {
         start_block(launch, block);
+        timer.start_block(launch.dynamic_ub_bytes);
         try {
             run_block();
             check_pipes_idle();
             check_cache_clean();
+            timer.finish_block(block);
         } catch (Failure& failure) {
             failure.text = launch.name + (", block " + std::to_string(block)) + ": " + failure.text;
             throw;
         }
         traffics[block] = traffic;
     }
-    const bool on_cube = unit_in_use() == Unit::cube;
-    return count_launch(traffics, on_cube ? chip().cube_cores : chip().vector_cores);
+    const int64_t cores = unit_in_use() == Unit::cube ? chip().cube_cores : chip().vector_cores;
+    result.counted = count_launch(traffics, cores);
+    result.modelled = timer.finish(cores);
 }
 
 void require_scalar_code(const char* call) {
@@ -86,8 +99,9 @@ void enqueue_kernel(const Launch& launch, std::function<void()> block) {
                    chip().dynamic_ub_bytes, launch.dynamic_ub_bytes);
         }
         last_launch = std::make_shared<LaunchCounts>(launch.stream);
+        last_launch->timed = timing::note_launch(last_launch);
         stream.enqueue([launch, block = std::move(block), counts = last_launch] {
-            counts->counted = run_blocks(launch, block);
+            run_blocks(launch, block, *counts);
         });
     });
 }

@@ -9,6 +9,7 @@
 #include "src/sim/chip.h"
 #include "src/sim/counters.h"
 #include "src/sim/failure.h"
+#include "src/sim/timing/caches.h"
 
 namespace nps::sim {
 
@@ -123,6 +124,7 @@ void free_global(void* pointer) {
     freed_regions.push_back(&region - regions);
     bytes_in_use -= region.capacity;
     std::free(region.storage);
+    timing::forget_lines(pointer);
     close_region(region);
 }
 
@@ -136,6 +138,7 @@ void limit_global(void* pointer, size_t bytes) {
         fail("%zu bytes were handed out from an allocation of %zu", bytes, region.capacity);
     }
     region.usable = bytes;
+    timing::forget_lines(pointer);
     std::memset(region.storage, kPoison, bytes);
 }
 

@@ -5,6 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
+
+#include "src/sim/timing/hooks.h"
 
 namespace nps::sim {
 
@@ -36,7 +39,10 @@ char* resolve(const void* pointer, size_t bytes, const char* what);
 
 // The host's view of array[i], which must be aligned and inside the region of `array`.
 template <class T>
-inline __attribute__((always_inline)) T& element(T* array, int64_t i, const char* what) {
+inline __attribute__((always_inline)) T& element(T* array, int64_t i, const char* what,
+                                                 timing::Use use = std::is_const_v<T>
+                                                                       ? timing::Use::load
+                                                                       : timing::Use::store) {
     constexpr int shift = __builtin_ctz(sizeof(T));
     const Region& region = region_of(array);
     const uint64_t step = static_cast<uint64_t>(i) << shift;
@@ -45,6 +51,7 @@ inline __attribute__((always_inline)) T& element(T* array, int64_t i, const char
     const uint64_t position = offset >> shift | offset << (-shift & 63);
     if (position >= region.usable >> shift) fail_access(array, step, sizeof(T), what);
     *region.traffic += sizeof(T);
+    if (timing::active) timing::thread_access(array + i, use);
     return *reinterpret_cast<T*>(region.storage + offset);
 }
 

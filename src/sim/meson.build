@@ -17,6 +17,7 @@ sim_sources = files(
   'turns.cpp',
 )
 subdir('tensor')
+subdir('timing')
 
 # One model serves every chip; only this file is compiled for each.
 sim_chip_source = files('chip.cpp')

@@ -15,7 +15,7 @@ constexpr auto asc_atomic_or_step = [](auto old, auto value) { return old | valu
 
 template <class T, class Step>
 T update(T* address, T value, Step step) {
-    T& target = element(address, 0, "atomic update");
+    T& target = element(address, 0, "atomic update", timing::Use::atomic);
     if (sizeof(T) == 8 && is_on_chip(address)) fail("UB has no 64-bit atomics");
     const T old = target;
     target = step(old, value);

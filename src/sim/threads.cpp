@@ -12,6 +12,7 @@
 #include "src/sim/fiber.h"
 #include "src/sim/memory.h"
 #include "src/sim/order.h"
+#include "src/sim/timing/warps.h"
 #include "src/sim/turns.h"
 
 namespace nps::sim {
@@ -104,9 +105,17 @@ class Scheduler {
         start_phase();
     }
 
+    void time_stretch() const {
+        timing::finish_stretch();
+        if (at_warp_call_ != 0) return;
+        timing::finish_warp();
+        if (warps_started_ == warps_) timing::finish_phase();
+    }
+
     // Returns false when every thread has returned.
     __attribute__((noinline)) bool refill_ready() {
         pause_if_due();
+        if (timing::active && warps_started_ > 0) time_stretch();
         if (at_warp_call_ != 0) {
             complete_warp_call();
             return true;
@@ -130,6 +139,7 @@ class Scheduler {
     }
 
     void enter(uint32_t thread) {
+        if (timing::active) timing::finish_lane();
         current_ = thread;
         const dim3& size = coordinates.block_size;
         if (size.x == threads_) {
@@ -221,7 +231,9 @@ void run_threads(uint32_t x, uint32_t y, uint32_t z, void (*body)(void*), void* 
     }
     coordinates = {dim3(0, 0, 0), dim3(x, y, z), dim3(core.block, 0, 0), dim3(core.blocks)};
     core.in_threads = true;
+    timing::start_threads();
     scheduler.run(threads, body, closure);
+    timing::finish_threads();
     core.in_threads = false;
 }
 

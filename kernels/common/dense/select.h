@@ -45,8 +45,9 @@ struct Scatter {
         const int64_t to = load(positions, at.row);
         if (!within(to, length)) return Fault::bad_selection;
         if (at.row + 1 == count || load(positions, at.row + 1) != to) {
-            store(out, (at.plane * length + to) * inner + at.column,
-                  load(values, offset_of(at, v0, v1, v2)));
+            const Word word = load(values, offset_of(at, v0, v1, v2));
+            finish_accesses();  // an earlier item may have had the same position
+            store(out, (at.plane * length + to) * inner + at.column, word);
         }
         return Fault::none;
     }

@@ -86,6 +86,7 @@ NPS_DEVICE Unpacked normalize(int32_t exponent, uint64_t value) {
 // For a finite magnitude other than zero.
 template <class T>
 NPS_DEVICE Unpacked unpack(uint64_t magnitude) {
+    NPS_INSTRUCTIONS(15);
     using F = Format<T>;
     const int32_t field = static_cast<int32_t>(magnitude >> F::fraction_bits);
     const uint64_t fraction = (magnitude & (F::hidden_bit - 1)) << (62 - F::fraction_bits);
@@ -96,6 +97,7 @@ NPS_DEVICE Unpacked unpack(uint64_t magnitude) {
 // Rounds to nearest, ties to even.
 template <class T>
 NPS_DEVICE T pack(bool negative, Unpacked number) {
+    NPS_INSTRUCTIONS(30);
     using F = Format<T>;
     constexpr int dropped = 62 - F::fraction_bits;
     if (number.exponent > F::bias) return infinity<T>(negative);
@@ -136,6 +138,7 @@ NPS_DEVICE_OUTLINED T square_root(T value) {
     const Unpacked number = unpack<T>(magnitude);
     const int32_t odd = number.exponent & 1;
     constexpr int steps = F::fraction_bits + 2;
+    NPS_INSTRUCTIONS(8 * steps);
     uint64_t digits = number.significand << odd;
     uint64_t root = 0;
     uint64_t remainder = 0;

@@ -9,6 +9,7 @@ namespace ieee {
 using Binary64 = Format<SoftDouble>;
 
 NPS_DEVICE bool unordered(SoftDouble a, SoftDouble b) {
+    NPS_INSTRUCTIONS(10);
     return larger(magnitude_of(a), magnitude_of(b)) > Binary64::infinity;
 }
 
@@ -39,6 +40,7 @@ NPS_DEVICE bool operator>=(SoftDouble a, SoftDouble b) { return b <= a; }
 NPS_DEVICE SoftDouble operator-(SoftDouble value) { return {value.bits ^ ieee::Binary64::sign}; }
 
 NPS_DEVICE_OUTLINED SoftDouble operator+(SoftDouble a, SoftDouble b) {
+    NPS_INSTRUCTIONS(15);
     using namespace ieee;
     const uint64_t big = larger(magnitude_of(a), magnitude_of(b));
     const uint64_t small = smaller(magnitude_of(a), magnitude_of(b));
@@ -59,6 +61,7 @@ NPS_DEVICE_OUTLINED SoftDouble operator+(SoftDouble a, SoftDouble b) {
 NPS_DEVICE SoftDouble operator-(SoftDouble a, SoftDouble b) { return a + -b; }
 
 NPS_DEVICE_OUTLINED SoftDouble operator*(SoftDouble a, SoftDouble b) {
+    NPS_INSTRUCTIONS(15);
     using namespace ieee;
     const uint64_t big = larger(magnitude_of(a), magnitude_of(b));
     const uint64_t small = smaller(magnitude_of(a), magnitude_of(b));
@@ -92,6 +95,7 @@ NPS_DEVICE_OUTLINED SoftDouble operator/(SoftDouble a, SoftDouble b) {
     uint64_t remainder = x.significand >> 10;
     uint64_t quotient = 0;
     for (int step = 0; step < 5; ++step) {
+        NPS_INSTRUCTIONS(40);
         remainder <<= 11;
         const uint64_t digit = remainder / divisor;
         remainder -= digit * divisor;

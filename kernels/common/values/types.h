@@ -14,6 +14,14 @@
 #define NPS_DEVICE_OUTLINED NPS_DEVICE
 #endif
 
+// Tells the simulator's timing model of work that it cannot see: about this many instructions.
+#ifdef NPS_SIMULATED
+#include "src/sim/timing/hooks.h"
+#define NPS_INSTRUCTIONS(count) (::nps::sim::timing::software_instructions += (count))
+#else
+#define NPS_INSTRUCTIONS(count)
+#endif
+
 namespace nps {
 
 // Any byte but zero is true, since NumPy lets users view arbitrary bytes as bool.

@@ -10,11 +10,13 @@
 #include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/queues.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
 
 using AscendC::HardEvent;
+using timing::costs;
 
 constexpr const char* kOperationNames[] = {
     "Add",  "Sub",  "Mul",  "Div",       "Max",        "Min",  "And", "Or",   "Adds",
@@ -86,6 +88,7 @@ void with_value_type(Scalar type, Body body) {
 void add_scaled(const Extent& extent, const Lanes& to, const Lanes& from, uint64_t word) {
     const int64_t lanes = lanes_for(to.tensor.type);
     const Operand target("destination", to, extent, lanes), source("source", from, extent, lanes);
+    time_repeats(extent, lanes, &target, {&source, &target});
     float scale, sums[kMostLanes], terms[kMostLanes];
     decode(to.tensor.type, &word, &scale, 1);
     for_each_repeat(extent, lanes, [&](Repeat repeat) {
@@ -134,6 +137,8 @@ void combine(Operation operation, const Extent& extent, const Lanes& to, const L
     if (stays && operation != Operation::Div && (is_float(type) || type == Scalar::i32)) {
         second.accumulate();
     }
+    time_repeats(extent, lanes, &target, {&first, &second},
+                 operation == Operation::Div ? costs.quotient * (lanes / 64) : costs.repeat);
     with_value_type(type, [&](auto zero) {
         decltype(zero) left[kMostLanes], right[kMostLanes];
         for_each_repeat(extent, lanes, [&](Repeat repeat) {
@@ -157,6 +162,8 @@ void transform(Operation operation, const Extent& extent, const Lanes& to, const
     }
     const int64_t lanes = lanes_for(type);
     const Operand target("destination", to, extent, lanes), source("source", a, extent, lanes);
+    time_repeats(extent, lanes, &target, {&source},
+                 operation == Operation::Sqrt ? costs.root * (lanes / 64) : costs.repeat);
     with_value_type(type, [&](auto scalar) {
         decltype(scalar) values[kMostLanes], scalars[kMostLanes];
         decode(type, &word, &scalar, 1);
@@ -178,6 +185,7 @@ void duplicate(const Extent& extent, const Lanes& to, uint64_t word) {
     char elements[kRepeatBytes];
     for (int64_t i = 0; i < lanes; ++i) store_word(elements + i * width, width, word);
     const Operand target("destination", to, extent, lanes);
+    time_repeats(extent, lanes, &target, {});
     for_each_repeat(extent, lanes, [&](Repeat repeat) { target.store_bytes(repeat, elements); });
 }
 
@@ -201,9 +209,13 @@ void count_up(const Local& to, uint64_t first, int64_t count) {
         });
     };
     fill(0, by_scalar);
+    timing::occupy((costs.ub_store + costs.instruction) * by_scalar);
     order_pipes(HardEvent::S_V);
     issue(name, PIPE_V);
     fill(by_scalar, count);
+    // The first repeat is built a block at a time, and each of the others from the one before.
+    const int64_t steps = std::min(blocks_in(count * width), kRepeatBytes / kBlockBytes);
+    timing::occupy(costs.pipe_latency * steps + costs.repeat * (count / lanes_for(to.type)));
 }
 
 void reduce_repeats(Reduction reduction, AscendC::ReduceOrder order, const Extent& extent,
@@ -217,6 +229,7 @@ void reduce_repeats(Reduction reduction, AscendC::ReduceOrder order, const Exten
     require_operand("destination", to, Buffer::ub, width);
     require_range("dstRepStride", to_stride, 0, UINT16_MAX);
     const Operand source("source", from, extent, lanes_for(to.type));
+    time_repeats(extent, lanes_for(to.type), nullptr, {&source}, costs.reduction);
     for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
         float values[kMostLanes];
         source.load(repeat, values);
@@ -234,6 +247,7 @@ void reduce_sum(const Local& to, const Local& from, int64_t count) {
     require_operand("destination", to, Buffer::ub, width_of(to.type));
     const Extent extent{false, count, 0};
     const Operand source("source", {from}, extent, lanes_for(to.type));
+    time_repeats(extent, lanes_for(to.type), nullptr, {&source}, costs.reduction);
     float sum = 0;
     for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
         float values[kMostLanes];
@@ -243,6 +257,7 @@ void reduce_sum(const Local& to, const Local& from, int64_t count) {
     if (count == 0) return;
     order_pipes(HardEvent::V_S);
     issue(name, PIPE_S);
+    timing::occupy(costs.ub_store);
     encode(to.type, &sum, write(to, 0, width_of(to.type)), 1);
     order_pipes(HardEvent::S_V);
     order_pipes(HardEvent::S_MTE3);

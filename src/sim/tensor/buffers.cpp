@@ -11,6 +11,7 @@
 #include "src/sim/tensor/api/tensors.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/scalars.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
@@ -171,6 +172,7 @@ void reset_buffers() { ++run; }
 uint64_t get_value(const Local& tensor, int64_t index) {
     const int64_t width = width_of(tensor.type);
     issue("GetValue", PIPE_S);
+    timing::occupy(timing::costs.ub_load);
     require_operand("tensor", tensor, Buffer::ub, width);
     return load_word(read(tensor, index * width, width), width);
 }
@@ -178,6 +180,7 @@ uint64_t get_value(const Local& tensor, int64_t index) {
 void set_value(const Local& tensor, int64_t index, uint64_t word) {
     const int64_t width = width_of(tensor.type);
     issue("SetValue", PIPE_S);
+    timing::occupy(timing::costs.ub_store);
     require_operand("tensor", tensor, Buffer::ub, width);
     store_word(write(tensor, index * width, width), width, word);
 }

@@ -78,6 +78,7 @@ void cast(RoundMode mode, const Extent& extent, const Lanes& to, const Lanes& fr
 
     const int64_t lanes = std::min(lanes_for(source_type), lanes_for(type));
     const Operand target("destination", to, extent, lanes), source("source", from, extent, lanes);
+    time_repeats(extent, lanes, &target, {&source});
     for_each_repeat(extent, lanes, [&](Repeat repeat) {
         float reals[kMostLanes];
         int64_t integers[kMostLanes];

@@ -8,8 +8,10 @@
 #include "src/sim/memory.h"
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/global.h"
+#include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/scalars.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
@@ -80,6 +82,8 @@ void copy_blocks(const Local& to, const Local& from, const DataCopyParams& param
         return (params.blockCount * (params.blockLen + gap) - gap) * kBlockBytes;
     };
     require_apart(to, span(params.dstGap), from, span(params.srcGap));
+    const int64_t repeats = (params.blockLen * kBlockBytes + kRepeatBytes - 1) / kRepeatBytes;
+    timing::occupy(timing::costs.repeat * (params.blockCount * repeats));
     copy_runs(to, from, params);
 }
 

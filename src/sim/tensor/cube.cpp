@@ -14,6 +14,7 @@
 #include "src/sim/tensor/global.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/scalars.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
@@ -42,6 +43,8 @@ void issue_load(const Local& to, const Local& from, bool transposes) {
 void move_fractal(const Local& to, int64_t target, const Local& from, int64_t source) {
     const char* const fractal = read(from, source * kFractalBytes, kFractalBytes);
     std::memcpy(write(to, target * kFractalBytes, kFractalBytes), fractal, kFractalBytes);
+    const bool is_left = buffer_at(to.position) == Buffer::l0a;
+    timing::occupy(is_left ? timing::costs.load_left : timing::costs.load_right);
 }
 
 std::vector<float> read_fractals(const Local& tensor, int64_t count) {
@@ -124,6 +127,7 @@ void multiply_fractals(const Local& c, const Local& a, const Local& b,
     const int64_t rows = fractals_in(params.m);
     const int64_t columns = fractals_in(params.n);
     const int64_t depth = fractals_in(params.k);
+    timing::occupy(timing::costs.product * (rows * columns * depth));
     const std::vector<float> left = read_fractals(a, rows * depth);
     std::vector<float> right = read_fractals(b, depth * columns);
     transpose_each(right);
@@ -141,7 +145,7 @@ void multiply_fractals(const Local& c, const Local& a, const Local& b,
             poison_outside(sums, params.m - i * kSide, params.n - j * kSide);
         }
     }
-    if (params.m / kSide * (params.n / kSide) >= kSelfOrderingFractals) pipe_barrier(PIPE_M);
+    if (params.m / kSide * (params.n / kSide) >= kSelfOrderingFractals) order_own_pipe();
 }
 
 void store_product(const Global& to, const Local& c, const AscendC::FixpipeParamsV220& params) {

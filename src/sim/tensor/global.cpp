@@ -13,9 +13,12 @@
 #include "src/sim/tensor/api/tensors.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/scalars.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
+
+using timing::Use;
 
 constexpr uint64_t kLineBytes = 64;
 
@@ -174,45 +177,50 @@ char* write_past_cache(const void* address, uint64_t bytes) {
     return host;
 }
 
-void note_transfer(const void* address, int64_t bytes) {
+void note_transfer(const Global& tensor, int64_t offset, int64_t bytes, Use use) {
+    const void* const address = tensor.address + offset;
+    timing::burst(address, bytes, use, tensor.past_l2);
     cache.transfers[instruction.pipe].push_back(
         {number(address), number(address) + bytes, instruction.time});
     traffic.copied += bytes;
 }
 
-void issue_scalar(const char* name, const void* address, uint32_t bytes) {
+char* issue_scalar(Use use, bool cached, const void* address, uint32_t bytes) {
+    const char* const name = use == Use::load ? "load" : "store";
     issue(name, PIPE_S);
     if ((number(address) & (bytes - 1)) != 0) fail_access(address, 0, bytes, name);
+    char* const host = resolve(address, bytes, name);
     traffic.scalar += bytes;
+    timing::scalar_access(address, use, cached);
+    return host;
 }
 
 }  // namespace
 
 const char* read(const Global& tensor, int64_t offset, int64_t bytes) {
     const char* const host = read_past_cache(tensor.address + offset, bytes);
-    note_transfer(tensor.address + offset, bytes);
+    note_transfer(tensor, offset, bytes, Use::load);
     return host;
 }
 
 char* write(const Global& tensor, int64_t offset, int64_t bytes) {
     char* const host = write_past_cache(tensor.address + offset, bytes);
-    note_transfer(tensor.address + offset, bytes);
+    note_transfer(tensor, offset, bytes, Use::store);
     return host;
 }
 
 uint64_t load_uncached(const void* address, uint32_t bytes) {
-    issue_scalar("load", address, bytes);
+    issue_scalar(Use::load, false, address, bytes);
     return load_word(read_past_cache(address, bytes), bytes);
 }
 
 void store_uncached(void* address, uint32_t bytes, uint64_t word) {
-    issue_scalar("store", address, bytes);
+    issue_scalar(Use::store, false, address, bytes);
     store_word(write_past_cache(address, bytes), bytes, word);
 }
 
 uint64_t load_cached(const void* address, uint32_t bytes) {
-    issue_scalar("load", address, bytes);
-    const char* const host = resolve(address, bytes, instruction.name);
+    const char* const host = issue_scalar(Use::load, true, address, bytes);
     for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.others & covered) fail_race("reads");
@@ -228,8 +236,7 @@ uint64_t load_cached(const void* address, uint32_t bytes) {
 }
 
 void store_cached(void* address, uint32_t bytes, uint64_t word) {
-    issue_scalar("store", address, bytes);
-    char* const host = resolve(address, bytes, instruction.name);
+    char* const host = issue_scalar(Use::store, true, address, bytes);
     require_after(PIPE_MTE2, "writes", address, bytes);
     for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t) {
         if (line.own != 0 || line.others != 0) fail_mixed_line();
@@ -245,6 +252,7 @@ void store_cached(void* address, uint32_t bytes, uint64_t word) {
 
 void flush_line(const void* address) {
     resolve(address, 1, "DataCacheCleanAndInvalid");
+    timing::flush_scalar_line(address);
     for_each_line(lines_if_tracked(address), address, 1, [](Line& line, uint64_t) {
         write_back(line);
         line.stale_until = 0;
@@ -252,12 +260,16 @@ void flush_line(const void* address) {
 }
 
 void flush_cache() {
+    timing::flush_scalar_cache(cache.dirty.size());
     for (Line* line : cache.dirty) write_back(*line);
     cache.dirty.clear();
     ++cache.flushes;
 }
 
-void data_barrier() { ++cache.barriers; }
+void data_barrier() {
+    ++cache.barriers;
+    timing::data_barrier();
+}
 
 void reset_global_history() {
     for (const size_t region : tracked_regions) {

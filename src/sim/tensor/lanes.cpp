@@ -5,6 +5,7 @@
 #include "src/sim/failure.h"
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/pipes.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 
@@ -72,6 +73,49 @@ void Operand::require_same_or_apart(Repeat repeat, const Operand& source) const 
     if (!same && begin(*this) < end(source) && begin(source) < end(*this)) {
         fail("%s has operands that overlap in part", instruction.name);
     }
+}
+
+int64_t Operand::first_block(int64_t repeat) const {
+    return (tensor_.begin + repeat * repeat_step_) / kBlockBytes;
+}
+
+// In one beat each bank group gives one block and takes one. A result that shares a bank with a
+// source is free of cost only if the two move in step. The first repeats stand for all.
+void time_repeats(const Extent& extent, int64_t lanes, const Operand* target,
+                  std::initializer_list<const Operand*> sources, const Range& least) {
+    using timing::costs, timing::kBankGroups;
+    constexpr int64_t kSampled = 2, kBankSetBlocks = (64 << 10) / kBlockBytes;
+    const int64_t repeats = extent.strided ? extent.repeats : (extent.elements + lanes - 1) / lanes;
+    if (!timing::active || repeats <= 0) return;
+    const int64_t sampled = std::min(repeats, kSampled);
+    const int64_t active = std::min(lanes, extent.elements);
+    Range cycles;
+    for (int64_t repeat = 0; repeat < sampled; ++repeat) {
+        uint8_t reads[kBankGroups] = {}, writes[kBankGroups] = {}, beats = 0;
+        const auto groups_of = [&](const Operand& operand, uint8_t* uses) {
+            const int64_t step = operand.block_step_ / kBlockBytes;
+            const int64_t blocks = step == 0 ? 1 : blocks_in(active * operand.width_);
+            uint32_t groups = 0;
+            for (int64_t i = 0; i < blocks; ++i) {
+                const uint64_t group =
+                    uint64_t(operand.first_block(repeat) + i * step) % kBankGroups;
+                beats = std::max(beats, ++uses[group]);
+                groups |= 1u << group;
+            }
+            return groups;
+        };
+        const uint32_t written = target ? groups_of(*target, writes) : 0;
+        bool shares_a_bank = false;
+        for (const Operand* source : sources) {
+            if (source == nullptr) continue;
+            const uint32_t read = groups_of(*source, reads);
+            shares_a_bank |= (read & written) != 0 && read != written &&
+                             source->first_block(repeat) / kBankSetBlocks ==
+                                 target->first_block(repeat) / kBankSetBlocks;
+        }
+        cycles += later(least, costs.repeat * beats + costs.shared_bank * shares_a_bank);
+    }
+    timing::occupy(cycles * (1.0 * repeats / sampled));
 }
 
 }  // namespace nps::sim

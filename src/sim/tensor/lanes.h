@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 
 #include "src/sim/tensor/api/arithmetic.h"
 #include "src/sim/tensor/scalars.h"
+#include "src/sim/timing/constants.h"
 
 namespace nps::sim {
 
@@ -66,9 +68,15 @@ class Operand {
     // Within a repeat, a source is either the destination itself or clear of it.
     void require_same_or_apart(Repeat repeat, const Operand& source) const;
 
+    friend void time_repeats(const Extent& extent, int64_t lanes, const Operand* target,
+                             std::initializer_list<const Operand*> sources, const Range& least);
+
   private:
     template <class Visit>
     void for_each_run(Repeat repeat, Visit visit) const;
+
+    // The 32-byte block of UB where a repeat starts.
+    int64_t first_block(int64_t repeat) const;
 
     Local tensor_;
     int64_t width_;
@@ -76,5 +84,10 @@ class Operand {
     int64_t repeat_step_;
     bool accumulates_ = false;
 };
+
+// Gives the current instruction its time: for each repeat `least`, or what the banks of UB need.
+void time_repeats(const Extent& extent, int64_t lanes, const Operand* target,
+                  std::initializer_list<const Operand*> sources,
+                  const Range& least = timing::costs.repeat);
 
 }  // namespace nps::sim

@@ -39,6 +39,7 @@ struct Local {
 struct Global {
     __gm__ uint8_t* address;
     Scalar type;
+    bool past_l2;
 };
 
 // A scalar operand travels as the low bytes of a word.

@@ -6,6 +6,7 @@
 
 #include "src/sim/chip.h"
 #include "src/sim/failure.h"
+#include "src/sim/timing/clocks.h"
 #include "src/sim/turns.h"
 
 namespace nps::sim {
@@ -41,6 +42,7 @@ struct Flag {
 
     pipe_t source() const { return static_cast<pipe_t>(event / kPipes); }
     pipe_t target() const { return static_cast<pipe_t>(event % kPipes); }
+    int number() const { return event * kIds + id; }
     bool is_set() const { return pipes.set_ids[event] >> id & 1; }
 
     [[noreturn]] void reject(const char* problem) const {
@@ -87,6 +89,7 @@ void issue(const char* name, pipe_t pipe) {
         use_pipe(pipe, name);
     }
     instruction = {name, pipe, ++pipes.issued[pipe], pipes.finished[pipe].data()};
+    timing::issue(pipe);
 }
 
 void fail_unordered(const char* verb, const char* place, const char* earlier, pipe_t pipe) {
@@ -117,6 +120,7 @@ void set_flag(AscendC::HardEvent event, int32_t id) {
     const Flag flag = find_flag(event, id, "SetFlag");
     if (flag.is_set()) flag.reject("is set twice with no WaitFlag between");
     pipes.set_ids[flag.event] |= 1 << id;
+    timing::set_flag(flag.source(), flag.number());
     Clock& clock = carried[flag.event][id];
     clock = pipes.finished[flag.source()];
     clock[flag.source()] = pipes.issued[flag.source()];
@@ -126,6 +130,7 @@ void wait_flag(AscendC::HardEvent event, int32_t id) {
     const Flag flag = find_flag(event, id, "WaitFlag");
     if (!flag.is_set()) flag.reject("is waited for but not set");
     pipes.set_ids[flag.event] &= ~(1 << id);
+    timing::wait_flag(flag.target(), flag.number());
     // The scalar pipe issues every instruction, so when it waits, all later ones do.
     for (int pipe = 0; pipe < kPipes; ++pipe) {
         if (pipe == flag.target() || flag.target() == PIPE_S) {
@@ -136,6 +141,7 @@ void wait_flag(AscendC::HardEvent event, int32_t id) {
 
 void pipe_barrier(pipe_t pipe) {
     if (pipe == PIPE_S) fail("PipeBarrier<PIPE_S> is not allowed");
+    timing::barrier(pipe);
     if (pipe == PIPE_ALL) {
         pipes.finished.fill(pipes.issued);
     } else {
@@ -143,6 +149,8 @@ void pipe_barrier(pipe_t pipe) {
         pipes.finished[pipe][pipe] = pipes.issued[pipe];
     }
 }
+
+void order_own_pipe() { pipes.finished[instruction.pipe][instruction.pipe] = instruction.time; }
 
 void reset_pipes() { pipes = {}; }
 

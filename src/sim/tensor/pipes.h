@@ -49,6 +49,9 @@ void require_modelled(bool modelled, const char* feature);
 // The ids of `event` that the block's TPipe has handed out, as bits.
 uint8_t& allocated_ids(AscendC::HardEvent event);
 
+// Orders the current instruction before the later ones of its pipe, as the chip does for some.
+void order_own_pipe();
+
 void reset_pipes();
 
 // Fails if the block leaves a flag set or an instruction in flight.

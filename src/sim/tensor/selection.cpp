@@ -10,11 +10,13 @@
 #include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/queues.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
 
 using AscendC::CMPMODE;
+using timing::costs;
 
 // GatherMask's built-in patterns 1 to 7, for four elements each.
 constexpr uint8_t kPatterns[] = {0b0101, 0b1010, 0b0001, 0b0010, 0b0100, 0b1000, 0b1111};
@@ -39,6 +41,7 @@ void compare_as(CMPMODE mode, const Local& bits, const Local& a, const Local* b,
     const int64_t lanes = lanes_for(a.type);
     const Operand first("source", {a}, extent, lanes);
     const Operand second("source", {b ? *b : a}, extent, lanes);
+    time_repeats(extent, lanes, nullptr, {&first, b ? &second : nullptr});
     Value left[kMostLanes], right[kMostLanes];
     decode(a.type, &word, right, 1);
     std::fill_n(right + 1, lanes - 1, right[0]);
@@ -87,6 +90,9 @@ void choose(AscendC::SELMODE mode, const Local& to, const Local& bits, const Loc
     const Operand target("destination", {to}, extent, lanes), first("source", {a}, extent, lanes);
     const Operand second("source", {b ? *b : a}, extent, lanes);
     require_apart(to, count * width, bits, bytes_for_bits(count));
+    time_repeats(extent, lanes, &target, {&first, b ? &second : nullptr});
+    // The vendor's code first hands the mask's address or the scalar to the unit, and waits.
+    timing::occupy(costs.least_work + costs.pipe_latency);
     const char* const takes_first = read(bits, 0, bytes_for_bits(count));
     for_each_repeat(extent, lanes, [&](Repeat repeat) {
         char chosen[kRepeatBytes], others[kRepeatBytes];
@@ -118,6 +124,11 @@ uint64_t compress(const Local& to, const Local& from, const Local* pattern, uint
     }
     if (counted) require_range("mask", count, 1, UINT32_MAX);
     const int64_t each = counted ? count : lanes_for(to.type);
+
+    const int64_t repeats = params.repeatTimes * ((each * width + kRepeatBytes - 1) / kRepeatBytes);
+    timing::occupy(costs.gather_mask * repeats);
+    // With a fixed pattern the count is known, and scalar code need not ask for it.
+    if (pattern) timing::await_result();
 
     std::vector<char> kept;
     int64_t source_bytes = 0, pattern_bytes = 0;
@@ -157,6 +168,7 @@ void gather(const Local& to, const Local& from, const Local& offsets, int64_t ba
     const auto* const places =
         reinterpret_cast<const uint32_t*>(read(offsets, 0, count * sizeof(uint32_t)));
     char* const target = write(to, 0, count * width);
+    timing::occupy(costs.gather_start + costs.gather * ((count + 63) / 64));
     for (int64_t i = 0; i < count; ++i) {
         const int64_t place = base + places[i];
         if (((base | place) & (width - 1)) != 0) {
@@ -178,6 +190,7 @@ void broadcast(const Local& to, const Local& from, int64_t repeats,
     const Extent extent{true, lanes, repeats};
     const Operand target("destination", {to, params.dstBlkStride, params.dstRepStride}, extent,
                          lanes);
+    time_repeats(extent, lanes, &target, {});
     for_each_repeat(extent, lanes, [&](Repeat repeat) {
         const char* const values = read(from, repeat.index * kBlocks * width, kBlocks * width);
         char elements[kRepeatBytes];

@@ -10,9 +10,12 @@
 #include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
 #include "src/sim/tensor/queues.h"
+#include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
 namespace {
+
+using timing::costs;
 
 constexpr int64_t kGroup = 32;
 constexpr int64_t kRuns = 4;
@@ -105,6 +108,7 @@ void sort_groups(const Local& records, const Local& keys, const Local& payloads,
     const int64_t count = groups * kGroup;
     require_apart(records, count * sizeof(Record), keys, count * sizeof(float));
     require_apart(records, count * sizeof(Record), payloads, count * sizeof(uint32_t));
+    timing::occupy(costs.sorted_record * count);
     const float* const key = read_as<float>(keys, 0, count);
     const uint32_t* const payload = read_as<uint32_t>(payloads, 0, count);
     Record* const sorted = write_as<Record>(records, 0, count);
@@ -144,6 +148,9 @@ void merge_runs(const Local& to, const Local (&runs)[kRuns], const AscendC::MrgS
             sources[run] = read_run(runs[run], first, lengths[run]);
         last_merge.taken = merge(write_as<Record>(to, first, total), sources, lengths, count,
                                  info.ifExhaustedSuspension);
+        const Counts& taken = last_merge.taken;
+        timing::occupy(costs.merge_start +
+                       costs.sorted_record * (taken[0] + taken[1] + taken[2] + taken[3]));
     }
 }
 
@@ -158,6 +165,7 @@ void split_records(const Local& keys, const Local& payloads, const Local& record
     require_apart(records, count * sizeof(Record), keys, count * sizeof(float));
     require_apart(records, count * sizeof(Record), payloads, count * sizeof(uint32_t));
     require_apart(keys, count * sizeof(float), payloads, count * sizeof(uint32_t));
+    timing::occupy((costs.gather_mask * groups + costs.least_work) * 2);
     const Record* const source = read_as<Record>(records, 0, count);
     float* const key = write_as<float>(keys, 0, count);
     uint32_t* const payload = write_as<uint32_t>(payloads, 0, count);

@@ -56,12 +56,21 @@ class LocalTensor {
     nps::sim::Local model_;
 };
 
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+
 template <class T>
 class GlobalTensor {
   public:
     __aicore__ GlobalTensor() : address_(nullptr) {}
 
-    __aicore__ void SetGlobalBuffer(__gm__ T* buffer) { address_ = buffer; }
+    __aicore__ void SetGlobalBuffer(__gm__ T* buffer) {
+        address_ = buffer;
+        past_l2_ = false;
+    }
+
+    __aicore__ void SetL2CacheHint(CacheMode mode) {
+        past_l2_ = mode == CacheMode::CACHE_MODE_DISABLE;
+    }
 
     __aicore__ GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor rest = *this;
@@ -79,11 +88,13 @@ class GlobalTensor {
 
     // The model's own, not Ascend C's.
     __aicore__ nps::sim::Global model() const {
-        return {reinterpret_cast<__gm__ uint8_t*>(address_), nps::sim::ScalarOf<T>::value};
+        return {reinterpret_cast<__gm__ uint8_t*>(address_), nps::sim::ScalarOf<T>::value,
+                past_l2_};
     }
 
   private:
     __gm__ T* address_;
+    bool past_l2_ = false;
 };
 
 template <class T>

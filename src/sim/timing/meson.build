@@ -1,0 +1,1 @@
+sim_sources += files('caches.cpp', 'clocks.cpp', 'launches.cpp', 'warps.cpp')
