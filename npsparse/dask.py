@@ -14,10 +14,10 @@ from npsparse._construct.stacking import hstack, vstack
 from npsparse._interop.extras import needing
 from npsparse._runtime.device import Array, DType
 from npsparse._runtime.devices import asnumpy, get_device
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
 from npsparse._sparse.formats import Operand, SparseOperand
 from npsparse._sparse.products import check_inner
+from npsparse._sparse.storage import Sparse
 
 with needing("dask"):
     import dask.array as da

@@ -9,9 +9,9 @@ from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.dtypes import index_dtype
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.making import compressed_matrix
 from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.storage import CLASSES, Sparse
 
 
 class Band(NamedTuple):

@@ -13,7 +13,9 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import common_device, device_of, find_device
 from npsparse._runtime.dtypes import FLOAT32, accumulator, check_dtype, is_half
-from npsparse._sparse.base import (
+from npsparse._sparse.inputs import constructor_parts
+from npsparse._sparse.scipy_protocol import SciPyProtocol
+from npsparse._sparse.storage import (
     CLASSES,
     DEVICE_FORMATS,
     PICKLE_VERSION,
@@ -22,8 +24,6 @@ from npsparse._sparse.base import (
     device_for_pickle,
     on_device,
 )
-from npsparse._sparse.inputs import constructor_parts
-from npsparse._sparse.scipy_protocol import SciPyProtocol
 
 
 def for_scipy(value: Any) -> Any:

@@ -14,9 +14,9 @@ from npsparse._runtime.arrays import cast, copy_of, index_array
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Device, Shape
 from npsparse._runtime.dtypes import index_dtype
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.pattern import Ordering, Pattern, examine
+from npsparse._sparse.storage import Sparse
 
 
 class Bsr(Packed):

@@ -13,7 +13,7 @@ from npsparse._builders.bsr import Bsr
 from npsparse._builders.dia import Dia
 from npsparse._builders.editable import Dok, Lil
 from npsparse._runtime.device import Shape
-from npsparse._sparse.base import CLASSES
+from npsparse._sparse.storage import CLASSES
 
 #: Methods with dense results, which the csr form computes.
 _ON_DEVICE = {

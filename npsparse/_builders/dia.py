@@ -12,7 +12,7 @@ from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of, find_device, move
 from npsparse._runtime.dtypes import check_dtype
-from npsparse._sparse.base import DEVICE_FORMATS, Sparse, on_device
+from npsparse._sparse.storage import DEVICE_FORMATS, Sparse, on_device
 
 
 class Dia(Packed):

@@ -6,8 +6,8 @@ from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import find_device
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.shapes import is_integer
+from npsparse._sparse.storage import Sparse
 
 _PLAIN = frozenset((int, float, complex, slice))
 _NO_KEY: Any = object()

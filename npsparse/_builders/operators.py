@@ -9,8 +9,8 @@ from npsparse._builders.base import Builder, as_builder
 from npsparse._runtime.arrays import is_scalar, scalar_value
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT32, promote
-from npsparse._sparse.base import DEVICE_FORMATS, Sparse
 from npsparse._sparse.kinds import matrix_power
+from npsparse._sparse.storage import DEVICE_FORMATS, Sparse
 
 
 def _binary(name: str, doc: str | None = None) -> Callable[[Any, Any], Any]:

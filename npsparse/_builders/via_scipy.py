@@ -10,7 +10,7 @@ from npsparse._builders.base import check_foreign
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import accumulator
-from npsparse._sparse.base import CLASSES
+from npsparse._sparse.storage import CLASSES
 
 Routine = Callable[..., Any]
 

@@ -6,9 +6,9 @@ from scipy.sparse import issparse
 
 from npsparse._builders.base import as_builder
 from npsparse._construct.operands import landed, meeting_place
-from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse
 from npsparse._sparse.making import coo_of
 from npsparse._sparse.shapes import ANY_NDIM, check_ndim, is_integer
+from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse
 
 
 def _ours(operand: Any) -> Sparse:

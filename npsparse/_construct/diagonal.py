@@ -15,10 +15,10 @@ from npsparse._runtime.arrays import is_dense, is_scalar
 from npsparse._runtime.device import Device, Shape
 from npsparse._runtime.devices import common_device, current_device, move
 from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, is_inexact, promote
-from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse
 from npsparse._sparse.making import compressed_matrix, coo_of
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.shapes import check_shape
+from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse
 
 
 class _Default(enum.Enum):

@@ -10,8 +10,8 @@ from npsparse._runtime.arrays import cast
 from npsparse._runtime.dtypes import BOOL
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.making import compressed_matrix, coo_of
+from npsparse._sparse.storage import CLASSES, Sparse
 
 
 @retried_with_empty_pool

@@ -11,9 +11,9 @@ from npsparse._runtime.arrays import cast, copy_of
 from npsparse._runtime.device import Shape
 from npsparse._runtime.dtypes import promote
 from npsparse._runtime.host_memory import retried_with_empty_pool
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.making import coo_of, outer
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
+from npsparse._sparse.storage import CLASSES, Sparse
 
 
 def _padded(shape: Shape, ndim: int) -> Shape:

@@ -12,7 +12,7 @@ from npsparse._builders.base import Builder, as_builder
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import index_dtype
-from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse, on_device
+from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse, on_device
 
 _WARNS_OF_DENSE_INPUT = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
 

@@ -13,10 +13,10 @@ from npsparse._runtime.arrays import contiguous
 from npsparse._runtime.device import Shape
 from npsparse._runtime.devices import current_device, move
 from npsparse._runtime.dtypes import check_dtype, index_dtype
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.coordinates import can_ravel
 from npsparse._sparse.making import coo_of
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
+from npsparse._sparse.storage import CLASSES, Sparse
 
 _P = ParamSpec("_P")
 _RNG_POSITION = 5

@@ -17,9 +17,9 @@ from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, promote
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse, on_device
 from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.shapes import check_shape
+from npsparse._sparse.storage import CLASSES, Sparse, on_device
 
 Grid: TypeAlias = Sequence[Sequence[Any]]
 

@@ -21,9 +21,9 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import DType, Shape
 from npsparse._runtime.dtypes import accumulator, as_dtype, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
-from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.formats import SparseOperand
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
+from npsparse._sparse.storage import CLASSES, Sparse, SparseBase, on_device
 
 #: Names a 16-bit dtype whose values are stored as float32. SciPy ignores it.
 _HALF_MEMBER = "_npsparse_dtype"

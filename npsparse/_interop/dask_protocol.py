@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from npsparse._construct.stacking import hstack, vstack
 from npsparse._interop.extras import after_import
 from npsparse._runtime.devices import get_device
-from npsparse._sparse.base import CLASSES, Sparse, SparseBase
+from npsparse._sparse.storage import CLASSES, Sparse, SparseBase
 
 
 def _stored_bytes(matrix: Sparse) -> int:

@@ -15,8 +15,8 @@ from npsparse._runtime.arrays import (
 )
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_half, promote
-from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import check_same_shape, merge
+from npsparse._sparse.storage import Sparse, SparseBase, on_device
 
 
 def _reciprocal(scalar: Any) -> Any:

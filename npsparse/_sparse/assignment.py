@@ -10,9 +10,9 @@ from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import INT64
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse, on_device
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.keys import Key
+from npsparse._sparse.storage import CLASSES, Sparse, on_device
 
 
 def _fitted_shape(shape: Shape, target: Shape) -> Shape:

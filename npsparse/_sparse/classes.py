@@ -7,7 +7,6 @@ from scipy.sparse import sparray, spmatrix
 
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.arithmetic import Arithmetic
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.comparison import Comparison
 from npsparse._sparse.compressed_indexing import CompressedIndexing
 from npsparse._sparse.coo_indexing import CooIndexing
@@ -22,6 +21,7 @@ from npsparse._sparse.notebook import NotebookView
 from npsparse._sparse.products import Products
 from npsparse._sparse.rank_one import RankOne
 from npsparse._sparse.shapes import ANY_NDIM
+from npsparse._sparse.storage import CLASSES, Sparse
 from npsparse._sparse.tensors import TensorProducts
 
 _ARGUMENTS = """

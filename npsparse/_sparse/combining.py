@@ -9,8 +9,8 @@ from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import promote
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.storage import Sparse
 
 
 def check_same_shape(a: Sparse, b: Sparse) -> None:

@@ -8,9 +8,9 @@ from scipy.sparse import issparse
 from npsparse._runtime.arrays import dense_operand, is_dense_matrix, is_scalar, scalar_value
 from npsparse._runtime.dtypes import BOOL
 from npsparse._runtime.warn import warn_inefficient
-from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import check_same_shape, combine, map_and_drop_zeros
 from npsparse._sparse.elementwise import with_scalar
+from npsparse._sparse.storage import Sparse, SparseBase, on_device
 
 _COMPARISONS = {
     "==": np.equal,

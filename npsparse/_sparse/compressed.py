@@ -7,10 +7,10 @@ from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array
 from npsparse._runtime.device import Array, Shape
 from npsparse._runtime.dtypes import index_dtype
-from npsparse._sparse.base import Sparse, SparseBase
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.pattern import Ordering, Pattern, canonicalize, copy_arrays, examine
 from npsparse._sparse.shapes import check_shape
+from npsparse._sparse.storage import Sparse, SparseBase
 
 OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
 

@@ -14,9 +14,9 @@ from npsparse._runtime.device import Array
 from npsparse._runtime.warn import warn_inefficient
 from npsparse._sparse import coordinates, lookup
 from npsparse._sparse.assignment import dense_values, sparse_values, targets
-from npsparse._sparse.base import Sparse, on_device
 from npsparse._sparse.compressed import CompressedStorage
 from npsparse._sparse.keys import Key, Pick, read_key
+from npsparse._sparse.storage import Sparse, on_device
 
 
 def _as_run(pick: Pick) -> range | Array:

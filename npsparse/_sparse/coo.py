@@ -11,10 +11,10 @@ from npsparse._runtime.arrays import cast, copy_of, index_array, one_segment
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import BOOL, INT64, index_dtype
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse, SparseBase
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.pattern import Ordering, canonicalize, examine
 from npsparse._sparse.shapes import check_shape
+from npsparse._sparse.storage import Sparse, SparseBase
 
 
 class CooStorage(SparseBase):

@@ -12,10 +12,10 @@ from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import BOOL, INT64
 from npsparse._sparse import coordinates
 from npsparse._sparse.assignment import dense_values, sparse_values, targets
-from npsparse._sparse.base import CLASSES
 from npsparse._sparse.coo import CooStorage
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.keys import Key, read_key
+from npsparse._sparse.storage import CLASSES
 
 
 class CooIndexing(CooStorage):

@@ -6,8 +6,8 @@ from npsparse._runtime.arrays import is_dense_matrix
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Order
 from npsparse._runtime.devices import device_of
-from npsparse._sparse.base import SparseBase
 from npsparse._sparse.densify import check_order, check_out, densify
+from npsparse._sparse.storage import SparseBase
 
 
 class DenseForms(SparseBase):

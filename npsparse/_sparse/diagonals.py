@@ -10,7 +10,7 @@ from npsparse._runtime.device import Array
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import index_dtype, is_half
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse, SparseBase
+from npsparse._sparse.storage import Sparse, SparseBase
 
 
 class Diagonals(SparseBase):

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from npsparse._runtime.arrays import cast, copy_of, is_scalar, scalar_value
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16
-from npsparse._sparse.base import SparseBase
+from npsparse._sparse.storage import SparseBase
 
 
 def with_scalar(operation: Callable[[Any, Any], Any], data: Array, scalar: Any) -> Array:

@@ -11,9 +11,9 @@ from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import BOOL, index_dtype
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.reductions import Lines, Reductions
 from npsparse._sparse.shapes import other_axes, reduced_axes
+from npsparse._sparse.storage import Sparse
 from npsparse._sparse.tensors import fold
 
 _Extreme = Literal["maximum", "minimum"]

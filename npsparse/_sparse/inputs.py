@@ -13,9 +13,9 @@ from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import common_device, device_of, find_device, move
 from npsparse._runtime.dtypes import FLOAT64, INT32, INT64, check_dtype, index_dtype
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, DEVICE_FORMATS, Sparse, SparseBase
 from npsparse._sparse.pattern import Ordering, copy_arrays, examine
 from npsparse._sparse.shapes import check_shape, is_integer
+from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse, SparseBase
 
 
 def constructor_parts(argument: Any) -> list[Any]:

@@ -5,9 +5,9 @@ from typing import Any
 from npsparse._runtime.arrays import is_scalar
 from npsparse._runtime.device import Shape
 from npsparse._runtime.dtypes import index_dtype
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.keys import check_position
 from npsparse._sparse.shapes import is_integer
+from npsparse._sparse.storage import CLASSES, Sparse
 
 
 class ArrayKind:

@@ -5,8 +5,8 @@ import numpy as np
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.pattern import Ordering, canonicalize
+from npsparse._sparse.storage import Sparse
 
 
 def positions_of(canonical: Sparse, major: Array, minor: Array) -> Array:

@@ -6,9 +6,9 @@ import numpy as np
 
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array, Device, Shape
-from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Entries
 from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.storage import Sparse
 
 # NumPy's broadcasting pays a fixed price for each row, which dominates when rows are this short.
 _SHORT_ROW = 6

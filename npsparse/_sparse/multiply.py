@@ -10,10 +10,10 @@ from npsparse._runtime.arrays import cast, dense_operand, is_dense_matrix, is_sc
 from npsparse._runtime.device import Array, Shape
 from npsparse._runtime.dtypes import promote
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.combining import merge
 from npsparse._sparse.lookup import values_at
 from npsparse._sparse.products import sparse_product
+from npsparse._sparse.storage import Sparse, SparseBase, on_device
 
 
 def _broadcast_shape(a: Shape, b: Shape) -> Shape:

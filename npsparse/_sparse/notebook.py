@@ -8,7 +8,7 @@ import numpy as np
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import INT64
-from npsparse._sparse.base import Sparse, SparseBase
+from npsparse._sparse.storage import Sparse, SparseBase
 
 _MOST_CELLS = 48  # along each side
 _MOST_ENTRIES = 1 << 16

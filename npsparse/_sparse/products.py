@@ -11,8 +11,8 @@ from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import accumulator, is_half, promote
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse, SparseBase, on_device
 from npsparse._sparse.pattern import Ordering
+from npsparse._sparse.storage import Sparse, SparseBase, on_device
 from npsparse._sparse.tensors import batched_matmul
 
 

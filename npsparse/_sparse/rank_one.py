@@ -11,11 +11,11 @@ from npsparse._runtime.arrays import cast, dense_operand, is_scalar, scalar_valu
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import BOOL, accumulator, promote
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.combining import meet
 from npsparse._sparse.elementwise import with_scalar
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import without_unused_inner
+from npsparse._sparse.storage import CLASSES, Sparse, SparseBase, on_device
 
 
 def _updated(matrix: Sparse, update: Sparse, dtype: np.dtype[Any]) -> Sparse:

@@ -13,9 +13,9 @@ from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, check_dtype, is_inexact
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import Sparse, SparseBase
 from npsparse._sparse.scipy_protocol import SUM_CASTS_TERMS
 from npsparse._sparse.shapes import check_axis, other_axes, reduced_axes
+from npsparse._sparse.storage import Sparse, SparseBase
 
 
 class Lines(NamedTuple):

@@ -11,8 +11,8 @@ from npsparse._runtime.arrays import cast, dense_operand, is_scalar
 from npsparse._runtime.device import Shape
 from npsparse._runtime.dtypes import INT64
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse, SparseBase, on_device
 from npsparse._sparse.shapes import other_axes
+from npsparse._sparse.storage import CLASSES, Sparse, SparseBase, on_device
 
 
 def _as_coo_array(operand: Any) -> Any:

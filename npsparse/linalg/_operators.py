@@ -20,9 +20,9 @@ from npsparse._runtime.device import Array, Dense, Device, DType, Scalar, Shape
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import promote
 from npsparse._runtime.profile import HostFallbackError
-from npsparse._sparse.base import on_device
 from npsparse._sparse.formats import Operand
 from npsparse._sparse.shapes import is_integer
+from npsparse._sparse.storage import on_device
 
 Product = Callable[[Array], Array]
 

@@ -11,11 +11,11 @@ from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import check_dtype, index_dtype
 from npsparse._runtime.in_place import modifying
-from npsparse._sparse.base import CLASSES, DEVICE_FORMATS
 from npsparse._sparse.densify import check_order, check_out, densify
 from npsparse._sparse.pattern import ordering_of
 from npsparse._sparse.products import product_operands, sparse_product
 from npsparse._sparse.shapes import check_shape
+from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS
 
 
 def spgemm(A: Any, B: Any) -> Any:

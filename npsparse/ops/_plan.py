@@ -6,10 +6,10 @@ from npsparse._primitives import products
 from npsparse._runtime.device import Array, Shape
 from npsparse._runtime.dtypes import BOOL, promote
 from npsparse._sparse import coordinates
-from npsparse._sparse.base import CLASSES, Sparse
 from npsparse._sparse.making import compressed_matrix
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import product_operands, without_unused_inner
+from npsparse._sparse.storage import CLASSES, Sparse
 
 
 def _another_pattern(name: str) -> ValueError:
