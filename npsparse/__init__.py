@@ -24,13 +24,32 @@ from npsparse._builders.classes import (
     lil_array,
     lil_matrix,
 )
-from npsparse._construct.axes import expand_dims, matrix_transpose, permute_dims, swapaxes
-from npsparse._construct.diagonal import diags, diags_array, eye, eye_array, identity, spdiags
-from npsparse._construct.extraction import find, tril, triu
+from npsparse._construct import (
+    block_array,
+    block_diag,
+    bmat,
+    diags,
+    diags_array,
+    expand_dims,
+    eye,
+    eye_array,
+    hstack,
+    identity,
+    kron,
+    kronsum,
+    matrix_transpose,
+    permute_dims,
+    rand,
+    random,
+    random_array,
+    spdiags,
+    swapaxes,
+    tril,
+    triu,
+    vstack,
+)
+from npsparse._construct.extraction import find
 from npsparse._construct.index_dtypes import get_index_dtype, safely_cast_index_arrays
-from npsparse._construct.kronecker import kron, kronsum
-from npsparse._construct.sampling import rand, random, random_array
-from npsparse._construct.stacking import block_array, block_diag, bmat, hstack, vstack
 from npsparse._files.npz import load_npz, save_npz
 from npsparse._interop.dask_protocol import follow_dask_imports as _follow_dask_imports
 from npsparse._runtime.cpu import get_num_threads, set_num_threads

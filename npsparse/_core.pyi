@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from typing_extensions import Self  # noqa: UP035
+from typing_extensions import Self
 
 from npsparse._runtime.host_array import HostArray
 from npsparse._runtime.profile import Profile

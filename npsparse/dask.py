@@ -14,10 +14,10 @@ from npsparse._construct.stacking import hstack, vstack
 from npsparse._interop.extras import needing
 from npsparse._runtime.device import Array, DType
 from npsparse._runtime.devices import asnumpy, get_device
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
 from npsparse._sparse.formats import Operand, SparseOperand
 from npsparse._sparse.products import check_inner
-from npsparse._sparse.storage import Sparse
 
 with needing("dask"):
     import dask.array as da
@@ -100,7 +100,7 @@ def _panel(blocks: list[_Block], inner_axis: int) -> _Block:
         return np.concatenate([np.asarray(asnumpy(block)) for block in blocks], inner_axis)
     if len(blocks) == 1:
         return _here(blocks[0])
-    return (hstack if inner_axis else vstack)([_here(block) for block in blocks], format="csr")
+    return (hstack if inner_axis else vstack)([_here(block) for block in blocks], "csr").tocsr()
 
 
 def _multiply_panels(left: list[_Block], right: list[_Block]) -> _Block:

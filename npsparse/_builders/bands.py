@@ -1,17 +1,18 @@
 """From diagonals to csr, csc or coo, on the device."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.dtypes import index_dtype
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES
 from npsparse._sparse.making import compressed_matrix
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.storage import CLASSES, Sparse
 
 
 class Band(NamedTuple):
@@ -30,7 +31,7 @@ def row_span(bands: list[Band]) -> range:
     return range(min(starts, default=0), max(ends, default=0))
 
 
-def _by_rows(device: Device, bands: list[Band], shape: Shape, dtype: Any) -> Compressed:
+def _by_rows(device: Device, bands: list[Band], shape: Shape, dtype: DType) -> Compressed:
     """Lay the bands side by side as the columns of a table, and squeeze its zeros out."""
     span, width = row_span(bands), max(len(bands), 1)
     index = index_dtype(max(*shape, len(span) * width))
@@ -55,12 +56,7 @@ def _by_rows(device: Device, bands: list[Band], shape: Shape, dtype: Any) -> Com
 
 
 def from_bands(
-    is_array: bool,
-    format: str,
-    device: Device,
-    bands: list[Band],
-    shape: Shape,
-    dtype: np.dtype[Any],
+    is_array: bool, format: str, device: Device, bands: list[Band], shape: Shape, dtype: DType
 ) -> Sparse:
     """Return the non-zeros of bands with distinct offsets as a csr, csc or coo matrix."""
     across, extents = [band.transposed() for band in bands], shape

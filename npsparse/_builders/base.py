@@ -1,8 +1,11 @@
 """A SciPy matrix with a device to go to, and the passage of values between the two."""
 
+from __future__ import annotations
+
 import copy as copying
 import copyreg
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import scipy.sparse
@@ -10,20 +13,19 @@ from numpy.typing import DTypeLike
 
 from npsparse._runtime.arrays import cast, is_dense
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import common_device, device_of, find_device
 from npsparse._runtime.dtypes import FLOAT32, accumulator, check_dtype, is_half
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, on_device
 from npsparse._sparse.inputs import constructor_parts
+from npsparse._sparse.notebook import as_html
 from npsparse._sparse.scipy_protocol import SciPyProtocol
-from npsparse._sparse.storage import (
-    CLASSES,
-    DEVICE_FORMATS,
-    PICKLE_VERSION,
-    Sparse,
-    SparseBase,
-    device_for_pickle,
-    on_device,
-)
+from npsparse._sparse.shapes import ShapeLike
+from npsparse._sparse.storage import PICKLE_VERSION, device_for_pickle
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 def for_scipy(value: Any) -> Any:
@@ -32,7 +34,7 @@ def for_scipy(value: Any) -> Any:
         return tuple(map(for_scipy, value))
     if isinstance(value, Builder):
         return value._checked_host()
-    if isinstance(value, SparseBase):
+    if isinstance(value, Sparse):
         return value.get()
     if (device := device_of(value)) is not None:
         value = device.to_host(value)
@@ -50,17 +52,14 @@ class Builder(SciPyProtocol):
     them, and meanwhile `_scipy` has placeholders of their shapes.
     """
 
-    _format: ClassVar[str]
-    _is_array: ClassVar[bool]
     _scipy_class: ClassVar[Any]
 
     _scipy: Any
-    _device: Device
     _resident: dict[str, Array]
     #: The dtype, when it is a 16-bit float; SciPy then holds float32.
-    _half: np.dtype[Any] | None = None
+    _half: DType | None = None
     #: The csr form, kept only while the arrays are resident and so cannot be edited.
-    _landed: Sparse = None
+    _landed: Sparse | None = None
 
     __array_priority__ = 10.1
 
@@ -70,8 +69,8 @@ class Builder(SciPyProtocol):
 
     def __init__(
         self,
-        arg1: Any,
-        shape: Any = None,
+        arg1: object,
+        shape: ShapeLike | None = None,
         dtype: DTypeLike | None = None,
         copy: bool = False,
         device: str | None = None,
@@ -80,7 +79,9 @@ class Builder(SciPyProtocol):
     ) -> None:
         self._build(arg1, dtype, device, shape=shape, copy=copy, maxprint=maxprint)
 
-    def _build(self, arg1: Any, dtype: Any, device: str | None, **options: Any) -> None:
+    def _build(
+        self, arg1: object, dtype: DTypeLike | None, device: str | None, **options: Any
+    ) -> None:
         parts = constructor_parts(arg1)
         self._device = common_device(*parts) if device is None else find_device(device)
         if dtype is not None:
@@ -93,7 +94,7 @@ class Builder(SciPyProtocol):
         self._check()
 
     @classmethod
-    def _adopt(cls, host: Any, device: Device, dtype: np.dtype[Any]) -> Self:
+    def _adopt(cls, host: Any, device: Device, dtype: DType) -> Self:
         """Return a builder around `host`, unchecked."""
         builder = cls.__new__(cls)
         builder._scipy, builder._device, builder._resident = host, device, {}
@@ -106,9 +107,6 @@ class Builder(SciPyProtocol):
     def _convert(self, format: str, device: Device) -> Sparse:
         """Return a new csr, csc or coo matrix on `device`."""
         raise NotImplementedError
-
-    def _class_for(self, format: str) -> Any:
-        return type(self) if format == self._format else CLASSES[format, self._is_array]
 
     def _operand(self, device: Device) -> Sparse:
         """Return the csr form on `device`, for reading only."""
@@ -156,23 +154,13 @@ class Builder(SciPyProtocol):
             return cls._adopt(result, device, self._narrowed(result.dtype))
         return cls(result, dtype=self._narrowed(result.dtype), device=device.name)
 
-    def _narrowed(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    def _narrowed(self, dtype: DType) -> DType:
         return self._half if self._half is not None and dtype == FLOAT32 else dtype
 
-    def _on_host(self, name: str, *arguments: Any, **options: Any) -> Any:
+    def _on_host(self, name: str, *arguments: object, **options: object) -> Any:
         method = getattr(self._checked_host(), name)
         options = {key: for_scipy(value) for key, value in options.items()}
         return self._from_scipy(method(*for_scipy(arguments), **options))
-
-    @property
-    def device(self) -> str:
-        """The name of the device that conversions and products go to."""
-        return self._device.name
-
-    @property
-    def format(self) -> str:
-        """The storage format: "lil", "dok", "dia" or "bsr"."""
-        return self._format
 
     @property
     def _shape(self) -> Shape:  # type: ignore[override]
@@ -184,7 +172,7 @@ class Builder(SciPyProtocol):
         return self._scipy.nnz
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> DType:
         """The dtype of the values."""
         return self._narrowed(self._scipy.dtype)
 
@@ -219,14 +207,8 @@ class Builder(SciPyProtocol):
         """Return a copy that shares no memory with this builder."""
         return self._adopt(self.get(), self._device, self.dtype)
 
-    def _converted(self, dtype: np.dtype[Any]) -> Self:
+    def _converted(self, dtype: DType) -> Self:
         return self._adopt(self.get().astype(accumulator(dtype), copy=False), self._device, dtype)
-
-    shape: Any = SparseBase.shape
-    ndim: Any = SparseBase.ndim
-    size: Any = SparseBase.size
-    astype = SparseBase.astype
-    asformat = SparseBase.asformat
 
     def tocsr(self, copy: bool = False) -> Sparse:
         """Return the contents on the device, in compressed sparse row format."""
@@ -240,7 +222,7 @@ class Builder(SciPyProtocol):
         """Return the contents on the device, in coordinate format."""
         return self._convert("coo", self._device)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         state = {
             "version": PICKLE_VERSION,
             "device": self.device,
@@ -265,7 +247,7 @@ class Builder(SciPyProtocol):
         return f"{described[:-1]}{self._device.repr_suffix}>"
 
     def _repr_html_(self) -> str:
-        return self._operand(self._device)._html(type(self).__name__)
+        return as_html(self._operand(self._device), type(self).__name__)
 
     def __str__(self) -> str:
         entries = self.tocoo()
@@ -278,11 +260,11 @@ class Builder(SciPyProtocol):
     def __bool__(self) -> bool:
         return bool(self._scipy)
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Any]:
         return map(self._from_scipy, self._checked_host())
 
 
-def check_foreign(matrix: Any) -> None:
+def check_foreign(matrix: SparseOperand) -> None:
     """Raise ValueError if a SciPy matrix has an invalid structure."""
     if matrix.format in DEVICE_FORMATS:
         on_device(matrix, CPU)
@@ -290,7 +272,7 @@ def check_foreign(matrix: Any) -> None:
         as_builder(matrix, CPU)._check()
 
 
-def as_builder(matrix: Any, device: Device) -> Builder:
+def as_builder(matrix: SparseOperand, device: Device) -> Builder:
     """Return one of our builders as it is, or one around a SciPy lil, dok, dia or bsr matrix."""
     if isinstance(matrix, Builder):
         return matrix
@@ -303,14 +285,14 @@ def as_builder(matrix: Any, device: Device) -> Builder:
 def host_attribute(name: str, doc: str) -> Any:
     """Return a property for an attribute of the SciPy matrix, which may be edited in place."""
 
-    def read(self: Builder) -> Any:
+    def read(self: Builder) -> object:
         value = getattr(self._host, name)
         self._distrust()
         # Beside another device, a plain array mixes with that device's and a cpu one would not.
-        on_cpu = self._device is CPU and type(value) is np.ndarray and value.dtype != object
-        return CPU.public(value) if on_cpu else value
+        shares = self._device.is_host and type(value) is np.ndarray and value.dtype != object
+        return self._device.public(value) if shares else value
 
-    def write(self: Builder, value: Any) -> None:
+    def write(self: Builder, value: object) -> None:
         setattr(self._host, name, for_scipy(value))
         self._distrust()
 

@@ -1,10 +1,11 @@
 """bsr: a csr pattern whose entries are dense blocks."""
 
-from typing import Any, NoReturn, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
-from numpy.typing import DTypeLike
-from scipy.sparse import issparse
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.packed import Packed
@@ -14,9 +15,14 @@ from npsparse._runtime.arrays import cast, copy_of, index_array
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Device, Shape
 from npsparse._runtime.dtypes import index_dtype
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import AnyFormat, Operand, issparse
 from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.pattern import Ordering, Pattern, examine
-from npsparse._sparse.storage import Sparse
+from npsparse._sparse.shapes import ShapeLike
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Bsr(Packed):
@@ -27,8 +33,8 @@ class Bsr(Packed):
 
     def __init__(
         self,
-        arg1: Any,
-        shape: Any = None,
+        arg1: object,
+        shape: ShapeLike | None = None,
         dtype: DTypeLike | None = None,
         copy: bool = False,
         blocksize: tuple[int, int] | None = None,
@@ -79,8 +85,10 @@ class Bsr(Packed):
         ):
             raise ValueError(f"data must hold blocks that tile {host.shape}, got blocks of {sides}")
         rows, columns = host.shape[0] // sides[0], host.shape[1] // sides[1]
-        pattern = Pattern(*(index_array(getattr(host, n), CPU, n) for n in ("indptr", "indices")))
-        arrays = pattern.with_data(CPU, np.asarray(host.data)[:, 0, 0], rows, columns)
+        indptr, indices = (index_array(getattr(host, n), CPU, n) for n in ("indptr", "indices"))
+        arrays = Pattern(indptr, indices).with_data(
+            CPU, np.asarray(host.data)[:, 0, 0], rows, columns
+        )
         ordering = examine(CPU, arrays, columns)
         # SciPy remembers these, and would go on believing them after an edit.
         host.has_sorted_indices = ordering >= Ordering.SORTED
@@ -105,25 +113,25 @@ class Bsr(Packed):
             format
         )
 
-    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         if not issparse(other) or result.ndim != 2 or other.ndim != 2:
             return result
         if name == "__matmul__":
-            width = other.blocksize[1] if other.format == "bsr" else 1
+            width = getattr(other, "blocksize", (1, 1))[1]
             return result.tobsr((self.blocksize[0], width))
         if name in ("__add__", "__sub__", "multiply"):
             return result.tobsr(self.blocksize if result.shape == self._shape else None)
         return result
 
-    def setdiag(self, values: Any, k: int = 0) -> None:
+    def setdiag(self, values: ArrayLike, k: int = 0) -> None:
         """Set the elements (i, i + k) to a scalar, or as many of them as `values` has."""
         edited = self.tocoo()
         edited.setdiag(for_scipy(values), k)
         self._scipy = edited.tobsr(self.blocksize)._host
         self._resident, self._landed = {}, None
 
-    def __getitem__(self, key: Any) -> NoReturn:
+    def __getitem__(self, key: object) -> NoReturn:
         raise NotImplementedError("bsr cannot be indexed; use tocsr()")
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self, key: object, value: Operand) -> NoReturn:
         raise NotImplementedError("bsr does not support item assignment; use tocsr() or tolil()")

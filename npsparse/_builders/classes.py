@@ -13,7 +13,8 @@ from npsparse._builders.bsr import Bsr
 from npsparse._builders.dia import Dia
 from npsparse._builders.editable import Dok, Lil
 from npsparse._runtime.device import Shape
-from npsparse._sparse.storage import CLASSES
+from npsparse._sparse.formats import CLASSES
+from npsparse._sparse.shapes import ShapeLike
 
 #: Methods with dense results, which the csr form computes.
 _ON_DEVICE = {
@@ -29,18 +30,18 @@ _SHARED_DOC = """
     """
 
 
-class _ArrayKind:
+class _ArrayKind(Builder):
     _is_array = True
 
 
-class _MatrixKind:
+class _MatrixKind(Builder):
     _is_array = False
 
-    def get_shape(self: Any) -> Shape:
+    def get_shape(self) -> Shape:
         """Return the numbers of rows and columns."""
         return self._shape
 
-    def set_shape(self: Any, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         """Reshape the builder in place."""
         self._on_host("set_shape", shape)
 
@@ -79,10 +80,10 @@ class bsr_matrix(_MatrixKind, Bsr, spmatrix):
     """A builder of sparse matrices that keeps compressed rows of dense blocks."""
 
 
-def _forwarding(cls: type, name: str, original: Callable[..., Any]) -> Callable[..., Any]:
+def _forwarding(cls: type, name: str, original: Callable[..., object]) -> Callable[..., object]:
     # __wrapped__ gives it SciPy's signature.
     @functools.wraps(original, assigned=(), updated=())
-    def method(self: Builder, /, *arguments: Any, **options: Any) -> Any:
+    def method(self: Builder, /, *arguments: object, **options: object) -> object:
         if name in _ON_DEVICE or (name == "diagonal" and self._resident):
             return getattr(self._operand(self._device), name)(*arguments, **options)
         return self._on_host(name, *arguments, **options)
@@ -93,7 +94,7 @@ def _forwarding(cls: type, name: str, original: Callable[..., Any]) -> Callable[
     return method
 
 
-def _complete(cls: Any) -> None:
+def _complete(cls: type[Builder]) -> None:
     cls._scipy_class = getattr(scipy.sparse, cls.__name__)
     CLASSES[cls._format, cls._is_array] = cls
     ours = [base for base in cls.__mro__ if base.__module__.startswith("npsparse")]

@@ -1,18 +1,25 @@
 """dia: data[d, j] is the element (j - offsets[d], j)."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.sparse import issparse
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import as_builder, for_scipy, host_attribute
 from npsparse._builders.packed import Packed
 from npsparse._runtime.arrays import copy_of
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import device_of, find_device, move
 from npsparse._runtime.dtypes import check_dtype
-from npsparse._sparse.storage import DEVICE_FORMATS, Sparse, on_device
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse, on_device
+from npsparse._sparse.shapes import Axes
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Dia(Packed):
@@ -22,13 +29,15 @@ class Dia(Packed):
     offsets = host_attribute("offsets", "For each row of `data`, its column minus its row.")
 
     @classmethod
-    def _of_diagonals(cls, device: Device, data: Array, offsets: Any, shape: Any) -> Self:
+    def _of_diagonals(cls, device: Device, data: Array, offsets: ArrayLike, shape: Shape) -> Self:
         """Return a builder of `data`, which is on the device and which nobody else holds."""
         placeholder = np.broadcast_to(0.0, data.shape)
         outline = cls._scipy_class((placeholder, np.array(for_scipy(offsets))), shape=shape)
         return cls._on_device(outline, device, data=data)
 
-    def _build(self, arg1: Any, dtype: Any, device: str | None, **options: Any) -> None:
+    def _build(
+        self, arg1: Any, dtype: DTypeLike | None, device: str | None, **options: Any
+    ) -> None:
         has_parts = isinstance(arg1, tuple) and len(arg1) == 2 and options["shape"] is not None
         home = device_of(arg1[0]) if has_parts else None
         if home is None or home.is_host:
@@ -81,7 +90,7 @@ class Dia(Packed):
             self._is_array, format, device, self._bands(device), self._shape, self.dtype
         )
 
-    def _combine(self, name: str, other: Any) -> Any:
+    def _combine(self, name: str, other: Operand) -> Any:
         if name != "__add__" or not issparse(other) or other.format == "dia":
             return super()._combine(name, other)
         # SciPy lets the other operand decide the class of this sum.
@@ -91,11 +100,11 @@ class Dia(Packed):
         builder = as_builder(other, device)
         return (builder if other.format == "bsr" else builder._operand(device)) + self
 
-    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         scales = name in ("multiply", "__truediv__") and not issparse(other)
         return result.todia() if scales and min(self._shape) > 1 and result.ndim == 2 else result
 
-    def transpose(self, axes: Any = None, copy: bool = False) -> Self:
+    def transpose(self, axes: Axes | None = None, copy: bool = False) -> Self:
         """Return the transpose, which shares no memory with this builder."""
         if axes is not None and axes != (1, 0):
             raise ValueError(

@@ -1,20 +1,27 @@
 """lil and dok, which are filled one element at a time."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import find_device
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import AnyFormat, Operand
 from npsparse._sparse.shapes import is_integer
-from npsparse._sparse.storage import Sparse
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _PLAIN = frozenset((int, float, complex, slice))
 _NO_KEY: Any = object()
 
 
 class Editable(Operators):
-    def _key_for_scipy(self, key: Any) -> Any:
+    def _key_for_scipy(self, key: object) -> object:
         # Element loops are what these formats are for, so two plain integers skip the rest.
         if type(key) is tuple and len(key) == 2 and type(key[0]) is int is type(key[1]):
             return key
@@ -24,11 +31,11 @@ class Editable(Operators):
     def _check_rows(self, which: Any) -> None:
         """As `_check`, for at least the rows that the index `which` picks."""
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: object) -> Any:
         found = self._scipy[self._key_for_scipy(key)]
         return found if type(found) is self._scipy.dtype.type else self._from_scipy(found)
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: object, value: Operand) -> None:
         self._scipy[self._key_for_scipy(key)] = value if type(value) in _PLAIN else for_scipy(value)
 
     def _upload(self, host: Any, format: str, device: Device) -> Sparse:
@@ -95,7 +102,7 @@ class Dok(Editable, dict):
     def _convert(self, format: str, device: Device) -> Sparse:
         return self._upload(self._scipy.tocoo(), format, device)
 
-    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         return result.todok() if name == "__add__" else result
 
     @property
@@ -103,32 +110,32 @@ class Dok(Editable, dict):
         """SciPy's dok constructor reads this."""
         return self._scipy._dict
 
-    def get(self, key: Any = _NO_KEY, default: Any = 0.0, *, copy: bool = True) -> Any:  # type: ignore[override]
+    def get(self, key: object = _NO_KEY, default: object = 0.0, *, copy: bool = True) -> Any:  # type: ignore[override]
         """Return the element at `key`, or `default`; without a key, the SciPy matrix."""
         if key is _NO_KEY or isinstance(key, bool):
             return super().get(copy if key is _NO_KEY else key)
         return self._scipy.get(key, default)
 
     @classmethod
-    def fromkeys(cls, iterable: Any, value: Any = 1, /) -> Self:
+    def fromkeys(cls, iterable: Iterable[object], value: Any = 1, /) -> Self:
         """Return a builder just large enough to hold `value` at each of the given positions."""
         host = cls._scipy_class.fromkeys(iterable, value)
         return cls._adopt(host, find_device(None), host.dtype)
 
-    def __contains__(self, key: Any) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._scipy
 
-    def __delitem__(self, key: Any) -> None:
+    def __delitem__(self, key: object) -> None:
         del self._scipy[key]
 
-    def __reversed__(self) -> Any:
+    def __reversed__(self) -> Iterator[object]:
         return reversed(self._scipy)
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self, other: object) -> Self:
         return self._on_host("__or__", other)
 
-    def __ror__(self, other: Any) -> Any:
+    def __ror__(self, other: object) -> Self:
         return self._on_host("__ror__", other)
 
-    def __ior__(self, other: Any) -> Any:
+    def __ior__(self, other: object) -> Self:
         return self._on_host("__ior__", other)

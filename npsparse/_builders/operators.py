@@ -1,28 +1,33 @@
 """Arithmetic on builders. With an array or another matrix, it runs on the device."""
 
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
 
-from scipy.sparse import issparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from npsparse._builders.base import Builder, as_builder
 from npsparse._runtime.arrays import is_scalar, scalar_value
+from npsparse._runtime.device import Scalar
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT32, promote
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse
 from npsparse._sparse.kinds import matrix_power
-from npsparse._sparse.storage import DEVICE_FORMATS, Sparse
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
-def _binary(name: str, doc: str | None = None) -> Callable[[Any, Any], Any]:
-    def method(self: "Operators", other: Any) -> Any:
+def _binary(name: str, doc: str | None = None) -> Callable[[Operators, Any], Any]:
+    def method(self: Operators, other: Operand) -> object:
         return self._combine(name, other)
 
     method.__name__, method.__doc__ = name, doc
     return method
 
 
-def _in_place(name: str) -> Callable[[Any, Any], Any]:
-    def method(self: "Operators", other: Any) -> Any:
+def _in_place(name: str) -> Callable[[Operators, Operand], Any]:
+    def method(self: Operators, other: Operand) -> object:
         return self._on_host(name, scalar_value(other)) if is_scalar(other) else NotImplemented
 
     method.__name__ = name
@@ -33,10 +38,10 @@ class Operators(Builder):
     #: Operations that keep the format when both operands have it, and so stay on the host.
     _closed_under: tuple[str, ...] = ()
 
-    def _with_scalar(self, name: str, scalar: Any) -> Any:
+    def _with_scalar(self, name: str, scalar: Scalar) -> Builder:
         return self._beside(scalar)._on_host(name, scalar)
 
-    def _beside(self, other: Any) -> Builder:
+    def _beside(self, other: object) -> Builder:
         """Return this builder, as float32 if `other` takes its 16-bit floats to a wider dtype."""
         if (
             self._half is None
@@ -45,11 +50,11 @@ class Operators(Builder):
             return self
         return self._adopt(self._host, self._device, FLOAT32)
 
-    def _reformat(self, name: str, other: Any, result: Sparse) -> Sparse:
+    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         """Return a sparse result from the device in the format that SciPy gives it."""
         return result
 
-    def _combine(self, name: str, other: Any) -> Any:
+    def _combine(self, name: str, other: Operand) -> Any:
         if is_scalar(other):
             return self._with_scalar(name, scalar_value(other))
         operand = other
@@ -61,7 +66,7 @@ class Operators(Builder):
         else:
             device = device_of(other) or self._device
         result = getattr(self._operand(device), name)(operand)
-        return self._reformat(name, other, result) if issparse(result) else result
+        return self._reformat(name, other, result) if isinstance(result, Sparse) else result
 
     __add__ = _binary("__add__")
     __radd__ = _binary("__radd__")
@@ -82,60 +87,32 @@ class Operators(Builder):
     maximum = _binary("maximum", "Return the elementwise maximum.")
     minimum = _binary("minimum", "Return the elementwise minimum.")
 
-    def __iadd__(self, other: Any) -> Any:
-        return NotImplemented
-
-    def __isub__(self, other: Any) -> Any:
-        return NotImplemented
-
-    def __rtruediv__(self, other: Any) -> Any:
-        return NotImplemented
-
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Operand) -> Any:
         elementwise = self._is_array or is_scalar(other)
         return self.multiply(other) if elementwise else self.__matmul__(other)
 
-    def __rmul__(self, other: Any) -> Any:
+    def __rmul__(self, other: Operand) -> Any:
         elementwise = self._is_array or is_scalar(other)
         return self.multiply(other) if elementwise else self.__rmatmul__(other)
 
     def __pow__(self, exponent: Any) -> Any:
-        if self._is_array:
-            return self.power(exponent)
-        is_zero = is_scalar(exponent) and exponent == 0
-        return matrix_power(self._operand(self._device) if is_zero else self, exponent)
+        return self.power(exponent) if self._is_array else matrix_power(self, exponent)
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> Self:
         return self._on_host("__neg__")
 
-    def __abs__(self) -> Any:
+    def __abs__(self) -> Self:
         return self._on_host("__abs__")
 
-    def __round__(self, ndigits: int = 0) -> Any:
+    def __round__(self, ndigits: int = 0) -> Self:
         return self._on_host("__round__", ndigits)
 
-    def dot(self, other: Any) -> Any:
-        """Return the matrix product, or the product with a scalar."""
-        return self * other if is_scalar(other) else self @ other
-
     @property
-    def T(self) -> Sparse:
-        """The transpose."""
-        return self.transpose()
-
-    @property
-    def mT(self) -> Sparse:
-        """The transpose of a builder with two axes."""
-        if self.ndim < 2:
-            raise ValueError("Array must be at least 2-dimensional, but it is 1-D")
-        return self.transpose()
-
-    @property
-    def real(self) -> Sparse:
+    def real(self) -> Self:
         """The real part."""
         return self._from_scipy(self._checked_host().real)
 
     @property
-    def imag(self) -> Sparse:
+    def imag(self) -> Self:
         """The imaginary part."""
         return self._from_scipy(self._checked_host().imag)

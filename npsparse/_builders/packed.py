@@ -1,16 +1,21 @@
 """What dia and bsr share: their values are one dense array, which can stay on the device."""
 
+from __future__ import annotations
+
 import copy as copying
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from npsparse._builders.base import host_attribute
+from npsparse._builders.base import Builder, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.arrays import cast, copy_of
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, check_dtype
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Packed(Operators):
@@ -42,7 +47,7 @@ class Packed(Operators):
     def _outline(self) -> Any:
         return copying.copy(self._scipy)
 
-    def _with_scalar(self, name: str, scalar: Any) -> Any:
+    def _with_scalar(self, name: str, scalar: Any) -> Builder:
         data = self._resident.get("data")
         if data is None or name not in ("multiply", "__truediv__"):
             return super()._with_scalar(name, scalar)
@@ -52,7 +57,7 @@ class Packed(Operators):
                 data = cast(self._device, data, FLOAT64)
         return self._with_resident_data(data * scalar)
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> Self:
         if not self._resident or self.dtype == bool:
             return super().__neg__()
         return self._with_resident_data(-self._resident["data"])
@@ -61,7 +66,7 @@ class Packed(Operators):
         """Return a copy that shares no memory with this builder."""
         return self._converted(self.dtype) if self._resident else super().copy()
 
-    def _converted(self, dtype: np.dtype[Any]) -> Self:
+    def _converted(self, dtype: DType) -> Self:
         if not self._resident:
             return super()._converted(dtype)
         return self._with_resident_data(copy_of(self._device, self._resident["data"], dtype))

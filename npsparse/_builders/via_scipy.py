@@ -10,7 +10,7 @@ from npsparse._builders.base import check_foreign
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import accumulator
-from npsparse._sparse.storage import CLASSES
+from npsparse._sparse.formats import CLASSES
 
 Routine = Callable[..., Any]
 
@@ -39,7 +39,7 @@ def from_scipy(result: Any, device: Device) -> Any:
     return result
 
 
-def run_on_host(device: Device, routine: Routine, /, *arguments: Any, **keywords: Any) -> Any:
+def run_on_host(device: Device, routine: Routine, /, *arguments: object, **keywords: object) -> Any:
     """Call `routine` on host copies of the operands, as a fallback of `device`."""
     device.count_fallback(routine.__name__)
     keywords = {name: to_scipy(value) for name, value in keywords.items()}
@@ -63,7 +63,7 @@ def host_routine(
 ) -> Routine:
     """Return the public function that runs `routine` on the host; `adopt` converts its result."""
 
-    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+    def wrapper(*arguments: object, **keywords: object) -> Any:
         device = common_device(*arguments, *keywords.values())
         return adopt(run_on_host(device, routine, *arguments, **keywords), device)
 

@@ -1,17 +1,14 @@
 """Adding and reordering axes."""
 
-from typing import Any
-
-from scipy.sparse import issparse
-
 from npsparse._builders.base import as_builder
 from npsparse._construct.operands import landed, meeting_place
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, AnyFormat, SparseOperand, issparse
 from npsparse._sparse.making import coo_of
-from npsparse._sparse.shapes import ANY_NDIM, check_ndim, is_integer
-from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse
+from npsparse._sparse.shapes import ANY_NDIM, Axes, check_ndim, is_integer
 
 
-def _ours(operand: Any) -> Sparse:
+def _ours(operand: object) -> AnyFormat:
     if not issparse(operand):
         raise TypeError(f"expected a sparse array, got {type(operand).__name__}")
     device = meeting_place((operand,))
@@ -20,7 +17,7 @@ def _ours(operand: Any) -> Sparse:
     return as_builder(operand, device)
 
 
-def expand_dims(A: Any, /, *, axis: int = 0) -> Sparse:
+def expand_dims(A: SparseOperand, /, *, axis: int = 0) -> Sparse:
     """Return a copy, as a coo array, with a new axis of length one at position `axis`."""
     matrix = _ours(A)
     ndim = matrix.ndim + 1
@@ -33,7 +30,7 @@ def expand_dims(A: Any, /, *, axis: int = 0) -> Sparse:
     return coo_of(CLASSES["coo", True], device, (coords, data), shape, source._canonical_hint)
 
 
-def permute_dims(A: Any, axes: Any = None, copy: bool = False) -> Sparse:
+def permute_dims(A: SparseOperand, axes: Axes | None = None, copy: bool = False) -> AnyFormat:
     """Return the array with its axes in the order `axes`, by default reversed.
 
     It is coo, unless the order is unchanged. Without `copy` it may share memory with A.
@@ -58,7 +55,7 @@ def permute_dims(A: Any, axes: Any = None, copy: bool = False) -> Sparse:
     return matrix.tocoo(copy=copy).transpose(order)
 
 
-def swapaxes(A: Any, axis1: int, axis2: int) -> Sparse:
+def swapaxes(A: SparseOperand, axis1: int, axis2: int) -> AnyFormat:
     """Return a copy with two axes exchanged, which is coo unless they are the same axis."""
     order = list(range(A.ndim))
     for axis in (axis1, axis2):
@@ -68,6 +65,6 @@ def swapaxes(A: Any, axis1: int, axis2: int) -> Sparse:
     return permute_dims(A, order, copy=True)
 
 
-def matrix_transpose(A: Any) -> Sparse:
+def matrix_transpose(A: SparseOperand) -> AnyFormat:
     """Return the array with its last two axes exchanged, as `A.mT`."""
     return _ours(A).mT

@@ -3,29 +3,31 @@
 import enum
 import operator
 import warnings
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import for_scipy
 from npsparse._runtime.arrays import is_dense, is_scalar
-from npsparse._runtime.device import Device, Shape
+from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import common_device, current_device, move
 from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, is_inexact, promote
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, AnyFormat
 from npsparse._sparse.making import compressed_matrix, coo_of
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.shapes import check_shape
-from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse
+from npsparse._sparse.shapes import ShapeLike, check_shape
 
 
 class _Default(enum.Enum):
     FLOATING = "the diagonals' dtype, or float64 for integers"
 
 
-def _chosen_dtype(diagonals: list[Any], dtype: Any) -> np.dtype[Any]:
+def _chosen_dtype(diagonals: list[Array], dtype: DTypeLike | _Default | None) -> DType:
     if dtype is not None and dtype is not _Default.FLOATING:
         return check_dtype(dtype)
     dtypes = [check_dtype(d.dtype, ValueError if dtype is None else TypeError) for d in diagonals]
@@ -46,7 +48,12 @@ def _chosen_dtype(diagonals: list[Any], dtype: Any) -> np.dtype[Any]:
 
 
 def _from_diagonals(
-    is_array: bool, diagonals: Any, offsets: Any, shape: Any, format: str | None, dtype: Any
+    is_array: bool,
+    diagonals: Any,
+    offsets: ArrayLike,
+    shape: ShapeLike | None,
+    format: str | None,
+    dtype: DTypeLike | _Default | None,
 ) -> Sparse:
     if is_scalar(offsets):
         if len(diagonals) and not (getattr(diagonals, "ndim", 0) == 1 or is_scalar(diagonals[0])):
@@ -71,10 +78,10 @@ def _from_diagonals(
 def _banded(
     is_array: bool,
     device: Device,
-    diagonals: list[tuple[int, Any]],
+    diagonals: list[tuple[int, Array]],
     shape: Shape,
     format: str | None,
-    dtype: np.dtype[Any],
+    dtype: DType,
 ) -> Sparse:
     """Return the matrix of (offset, values) pairs; one value fills its whole diagonal."""
     (rows, columns), bands = shape, []
@@ -105,14 +112,14 @@ def _banded(
 
 
 def diags_array(
-    diagonals: Any,
+    diagonals: ArrayLike | Sequence[ArrayLike],
     /,
     *,
-    offsets: Any = 0,
-    shape: Any = None,
+    offsets: ArrayLike = 0,
+    shape: ShapeLike | None = None,
     format: str | None = None,
-    dtype: Any = _Default.FLOATING,
-) -> Sparse:
+    dtype: DTypeLike | _Default | None = _Default.FLOATING,
+) -> AnyFormat:
     """Return a sparse array with the given diagonals, as dia unless `format` says otherwise.
 
     `diagonals` holds one sequence for each of `offsets`, which count up from the main diagonal; a
@@ -124,19 +131,19 @@ def diags_array(
 
 
 def diags(
-    diagonals: Any,
-    offsets: Any = 0,
-    shape: Any = None,
+    diagonals: ArrayLike | Sequence[ArrayLike],
+    offsets: ArrayLike = 0,
+    shape: ShapeLike | None = None,
     format: str | None = None,
-    dtype: Any = _Default.FLOATING,
-) -> Sparse:
+    dtype: DTypeLike | _Default | None = _Default.FLOATING,
+) -> AnyFormat:
     """Return what `diags_array` does, as a `_matrix` class."""
     return _from_diagonals(False, diagonals, offsets, shape, format, dtype)
 
 
 def spdiags(
-    data: Any, diags: Any, m: Any = None, n: int | None = None, format: str | None = None
-) -> Sparse:
+    data: Any, diags: ArrayLike, m: Any = None, n: int | None = None, format: str | None = None
+) -> AnyFormat:
     """Return the m by n matrix in which data[d, j] is the element (j - diags[d], j).
 
     `m` may be the whole shape. With neither, the matrix is square and as wide as `data`.
@@ -161,7 +168,7 @@ def unit_diagonal(
 
 def eye_array(
     m: int, n: int | None = None, *, k: int = 0, dtype: DTypeLike = float, format: str | None = None
-) -> Sparse:
+) -> AnyFormat:
     """Return an m by n array with ones on diagonal `k`, as dia unless `format` says otherwise."""
     shape = int(m), int(m if n is None else n)
     return unit_diagonal(True, current_device(), shape, operator.index(k), dtype, format)
@@ -169,12 +176,12 @@ def eye_array(
 
 def eye(
     m: int, n: int | None = None, k: int = 0, dtype: DTypeLike = float, format: str | None = None
-) -> Sparse:
+) -> AnyFormat:
     """Return what `eye_array` does, as a `_matrix` class."""
     shape = int(m), int(m if n is None else n)
     return unit_diagonal(False, current_device(), shape, operator.index(k), dtype, format)
 
 
-def identity(n: int, dtype: DTypeLike = "d", format: str | None = None) -> Sparse:
+def identity(n: int, dtype: DTypeLike = "d", format: str | None = None) -> AnyFormat:
     """Return the n by n identity as a `_matrix` class, dia unless `format` says otherwise."""
     return eye(n, dtype=dtype, format=format)

@@ -1,21 +1,21 @@
 """Triangles, and the list of non-zeros."""
 
-from typing import Any
-
 import numpy as np
 
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Dense
 from npsparse._runtime.dtypes import BOOL
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, AnyFormat, Operand
 from npsparse._sparse.making import compressed_matrix, coo_of
-from npsparse._sparse.storage import CLASSES, Sparse
 
 
 @retried_with_empty_pool
-def find(A: Any) -> tuple[Any, Any, Any]:
+def find(A: Operand) -> tuple[Dense, Dense, Dense]:
     """Return the rows, columns and values of the non-zeros, by rows and with duplicates summed."""
     device = meeting_place((A,))
     matrix = landed(A, device)
@@ -29,7 +29,9 @@ def find(A: Any) -> tuple[Any, Any, Any]:
 
 
 @retried_with_empty_pool
-def _triangle(is_array: bool, operand: Any, keeps: np.ufunc, k: int, format: str | None) -> Sparse:
+def _triangle(
+    is_array: bool, operand: Operand, keeps: np.ufunc, k: int, format: str | None
+) -> Sparse:
     """Return the entries for which `keeps(column - row, k)`."""
     device = meeting_place((operand,))
     matrix = landed(operand, device, is_array)
@@ -60,11 +62,11 @@ def _triangle(is_array: bool, operand: Any, keeps: np.ufunc, k: int, format: str
     return coo_of(CLASSES["coo", is_array], device, (coords, data), shape).asformat(format)
 
 
-def tril(A: Any, k: int = 0, format: str | None = None) -> Sparse:
+def tril(A: Operand, k: int = 0, format: str | None = None) -> AnyFormat:
     """Return the entries on and below diagonal `k`, as coo unless `format` says otherwise."""
     return _triangle(gives_array("tril", (A,)), A, np.less_equal, k, format)
 
 
-def triu(A: Any, k: int = 0, format: str | None = None) -> Sparse:
+def triu(A: Operand, k: int = 0, format: str | None = None) -> AnyFormat:
     """Return the entries on and above diagonal `k`, as coo unless `format` says otherwise."""
     return _triangle(gives_array("triu", (A,)), A, np.greater_equal, k, format)

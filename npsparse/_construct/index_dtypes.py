@@ -1,15 +1,20 @@
 """SciPy's two helpers for choosing and changing the dtype of index arrays."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._runtime.arrays import is_dense
+from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import INT32, INT32_MAX
 
 
 def get_index_dtype(
-    arrays: Any = (), maxval: float | None = None, check_contents: bool = False
+    arrays: Array | Iterable[ArrayLike] = (),
+    maxval: float | None = None,
+    check_contents: bool = False,
 ) -> type[np.int32] | type[np.int64]:
     """Return np.int32 if it holds `maxval` and every value of the arrays' dtypes, else np.int64.
 
@@ -24,7 +29,7 @@ def get_index_dtype(
     return np.int32
 
 
-def _fits_int32(array: Any) -> bool:
+def _fits_int32(array: Array) -> bool:
     if array.size == 0:
         return True
     return (
@@ -32,7 +37,9 @@ def _fits_int32(array: Any) -> bool:
     )
 
 
-def safely_cast_index_arrays(A: Any, idx_dtype: Any = np.int32, msg: str = "") -> Any:
+def safely_cast_index_arrays(
+    A: Any, idx_dtype: type[np.integer] | np.dtype[np.integer] = np.int32, msg: str = ""
+) -> Any:
     """Return A's index arrays as `idx_dtype`, or raise ValueError if a value would not fit.
 
     They are (indices, indptr) for csr, csc and bsr, the coordinates for coo, and the offsets for
@@ -40,7 +47,7 @@ def safely_cast_index_arrays(A: Any, idx_dtype: Any = np.int32, msg: str = "") -
     """
     limit = np.iinfo(idx_dtype).max
 
-    def cast(name: str, array: Any, bound: int, step: int = 1) -> Any:
+    def cast(name: str, array: Array, bound: int, step: int = 1) -> Array:
         if bound > limit and array.size and int(abs(array).max()) * step > limit:
             raise ValueError(f"{name} values too large for {msg or f'dtype {idx_dtype}'}")
         return array.astype(idx_dtype, copy=False)

@@ -1,19 +1,20 @@
 """Kronecker products and sums."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from npsparse._construct.diagonal import unit_diagonal
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
 from npsparse._runtime.arrays import cast, copy_of
-from npsparse._runtime.device import Shape
+from npsparse._runtime.device import DType, Shape
 from npsparse._runtime.dtypes import promote
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.dense import dense_of
+from npsparse._sparse.formats import CLASSES, AnyFormat, Operand
 from npsparse._sparse.making import coo_of, outer
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
-from npsparse._sparse.storage import CLASSES, Sparse
 
 
 def _padded(shape: Shape, ndim: int) -> Shape:
@@ -47,9 +48,9 @@ def _product(is_array: bool, a: Sparse, b: Sparse, format: str | None) -> Sparse
     return coo_of(coo, device, (coords, data), shape).asformat(format)
 
 
-def _as_blocks(is_array: bool, a: Sparse, b: Sparse, shape: Shape, dtype: np.dtype[Any]) -> Sparse:
+def _as_blocks(is_array: bool, a: Sparse, b: Sparse, shape: Shape, dtype: DType) -> Sparse:
     device, (indptr, indices) = a._device, a._index_arrays()
-    block = cast(device, b._dense("C").reshape(-1), dtype)
+    block = cast(device, dense_of(b, "C").reshape(-1), dtype)
     data = outer(device, np.multiply, cast(device, a._stored_data(), dtype), block)
     index = result_index(is_array, max(*shape, a.nnz), indices.dtype)
     arrays = (
@@ -60,7 +61,7 @@ def _as_blocks(is_array: bool, a: Sparse, b: Sparse, shape: Shape, dtype: np.dty
     return CLASSES["bsr", is_array]._of_blocks(device, arrays, shape)
 
 
-def kron(A: Any, B: Any, format: str | None = None) -> Sparse:
+def kron(A: Operand, B: Operand, format: str | None = None) -> AnyFormat:
     """Return the Kronecker product of two sparse or dense operands, of any number of axes.
 
     Without `format` it is bsr when at least half of B is stored, and coo otherwise. It is of an
@@ -70,7 +71,7 @@ def kron(A: Any, B: Any, format: str | None = None) -> Sparse:
     return _product(is_array, landed(A, device, is_array), landed(B, device, is_array), format)
 
 
-def kronsum(A: Any, B: Any, format: str | None = None) -> Sparse:
+def kronsum(A: Operand, B: Operand, format: str | None = None) -> AnyFormat:
     """Return kron(I, A) + kron(B, I) for two square matrices, as csr unless `format` is given."""
     is_array, device = gives_array("kronsum", (A, B)), meeting_place((A, B))
     a, b = landed(A, device, is_array), landed(B, device, is_array)

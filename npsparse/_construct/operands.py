@@ -2,29 +2,29 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import scipy
-from scipy.sparse import issparse, sparray
+from scipy.sparse import sparray
 
 from npsparse._builders.base import Builder, as_builder
-from npsparse._runtime.device import Device
+from npsparse._runtime.device import Device, DType
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import index_dtype
-from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS, Sparse, on_device
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, Operand, issparse, on_device
 
 _WARNS_OF_DENSE_INPUT = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
 
 
-def meeting_place(operands: Sequence[Any]) -> Device:
+def meeting_place(operands: Sequence[object]) -> Device:
     """Return the operands' device. A builder's counts only if no other operand has one."""
     placed = [o for o in operands if not isinstance(o, Builder) and device_of(o) is not None]
     builders = [operand for operand in operands if isinstance(operand, Builder)]
     return common_device(*(placed or builders[:1]))
 
 
-def gives_array(function: str, operands: Sequence[Any]) -> bool:
+def gives_array(function: str, operands: Sequence[object]) -> bool:
     """Return whether the result is of an `_array` class. Call it from the public function."""
     if _WARNS_OF_DENSE_INPUT and not any(map(issparse, operands)):
         warnings.warn(
@@ -36,7 +36,7 @@ def gives_array(function: str, operands: Sequence[Any]) -> bool:
     return any(isinstance(operand, sparray) for operand in operands)
 
 
-def landed(operand: Any, device: Device, is_array: bool = True) -> Sparse:
+def landed(operand: Operand, device: Device, is_array: bool = True) -> Sparse:
     """Return anything as csr, csc or coo, with its entries in SciPy's order, for reading only."""
     if not issparse(operand):
         return CLASSES["coo", is_array](operand, device=device.name)
@@ -48,6 +48,6 @@ def landed(operand: Any, device: Device, is_array: bool = True) -> Sparse:
     return builder._convert("coo", device)
 
 
-def result_index(is_array: bool, largest: int, *dtypes: np.dtype[Any]) -> np.dtype[Any]:
+def result_index(is_array: bool, largest: int, *dtypes: DType) -> DType:
     """Return the index dtype: arrays keep their operands' width, and matrices take the least."""
     return index_dtype(largest, *dtypes) if is_array else index_dtype(largest)

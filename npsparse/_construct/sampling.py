@@ -3,30 +3,35 @@
 import functools
 import math
 import numbers
-from collections.abc import Callable
-from typing import Any, ParamSpec
+from collections.abc import Callable, Iterable
+from types import ModuleType
+from typing import Any, ParamSpec, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._runtime.arrays import contiguous
-from npsparse._runtime.device import Shape
+from npsparse._runtime.device import Array, DType, Shape
 from npsparse._runtime.devices import current_device, move
 from npsparse._runtime.dtypes import check_dtype, index_dtype
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import can_ravel
+from npsparse._sparse.formats import CLASSES, AnyFormat
 from npsparse._sparse.making import coo_of
-from npsparse._sparse.shapes import ANY_NDIM, check_shape
-from npsparse._sparse.storage import CLASSES, Sparse
+from npsparse._sparse.shapes import ANY_NDIM, ShapeLike, check_shape
 
 _P = ParamSpec("_P")
 _RNG_POSITION = 5
 
+Generator: TypeAlias = "np.random.Generator | np.random.RandomState | ModuleType"
+Seed: TypeAlias = "int | np.integer | Generator | None"
 
-def _seeded_as_scipy(function: Callable[_P, Sparse]) -> Callable[_P, Sparse]:
+
+def _seeded_as_scipy(function: Callable[_P, AnyFormat]) -> Callable[_P, AnyFormat]:
     """A seed named `rng` makes a Generator; by position or as `random_state`, a RandomState."""
 
     @functools.wraps(function)
-    def seeded(*arguments: _P.args, **options: _P.kwargs) -> Sparse:
+    def seeded(*arguments: _P.args, **options: _P.kwargs) -> AnyFormat:
         if (len(arguments) > _RNG_POSITION) + ("rng" in options) + ("random_state" in options) > 1:
             raise TypeError(
                 f"{function.__name__}() got multiple values for its generator; "
@@ -40,7 +45,7 @@ def _seeded_as_scipy(function: Callable[_P, Sparse]) -> Callable[_P, Sparse]:
     return seeded
 
 
-def _generator(rng: Any, random_state: Any) -> Any:
+def _generator(rng: Seed, random_state: Seed) -> Generator:
     seed = random_state if rng is None else rng
     if seed is None or seed is np.random:
         return np.random
@@ -51,12 +56,12 @@ def _generator(rng: Any, random_state: Any) -> Any:
     return seed
 
 
-def _integers(generator: Any, *bounds: Any, **options: Any) -> np.ndarray:
+def _integers(generator: Any, *bounds: object, **options: object) -> np.ndarray:
     modern = isinstance(generator, np.random.Generator)
     return (generator.integers if modern else generator.randint)(*bounds, **options)
 
 
-def _positions(generator: Any, shape: Shape, count: int) -> Any:
+def _positions(generator: Generator, shape: Shape, count: int) -> Iterable[Array]:
     """Return, for each axis, the coordinates of `count` distinct positions."""
     if count == 0 and not math.prod(shape):
         return np.empty((len(shape), 0), int)
@@ -71,9 +76,9 @@ def _positions(generator: Any, shape: Shape, count: int) -> Any:
     return np.array(list(distinct), np.int64).reshape(count, len(shape)).T
 
 
-def _values(generator: Any, dtype: np.dtype[Any], count: int) -> np.ndarray:
+def _values(generator: Generator, dtype: DType, count: int) -> np.ndarray:
     if dtype.kind in "iu":
-        limits = np.iinfo(dtype)
+        limits = np.iinfo(dtype.char)
         return _integers(generator, limits.min, limits.max, size=count, dtype=dtype)
     values = generator.uniform(size=count)
     return values + 1j * generator.uniform(size=count) if dtype.kind == "c" else values
@@ -81,11 +86,11 @@ def _values(generator: Any, dtype: np.dtype[Any], count: int) -> np.ndarray:
 
 def _sample(
     is_array: bool,
-    shape: Any,
+    shape: ShapeLike,
     density: float,
     dtype: Any,
-    generator: Any,
-    sampler: Callable[[int], Any] | None,
+    generator: Generator,
+    sampler: Callable[[int], ArrayLike] | None,
 ) -> Sparse:
     if not 0 <= density <= 1:
         raise ValueError(f"density must be from 0 to 1, got {density}")
@@ -104,15 +109,15 @@ def _sample(
 
 @_seeded_as_scipy
 def random_array(
-    shape: Any,
+    shape: ShapeLike,
     *,
     density: float = 0.01,
     format: str | None = "coo",
     dtype: DTypeLike | None = None,
-    rng: Any = None,
-    data_sampler: Callable[..., Any] | None = None,
-    random_state: Any = None,
-) -> Sparse:
+    rng: Seed = None,
+    data_sampler: Callable[..., ArrayLike] | None = None,
+    random_state: Seed = None,
+) -> AnyFormat:
     """Return an array with the fraction `density` of its elements stored, at random positions.
 
     The values are `data_sampler(size=count)`; by default, uniform in [0, 1) or over an integer
@@ -132,11 +137,11 @@ def random(
     density: float = 0.01,
     format: str | None = "coo",
     dtype: DTypeLike | None = None,
-    rng: Any = None,
-    data_rvs: Callable[[int], Any] | None = None,
+    rng: Seed = None,
+    data_rvs: Callable[[int], ArrayLike] | None = None,
     *,
-    random_state: Any = None,
-) -> Sparse:
+    random_state: Seed = None,
+) -> AnyFormat:
     """Return an m by n `_matrix` as `random_array` would; `data_rvs(count)` gives the values."""
     shape, generator = (int(m), int(m if n is None else n)), _generator(rng, random_state)
     return _sample(False, shape, density, dtype, generator, data_rvs).asformat(format)
@@ -149,9 +154,9 @@ def rand(
     density: float = 0.01,
     format: str | None = "coo",
     dtype: DTypeLike | None = None,
-    rng: Any = None,
+    rng: Seed = None,
     *,
-    random_state: Any = None,
-) -> Sparse:
+    random_state: Seed = None,
+) -> AnyFormat:
     """Return what `random` does with its default, uniform values."""
     return random(m, n, density, format, dtype, _generator(rng, random_state))

@@ -4,27 +4,29 @@ import numbers
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import issparse, sparray
+from scipy.sparse import sparray
 
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast, is_dense
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, promote
 from npsparse._sparse import coordinates
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, AnyFormat, Operand, issparse, on_device
 from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.shapes import check_shape
-from npsparse._sparse.storage import CLASSES, Sparse, on_device
 
 Grid: TypeAlias = Sequence[Sequence[Any]]
+_T = TypeVar("_T")
 
 
-def _common_dtype(blocks: Iterable[Sparse]) -> np.dtype[Any]:
+def _common_dtype(blocks: Iterable[Sparse]) -> DType:
     # Floats first: 16-bit integers of both signs fit float32, but their own common type does not.
     dtypes = sorted({block.dtype for block in blocks}, key=lambda d: (d.kind not in "fc", d.num))
     return reduce(promote, dtypes) if dtypes else FLOAT64
@@ -39,7 +41,9 @@ def _shifted_into(out: Array, values: Array, shift: int) -> None:
         out += shift
 
 
-def _stack_compressed(is_array: bool, device: Device, lines: Grid, format: str) -> Sparse:
+def _stack_compressed(
+    is_array: bool, device: Device, lines: Sequence[Sequence[Sparse]], format: str
+) -> Sparse:
     """Stack csr or csc blocks. Each of `lines` is a run of blocks along the minor axis."""
     major_axis = 0 if format == "csr" else 1
     heights, widths = [], set()
@@ -61,11 +65,11 @@ def _stack_compressed(is_array: bool, device: Device, lines: Grid, format: str) 
     data = device.empty(count, _common_dtype(blocks))
 
     row = start = shift = 0
-    for place, (block, (starts, minors, values)) in enumerate(zip(blocks, parts, strict=True)):
+    for place, (block, (starts, places, values)) in enumerate(zip(blocks, parts, strict=True)):
         (height, width), stop = block._extents(), start + len(values)
         shift = shift if place % across else 0
         _shifted_into(indptr[row : row + height], starts[:height], start)
-        _shifted_into(indices[start:stop], minors, shift)
+        _shifted_into(indices[start:stop], places, shift)
         data[start:stop] = values
         row, start, shift = row + height, stop, shift + width
     indptr[row:] = count
@@ -116,7 +120,7 @@ def _place_entries(
     return coo_of(CLASSES["coo", is_array], device, ((rows, columns), data), shape)
 
 
-def _block(operand: Any, device: Device) -> Sparse:
+def _block(operand: Operand, device: Device) -> Sparse:
     block = landed(operand, device)
     if block.ndim > 2:
         raise ValueError(f"a block must have one or two axes, got shape {block.shape}")
@@ -146,13 +150,15 @@ def _stack_entries(is_array: bool, device: Device, grid: Grid, dtype: DTypeLike 
     return _place_entries(is_array, device, placed, (tops[-1], lefts[-1]), dtype)
 
 
-def _sequence(blocks: Any) -> list[Any]:
+def _sequence(blocks: Iterable[_T]) -> list[_T]:
     if issparse(blocks) or not np.iterable(blocks):
         raise ValueError(f"blocks must be 2-D: expected a list, got {type(blocks).__name__}")
     return list(blocks)
 
 
-def _assemble(grid: Grid, format: str | None, dtype: Any, always_array: bool = False) -> Sparse:
+def _assemble(
+    grid: Grid, format: str | None, dtype: DTypeLike | None, always_array: bool = False
+) -> Sparse:
     operands = [operand for line in grid for operand in line]
     if not operands or len(set(map(len, grid))) != 1:
         raise ValueError("blocks must be 2-D: lists of one length, with at least one block")
@@ -171,8 +177,11 @@ def _assemble(grid: Grid, format: str | None, dtype: Any, always_array: bool = F
 
 
 def block_array(
-    blocks: Any, *, format: str | None = None, dtype: DTypeLike | None = None
-) -> Sparse:
+    blocks: Iterable[Iterable[Operand | None]],
+    *,
+    format: str | None = None,
+    dtype: DTypeLike | None = None,
+) -> AnyFormat:
     """Return the sparse array made of a grid of blocks, in which None stands for zeros.
 
     Without `format`, it is csr or csc if every block is, and coo otherwise.
@@ -180,22 +189,30 @@ def block_array(
     return _assemble(list(map(_sequence, _sequence(blocks))), format, dtype, always_array=True)
 
 
-def bmat(blocks: Any, format: str | None = None, dtype: DTypeLike | None = None) -> Sparse:
+def bmat(
+    blocks: Iterable[Iterable[Operand | None]],
+    format: str | None = None,
+    dtype: DTypeLike | None = None,
+) -> AnyFormat:
     """Return what `block_array` does, but as a `_matrix` class unless a block is a sparse array."""
     return _assemble(list(map(_sequence, _sequence(blocks))), format, dtype)
 
 
-def hstack(blocks: Any, format: str | None = None, dtype: DTypeLike | None = None) -> Sparse:
+def hstack(
+    blocks: Iterable[Operand], format: str | None = None, dtype: DTypeLike | None = None
+) -> AnyFormat:
     """Return blocks of one height side by side, in the class that `bmat` would give."""
     return _assemble([_sequence(blocks)], format, dtype)
 
 
-def vstack(blocks: Any, format: str | None = None, dtype: DTypeLike | None = None) -> Sparse:
+def vstack(
+    blocks: Iterable[Operand], format: str | None = None, dtype: DTypeLike | None = None
+) -> AnyFormat:
     """Return blocks of one width one below another, in the class that `bmat` would give."""
     return _assemble([[block] for block in _sequence(blocks)], format, dtype)
 
 
-def _diagonal_block(operand: Any, device: Device) -> Sparse:
+def _diagonal_block(operand: Operand, device: Device) -> Sparse:
     if isinstance(operand, (list, numbers.Number)):
         return _block(np.array(operand, ndmin=2), device)
     if not is_dense(operand):
@@ -210,7 +227,9 @@ def _diagonal_block(operand: Any, device: Device) -> Sparse:
     return coo_of(CLASSES["coo", True], device, (coords, values), shape)
 
 
-def block_diag(mats: Any, format: str | None = None, dtype: DTypeLike | None = None) -> Sparse:
+def block_diag(
+    mats: Iterable[Operand], format: str | None = None, dtype: DTypeLike | None = None
+) -> AnyFormat:
     """Return the matrix with `mats` along its diagonal, as coo unless `format` says otherwise.
 
     They may be sparse, dense or scalar. It is of an `_array` class if one of them is.

@@ -21,9 +21,9 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import DType, Shape
 from npsparse._runtime.dtypes import accumulator, as_dtype, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
-from npsparse._sparse.formats import SparseOperand
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, SparseOperand, on_device
 from npsparse._sparse.shapes import ANY_NDIM, check_shape
-from npsparse._sparse.storage import CLASSES, Sparse, SparseBase, on_device
 
 #: Names a 16-bit dtype whose values are stored as float32. SciPy ignores it.
 _HALF_MEMBER = "_npsparse_dtype"
@@ -56,7 +56,7 @@ def _members_of(matrix: Any) -> dict[str, Any]:
     if matrix.format in ("dia", "bsr"):
         host = as_builder(matrix, CPU).get(copy=False)
         return {name: getattr(host, name) for name in (*names, "data")}
-    ours = matrix if isinstance(matrix, SparseBase) else on_device(matrix, CPU)
+    ours = matrix if isinstance(matrix, Sparse) else on_device(matrix, CPU)
     arrays, data = ours._host_arrays(copy=False)
     if matrix.format != "coo":
         arrays = arrays[::-1]

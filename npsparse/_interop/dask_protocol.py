@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from npsparse._construct.stacking import hstack, vstack
 from npsparse._interop.extras import after_import
 from npsparse._runtime.devices import get_device
-from npsparse._sparse.storage import CLASSES, Sparse, SparseBase
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES
 
 
 def _stored_bytes(matrix: Sparse) -> int:
@@ -26,8 +27,9 @@ def _stored_bytes(matrix: Sparse) -> int:
 
 def _concatenate(blocks: Sequence[Sparse], axis: int = 0) -> Sparse:
     if blocks[0].ndim == 1:
-        return hstack([block.reshape(1, block.shape[0]) for block in blocks]).reshape(-1).tocsr()
-    return (vstack, hstack)[axis](blocks, format="csr")
+        row = hstack([block.reshape(1, block.shape[0]) for block in blocks]).tocoo()
+        return row.reshape(-1).tocsr()
+    return (vstack, hstack)[axis](blocks, format="csr").tocsr()
 
 
 def _tensordot(a: object, b: object, axes: tuple[Sequence[int], Sequence[int]]) -> None:
@@ -52,7 +54,7 @@ def _deserialize(header: dict[str, object], frames: list[bytes | memoryview]) ->
 def _teach_sizeof() -> None:
     from dask.sizeof import sizeof
 
-    sizeof.register(SparseBase, _stored_bytes)
+    sizeof.register(Sparse, _stored_bytes)
 
 
 def _teach_arrays() -> None:

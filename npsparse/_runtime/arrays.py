@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Array, Device, DType
+from npsparse._runtime.device import Array, Device, DType, Scalar
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
 
@@ -18,7 +18,7 @@ def is_dense(operand: object) -> TypeGuard[Array]:
     )
 
 
-def is_scalar(operand: object) -> bool:
+def is_scalar(operand: object) -> TypeGuard[Scalar]:
     return np.isscalar(operand) or (is_dense(operand) and operand.ndim == 0)
 
 

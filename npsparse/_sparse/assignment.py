@@ -1,9 +1,12 @@
 """Turning the right-hand side of an assignment into entries of the matrix."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._runtime.arrays import cast, copy_of
 from npsparse._runtime.device import Array, Device, Shape
@@ -11,8 +14,11 @@ from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import INT64
 from npsparse._sparse import coordinates
 from npsparse._sparse.coordinates import Coords, Entries
+from npsparse._sparse.formats import CLASSES, SparseOperand, on_device
 from npsparse._sparse.keys import Key
-from npsparse._sparse.storage import CLASSES, Sparse, on_device
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
 
 
 def _fitted_shape(shape: Shape, target: Shape) -> Shape:
@@ -38,14 +44,14 @@ def _fitted_shape(shape: Shape, target: Shape) -> Shape:
     )
 
 
-def dense_values(matrix: Sparse, value: Any, shape: Shape) -> Array:
+def dense_values(matrix: Sparse, value: ArrayLike, shape: Shape) -> Array:
     """Return a copy of a dense `value` on the matrix's device, in its dtype, fitted to `shape`."""
     device = common_device(value, beside=matrix._device)
     values = device.asarray(value, matrix.dtype)
     return copy_of(device, values).reshape(_fitted_shape(values.shape, shape))
 
 
-def sparse_values(matrix: Sparse, value: Sparse, shape: Shape) -> Entries:
+def sparse_values(matrix: Sparse, value: SparseOperand, shape: Shape) -> Entries:
     """Return the canonical entries of a sparse `value`, broadcast to `shape`."""
     fitted = _fitted_shape(value.shape, shape)
     source = CLASSES["coo", True](on_device(value, matrix._device))._canonical().reshape(fitted)

@@ -1,7 +1,9 @@
 """Elementwise operations on two sparse operands of one shape."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -10,7 +12,9 @@ from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import promote
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.storage import Sparse
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
 
 
 def check_same_shape(a: Sparse, b: Sparse) -> None:

@@ -1,21 +1,35 @@
 """Storage for csr and csc, which differ only in which axis is the major one."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array
-from npsparse._runtime.device import Array, Shape
+from npsparse._runtime.device import Array, Dense, DType, Shape
 from npsparse._runtime.dtypes import index_dtype
+from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._sparse import compressed_indexing, lookup
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Coords, Entries
+from npsparse._sparse.formats import Operand
 from npsparse._sparse.pattern import Ordering, Pattern, canonicalize, copy_arrays, examine
-from npsparse._sparse.shapes import check_shape
-from npsparse._sparse.storage import Sparse, SparseBase
+from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
+from npsparse._sparse.storage import Storable
+from npsparse._sparse.vetting import vet_for_libraries
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
 
 
-class CompressedStorage(SparseBase):
+class CompressedFormat(Sparse):
     def _extents(self) -> Shape:
         """Return the lengths of the major and the minor axis."""
         shape = self._shape
@@ -30,14 +44,14 @@ class CompressedStorage(SparseBase):
             return pattern.with_data(self._device, data, *self._extents())
         return pattern.indptr, pattern.indices, data
 
-    def _arrays_as(self, index: Any, dtype: Any) -> Compressed:
+    def _arrays_as(self, index: DType, dtype: DType) -> Compressed:
         indptr, indices, data = arrays = self._arrays()
         if indices.dtype == index and data.dtype == dtype:
             return arrays
         device = self._device
         return cast(device, indptr, index), cast(device, indices, index), cast(device, data, dtype)
 
-    def _index_dtype(self, *others: Sparse, largest: int = 0) -> Any:
+    def _index_dtype(self, *others: Sparse, largest: int = 0) -> DType:
         """Return the index dtype in which this matrix and `others` can meet."""
         patterns = [matrix._pattern for matrix in (self, *others)]
         dtypes = [array.dtype for p in patterns for array in (p.indptr, p.indices)]
@@ -52,7 +66,7 @@ class CompressedStorage(SparseBase):
         return ordering
 
     def _like(self, arrays: Compressed, ordering: Ordering | None) -> Self:
-        return self._new_compressed(self._format, arrays, self._shape, ordering)
+        return self._new_compressed(self._format, arrays, self._shape, ordering)  # type: ignore[return-value]
 
     def _stored_data(self) -> Array:
         return self._arrays()[2]
@@ -68,10 +82,10 @@ class CompressedStorage(SparseBase):
         major = structure.expand_indptr(self._device, indptr, len(indices))
         return self._swap((major, indices)), self._stored_data()
 
-    def _restore(self, index_arrays: Coords, data: Array) -> None:
-        self._pattern, self._stored = Pattern(*index_arrays), data
+    def _restore(self, index_arrays: Coords) -> None:
+        self._pattern = Pattern(index_arrays[0], index_arrays[1])
 
-    def _host_arrays(self, copy: bool) -> tuple[list[Any], Any]:
+    def _host_arrays(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
         if not copy and self._pattern.borrowed:
             self._pattern.own(self._device)
         return super()._host_arrays(copy)
@@ -84,7 +98,7 @@ class CompressedStorage(SparseBase):
         arrays = copy_of(self._device, indptr), copy_of(self._device, indices), data
         return self._like(arrays, self._pattern.ordering)
 
-    def _view(self, cls: Any, data: Array | None = None) -> Sparse:
+    def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
         twin = cls._blank(self._device, self._shape, self._stored if data is None else data)
         twin._pattern = self._pattern
         self._pattern.shared = True
@@ -104,7 +118,7 @@ class CompressedStorage(SparseBase):
             self._pattern.sortable = False
         return super()._lend_data(data, copy)
 
-    def _fill_host(self, host: Any, index_arrays: list[Any], shares: bool) -> None:
+    def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
         host.indptr, host.indices = index_arrays
         self._pattern.exposed |= shares
 
@@ -116,6 +130,9 @@ class CompressedStorage(SparseBase):
         if ordering is Ordering.UNSORTED:
             arrays = copy_arrays(self._device, arrays)
         return self._like(canonicalize(self._device, arrays, ordering), Ordering.CANONICAL)
+
+    def _compressed(self) -> Sparse:
+        return self
 
     def _compress(self, format: str, copy: bool) -> Sparse:
         if format == self._format:
@@ -134,6 +151,7 @@ class CompressedStorage(SparseBase):
         """Return what is known of a matrix made of some of these entries, in the same order."""
         return Ordering.CANONICAL if self._pattern.ordering is Ordering.CANONICAL else None
 
+    @retried_with_empty_pool
     def tocoo(self, copy: bool | None = None) -> Sparse:
         """Return the matrix in coordinate format, with its entries in stored order.
 
@@ -145,7 +163,7 @@ class CompressedStorage(SparseBase):
         data = self._lend_data(data, self._format == "csc" if copy is None else copy)
         return self._new_coo((coords, data), self._shape, canonical=self._format == "csr")
 
-    def transpose(self, axes: Any = None, copy: bool = False) -> Sparse:
+    def transpose(self, axes: Axes | None = None, copy: bool = False) -> Sparse:
         """Return the transpose, which is the same arrays read as the other compressed format."""
         if axes is not None and axes != (1, 0):
             raise ValueError(
@@ -160,28 +178,28 @@ class CompressedStorage(SparseBase):
         return flipped
 
     @property
-    def indptr(self) -> Any:
+    def indptr(self) -> Dense:
         """Where each row (for csc, column) starts in `indices`. Writing to it takes effect."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         return self._device.public(self._pattern.expose(self._device).indptr)
 
     @indptr.setter
-    def indptr(self, values: Any) -> None:
-        self._vet_for_libraries()
+    def indptr(self, values: ArrayLike) -> None:
+        vet_for_libraries(self)
         self._replace_pattern(indptr=index_array(values, self._device, "indptr"))
 
     @property
-    def indices(self) -> Any:
+    def indices(self) -> Dense:
         """The column (for csc, row) of each stored entry. Writing to it takes effect."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         return self._device.public(self._pattern.expose(self._device).indices)
 
     @indices.setter
-    def indices(self, values: Any) -> None:
-        self._vet_for_libraries()
+    def indices(self, values: ArrayLike) -> None:
+        vet_for_libraries(self)
         self._replace_pattern(indices=index_array(values, self._device, "indices"))
 
-    def _replace_pattern(self, indptr: Array = None, indices: Array = None) -> None:
+    def _replace_pattern(self, indptr: Array | None = None, indices: Array | None = None) -> None:
         old = self._pattern.expose(self._device)
         new = Pattern(
             old.indptr if indptr is None else indptr, old.indices if indices is None else indices
@@ -208,6 +226,7 @@ class CompressedStorage(SparseBase):
     def has_canonical_format(self, claim: bool) -> None:
         self._pattern.ordering = None
 
+    @retried_with_empty_pool
     def sort_indices(self) -> None:
         """Sort each row's (for csc, column's) entries by index, in place and stably."""
         if self._ordering() >= Ordering.SORTED:
@@ -221,6 +240,7 @@ class CompressedStorage(SparseBase):
         else:
             self._become(self.sorted_indices())
 
+    @retried_with_empty_pool
     def sorted_indices(self) -> Self:
         """Return a copy in which each row's (for csc, column's) entries are sorted stably."""
         ordering = self._ordering()
@@ -230,11 +250,13 @@ class CompressedStorage(SparseBase):
         structure.sort_segments(self._device, arrays)
         return self._like(arrays, None)
 
+    @retried_with_empty_pool
     def sum_duplicates(self) -> None:
         """Sort the indices and add up entries that share a position, in stored order, in place."""
         self.sort_indices()
         self._become(self._canonical())
 
+    @retried_with_empty_pool
     def eliminate_zeros(self) -> None:
         """Remove the stored entries whose value is zero, in place."""
         kept = self._without_zeros()
@@ -252,7 +274,8 @@ class CompressedStorage(SparseBase):
         if full_check:
             self._ordering()
 
-    def resize(self, *shape: Any) -> None:
+    @retried_with_empty_pool
+    def resize(self, *shape: ShapeLike) -> None:
         """Change the shape in place, dropping the entries that fall outside it."""
         target = check_shape(shape, self._allowed_ndim)
         device = self._device
@@ -266,3 +289,23 @@ class CompressedStorage(SparseBase):
         indptr[: len(kept)] = kept
         ordering = self._ordering_of_subset()
         self._become(self._new_compressed(self._format, (indptr, indices, data), target, ordering))
+
+    @retried_with_empty_pool
+    def __getitem__(self, key: object) -> Any:
+        parsed = compressed_indexing.read_2d_key(self, key)
+        if compressed_indexing.is_block(parsed):
+            return compressed_indexing.get_block(self, parsed)
+        return compressed_indexing.get_elements(self, parsed)
+
+    def __setitem__(self, key: object, value: Operand) -> None:
+        compressed_indexing.assign(self, key, value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return compressed_indexing.iterate(self)
+
+    def _diagonal(self, rows: Array, columns: Array) -> Array:
+        return lookup.values_at(self, *self._swap((rows, columns)))
+
+    def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:
+        major, minor = self._swap((rows, columns))
+        lookup.assign(self, major, minor, values)

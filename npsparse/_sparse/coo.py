@@ -1,23 +1,40 @@
 """Storage for coo, of any number of axes. Nothing is remembered about its coordinates."""
 
+from __future__ import annotations
+
 import math
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array, one_segment
-from npsparse._runtime.device import Array
+from npsparse._runtime.device import Array, Dense, Shape
 from npsparse._runtime.dtypes import BOOL, INT64, index_dtype
-from npsparse._sparse import coordinates
+from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._sparse import coo_indexing, coordinates, tensors
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Coords, Entries
+from npsparse._sparse.formats import Operand
 from npsparse._sparse.pattern import Ordering, canonicalize, examine
-from npsparse._sparse.shapes import check_shape
-from npsparse._sparse.storage import Sparse, SparseBase
+from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
+from npsparse._sparse.storage import Storable
+from npsparse._sparse.vetting import vet_for_libraries
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
-class CooStorage(SparseBase):
+class CooFormat(Sparse):
+    _format = "coo"
+
+    if TYPE_CHECKING:
+
+        def _new_coo(self, entries: Entries, shape: Shape, canonical: bool = False) -> Self: ...
+
     def _stored_data(self) -> Array:
         data, coords = self._stored, self._coords
         if len(coords) != len(self._shape):
@@ -56,14 +73,14 @@ class CooStorage(SparseBase):
     def _entries(self) -> Entries:
         return self._index_arrays(), self._stored
 
-    def _restore(self, index_arrays: Coords, data: Array) -> None:
-        self._coords, self._stored, self._canonical_hint = index_arrays, data, False
+    def _restore(self, index_arrays: Coords) -> None:
+        self._coords, self._canonical_hint = index_arrays, False
 
     def _with_data(self, data: Array) -> Self:
         coords = tuple(copy_of(self._device, coord) for coord in self._coords)
         return self._new_coo((coords, data), self._shape, self._canonical_hint)
 
-    def _view(self, cls: Any, data: Array | None = None) -> Sparse:
+    def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
         twin = cls._blank(self._device, self._shape, self._stored if data is None else data)
         twin._coords, twin._canonical_hint = self._coords, self._canonical_hint
         return twin
@@ -72,7 +89,7 @@ class CooStorage(SparseBase):
         self._device, self._shape, self._stored = other._device, other._shape, other._stored
         self._coords, self._canonical_hint = other._coords, other._canonical_hint
 
-    def _fill_host(self, host: Any, index_arrays: list[Any], shares: bool) -> None:
+    def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
         host.coords = tuple(index_arrays)
         host.has_canonical_format = self.has_canonical_format
 
@@ -86,6 +103,9 @@ class CooStorage(SparseBase):
         return structure.bucket(
             device, coords[major], coords[1 - major], self._stored, self._shape[major]
         )
+
+    def _compressed(self) -> Sparse:
+        return (self.reshape(1, -1) if len(self._shape) > 2 else self).tocsr()
 
     def _compress(self, format: str, copy: bool) -> Sparse:
         arrays = self._grouped(format)
@@ -137,7 +157,7 @@ class CooStorage(SparseBase):
         """Return this matrix, or a copy of it."""
         return self.copy() if copy else self
 
-    def transpose(self, axes: Any = None, copy: bool = False) -> Self:
+    def transpose(self, axes: Axes | None = None, copy: bool = False) -> Self:
         """Return the matrix with its axes permuted; by default they are reversed."""
         ndim = len(self._shape)
         if axes is None:
@@ -156,44 +176,44 @@ class CooStorage(SparseBase):
         return self._new_coo((coords, source._stored), tuple(self._shape[axis] for axis in order))
 
     @property
-    def coords(self) -> tuple[Any, ...]:
+    def coords(self) -> tuple[Dense, ...]:
         """For each axis, the coordinate of each stored entry. Writing to them takes effect."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         return tuple(self._device.public(coord) for coord in self._coords)
 
     @coords.setter
-    def coords(self, arrays: Any) -> None:
-        self._vet_for_libraries()
+    def coords(self, arrays: Sequence[ArrayLike]) -> None:
+        vet_for_libraries(self)
         self._coords = tuple(index_array(array, self._device, "coords") for array in arrays)
 
     @property
-    def row(self) -> Any:
+    def row(self) -> Dense:
         """The coordinates along the last axis but one; read-only zeros for a 1-D array."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         if len(self._shape) > 1:
             return self._device.public(self._coords[-2])
         zero = self._device.zeros(1, self._coords[0].dtype)
         return self._device.public(np.broadcast_to(zero, self._coords[0].shape))
 
     @row.setter
-    def row(self, values: Any) -> None:
-        self._vet_for_libraries()
+    def row(self, values: ArrayLike) -> None:
+        vet_for_libraries(self)
         if len(self._shape) == 1:
             raise ValueError("cannot set row attribute of a 1-dimensional sparse array")
         self._replace_coord(len(self._shape) - 2, values)
 
     @property
-    def col(self) -> Any:
+    def col(self) -> Dense:
         """The coordinates along the last axis."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         return self._device.public(self._coords[-1])
 
     @col.setter
-    def col(self, values: Any) -> None:
-        self._vet_for_libraries()
+    def col(self, values: ArrayLike) -> None:
+        vet_for_libraries(self)
         self._replace_coord(len(self._shape) - 1, values)
 
-    def _replace_coord(self, axis: int, values: Any) -> None:
+    def _replace_coord(self, axis: int, values: ArrayLike) -> None:
         coord, old = index_array(values, self._device, "coords"), self._coords[axis].dtype
         if coord.dtype != old:
             reach = max(int(coord.max()), -int(coord.min())) if coord.size else 0
@@ -212,23 +232,28 @@ class CooStorage(SparseBase):
     def has_canonical_format(self, claim: bool) -> None:
         self._canonical_hint = bool(claim)
 
+    @retried_with_empty_pool
     def sort_indices(self) -> None:
         """Sort the entries stably by row, then column, in place; duplicates are kept."""
         self._coords, self._stored = self._sorted_entries()
 
+    @retried_with_empty_pool
     def sorted_indices(self) -> Self:
         """Return a copy sorted stably by row, then column; duplicates are kept."""
         return self._new_coo(self._sorted_entries(), self._shape, self._canonical_hint)
 
+    @retried_with_empty_pool
     def sum_duplicates(self) -> None:
         """Sort the entries and add up those that share a position, in stored order, in place."""
         self._become(self._canonical())
 
+    @retried_with_empty_pool
     def eliminate_zeros(self) -> None:
         """Remove the stored entries whose value is zero, in place."""
         self._become(self._keep(cast(self._device, self._stored_data(), BOOL)))
 
-    def resize(self, *shape: Any) -> None:
+    @retried_with_empty_pool
+    def resize(self, *shape: ShapeLike) -> None:
         """Change the shape in place, dropping the entries that fall outside it.
 
         Between one axis and two, entries keep their row-major positions.
@@ -251,3 +276,26 @@ class CooStorage(SparseBase):
             dtype = index_dtype(max(target), coords[0].dtype)
             coords = tuple(cast(device, c, dtype) for c in coordinates.unravel(flat, target))
         self._become(self._new_coo((coords, data), target, self._canonical_hint))
+
+    def __getitem__(self, key: object) -> Any:
+        return coo_indexing.select(self, key)
+
+    def __setitem__(self, key: object, value: Operand) -> None:
+        coo_indexing.assign(self, key, value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[i] for i in range(self._shape[0]))
+
+    def _diagonal(self, rows: Array, columns: Array) -> Array:
+        return coo_indexing.diagonal(self, rows, columns)
+
+    def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:
+        coo_indexing.set_diagonal(self, rows, columns, values)
+
+    def dot(self, other: Operand) -> Any:
+        """Return the product as `np.dot` defines it: sparse if `other` is, else dense."""
+        return tensors.dot(self, other)
+
+    def tensordot(self, other: Operand, axes: tensors.Contraction = 2) -> Any:
+        """Return the sum of products over `axes`, as `np.tensordot` defines it."""
+        return tensors.tensordot(self, other, axes)

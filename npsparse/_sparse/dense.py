@@ -1,48 +1,50 @@
 """From sparse to dense."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from npsparse._runtime.arrays import is_dense_matrix
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Array, Order
+from npsparse._runtime.device import Array, Dense, Order
 from npsparse._runtime.devices import device_of
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.densify import check_order, check_out, densify
-from npsparse._sparse.storage import SparseBase
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
 
 
-class DenseForms(SparseBase):
-    def _dense(self: Any, order: Order | None = None, out: Any = None) -> Array:
-        if order is None:
-            order = "F" if self._format == "csc" else "C"
-        format = self._format
-        if format != "coo":
-            arrays = self._arrays()
-        elif len(self._shape) == 2:
-            format = "csr" if order == "C" else "csc"
-            arrays = self._grouped(format)
-        else:
-            arrays = self.reshape(-1, order=order)._grouped("csr")
-        return densify(self._device, arrays, format, self._shape, order, out)
+def dense_of(matrix: Sparse, order: Order | None = None, out: Array | None = None) -> Array:
+    if order is None:
+        order = "F" if matrix._format == "csc" else "C"
+    format = matrix._format
+    if format != "coo":
+        arrays = matrix._arrays()
+    elif len(matrix._shape) == 2:
+        format = "csr" if order == "C" else "csc"
+        arrays = matrix._grouped(format)
+    else:
+        arrays = matrix.reshape(-1, order=order)._grouped("csr")
+    return densify(matrix._device, arrays, format, matrix._shape, order, out)
 
-    def toarray(self, order: str | None = None, out: Any = None) -> Any:
-        """Return the dense array, with duplicates summed in stored order.
 
-        `order` is "C" or "F"; by default csc gives "F" and the others "C". Or pass `out`, of this
-        shape and dtype, to fill and return; padding between its rows or columns is left alone.
-        """
-        if out is None:
-            return self._device.public(self._dense(None if order is None else check_order(order)))
-        if order is not None:
-            raise ValueError("order cannot be specified if out is not None")
-        layout = check_out(out, self._device, self._shape, self.dtype)
-        self._index_arrays()  # so that a fault is raised before anything is written
-        self._dense(layout, out)
-        return out
+@retried_with_empty_pool
+def to_array(matrix: Sparse, order: str | None, out: Array | None) -> Dense:
+    if out is None:
+        layout = None if order is None else check_order(order)
+        return matrix._device.public(dense_of(matrix, layout))
+    if order is not None:
+        raise ValueError("order cannot be specified if out is not None")
+    layout = check_out(out, matrix._device, matrix._shape, matrix.dtype)
+    matrix._index_arrays()  # so that a fault is raised before anything is written
+    dense_of(matrix, layout, out)
+    return out  # type: ignore[return-value]  # the caller's own array
 
-    def todense(self, order: str | None = None, out: Any = None) -> Any:
-        """Return what `toarray` does; for the `_matrix` classes it behaves as `np.matrix`."""
-        dense = self.toarray(order, out)
-        if is_dense_matrix(dense) != self._is_array:
-            return dense
-        home = device_of(dense) or CPU
-        return home.public(home.asarray(dense), not self._is_array)
+
+def to_dense(matrix: Sparse, order: str | None, out: Array | None) -> Dense:
+    dense = matrix.toarray(order, out)
+    if is_dense_matrix(dense) != matrix._is_array:
+        return dense
+    home = device_of(dense) or CPU
+    return home.public(home.asarray(dense), not matrix._is_array)

@@ -1,18 +1,15 @@
 """Writing compressed arrays into a dense array, a new one or the caller's."""
 
-from typing import Any
-
 import numpy as np
 
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
-from npsparse._runtime.arrays import copy_of, is_dense
-from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Array, Device, Order, Shape
-from npsparse._runtime.devices import common_device, device_of
+from npsparse._runtime.arrays import copy_of, is_dense, may_alias
+from npsparse._runtime.device import Array, Device, DType, Order, Shape
+from npsparse._runtime.devices import common_device
 
 
-def check_order(order: Any) -> Order:
+def check_order(order: object) -> Order:
     if order in ("C", "c"):
         return "C"
     if order in ("F", "f"):
@@ -20,7 +17,7 @@ def check_order(order: Any) -> Order:
     raise ValueError(f"order must be 'C' or 'F', got {order!r}")
 
 
-def check_out(out: Any, device: Device, shape: Shape, dtype: Any) -> Order:
+def check_out(out: object, device: Device, shape: Shape, dtype: DType) -> Order:
     """Return the memory order of a valid `out`, whose rows or columns may be padded."""
     if not is_dense(out):
         raise ValueError(f"out must be an array, got {type(out).__name__}")
@@ -54,7 +51,7 @@ def densify(
     format: str,
     shape: Shape,
     order: Order,
-    out: Any = None,
+    out: Array | None = None,
     base: int = 0,
 ) -> Array:
     """Return the dense array of `shape` on `device`, and fill `out`, which has been checked.
@@ -62,8 +59,8 @@ def densify(
     Beyond two axes, `matrix` is one row of positions in memory order.
     """
     dtype = matrix[2].dtype
-    direct = out is not None and (device_of(out) or CPU) is device and out.flags.aligned
-    dense = device.asarray(out) if direct else device.empty(shape, dtype, order)
+    direct = out is not None and may_alias(out, device) and out.flags.aligned
+    dense = device.asarray(out) if direct and out is not None else device.empty(shape, dtype, order)
     if len(shape) == 2:
         inner = 1 if order == "C" else 0
         pitch = dense.strides[1 - inner] // dtype.itemsize if shape[1 - inner] > 1 else shape[inner]

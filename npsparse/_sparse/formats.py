@@ -1,11 +1,24 @@
-"""What the matrices of all seven formats have in common."""
+"""What the matrices of all seven formats have in common, and how to find their classes."""
 
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeAlias
+
+import numpy as np
 import scipy.sparse
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from npsparse._runtime.device import DType, Shape
+from npsparse._runtime.arrays import is_scalar
+from npsparse._runtime.device import Device, DType, Shape
+from npsparse._runtime.dtypes import check_dtype
+from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._sparse.shapes import Axes
+
+#: The public classes by (format, whether it is an `_array` class), filled in as they are defined.
+CLASSES: dict[tuple[str, bool], Any] = {}
+DEVICE_FORMATS = ("csr", "csc", "coo")
+
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 class SparseOperand(Protocol):
@@ -25,8 +38,119 @@ class SparseOperand(Protocol):
 Operand: TypeAlias = SparseOperand | ArrayLike
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeIs
+    from typing_extensions import Self, TypeIs
+
+    from npsparse._sparse.base import Sparse
 
     def issparse(x: object) -> TypeIs[SparseOperand]: ...
 else:
     issparse = scipy.sparse.issparse
+
+
+class AnyFormat:
+    """The root of the fourteen public classes."""
+
+    __slots__ = ()
+
+    _device: Device
+    _shape: Shape
+    _format: ClassVar[str]
+    _is_array: ClassVar[bool]
+
+    if TYPE_CHECKING:
+
+        @property
+        def dtype(self) -> DType: ...
+        @property
+        def nnz(self) -> int: ...
+        def copy(self) -> Self: ...
+        def tocsr(self, copy: bool = False) -> Sparse: ...
+        def tocoo(self, copy: bool = False) -> Sparse: ...
+        def transpose(self, axes: Axes | None = None, copy: bool = False) -> AnyFormat: ...
+        def __mul__(self, other: Operand) -> Any: ...
+        def __matmul__(self, other: Any) -> Any: ...
+        def _converted(self, dtype: DType) -> Self: ...
+        def _operand(self, device: Device) -> Sparse:
+            """Return the csr, csc or coo form on `device`, for reading only."""
+
+    def _class_for(self, format: str) -> Any:
+        return type(self) if format == self._format else CLASSES[format, self._is_array]
+
+    @property
+    def device(self) -> str:
+        """The name of the device that holds this matrix, or to which a builder goes."""
+        return self._device.name
+
+    @property
+    def format(self) -> str:
+        """The storage format: "csr", "csc", "coo", "lil", "dok", "dia" or "bsr"."""
+        return self._format
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis."""
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        """The number of stored entries, as `nnz`."""
+        return self.nnz
+
+    @retried_with_empty_pool
+    def astype(self, dtype: DTypeLike, casting: Casting = "unsafe", copy: bool = True) -> Self:
+        """Return the matrix with values of `dtype`; a change of dtype also sums duplicates."""
+        target = check_dtype(dtype)
+        if target == self.dtype:
+            return self.copy() if copy else self
+        if not np.can_cast(self.dtype, target, casting):
+            raise TypeError(f"Cannot cast {self.dtype} to {target} under the rule {casting!r}")
+        return self._converted(target)
+
+    def asformat(self, format: str | None, copy: bool = False) -> Any:
+        """Return the matrix in `format`, such as "csr" or "lil"; None keeps the present one."""
+        if format is None or format == self._format:
+            return self.copy() if copy else self
+        if format in ("array", "dense"):
+            return getattr(self, "to" + format)()
+        if not hasattr(self, f"to{format}"):
+            raise ValueError(f"Format {format} is unknown.")
+        return getattr(self, "to" + format)(copy=copy)
+
+    def __iadd__(self, other: Operand) -> Self:
+        return NotImplemented
+
+    def __isub__(self, other: Operand) -> Self:
+        return NotImplemented
+
+    def __rtruediv__(self, other: object) -> Any:
+        return NotImplemented
+
+    @retried_with_empty_pool
+    def dot(self, other: Operand) -> Any:
+        """Return the matrix product, or the product with a scalar."""
+        return self * other if is_scalar(other) else self @ other
+
+    @property
+    def T(self) -> Any:
+        """The transpose. That of csr, csc or coo shares this matrix's memory."""
+        return self.transpose()
+
+    @property
+    def mT(self) -> Any:
+        """The array with its last two axes swapped."""
+        if (ndim := self.ndim) < 2:
+            raise ValueError(f"Array must be at least 2-dimensional, but it is {ndim}-D")
+        return self.transpose((*range(ndim - 2), ndim - 1, ndim - 2))
+
+
+def on_device(operand: SparseOperand, device: Device) -> Sparse:
+    """Return a sparse operand as csr, csc or coo on `device`, uploading one from the host."""
+    if isinstance(operand, AnyFormat):
+        return operand._operand(device)
+    format = operand.format if operand.format in DEVICE_FORMATS else "csr"
+    return CLASSES[format, isinstance(operand, scipy.sparse.sparray)](operand, device=device.name)

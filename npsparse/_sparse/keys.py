@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.sparse import issparse
 
 from npsparse._runtime.arrays import cast, holds_integers, is_dense
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import index_dtype
+from npsparse._sparse.formats import issparse
 from npsparse._sparse.shapes import is_integer
 
 #: What an index picks along one axis. An array is on the device; no position is negative.
@@ -67,7 +67,7 @@ def _width(item: Any) -> int:
     return item.ndim if _is_mask(item) else 1
 
 
-def _positions(array: Any, length: int, device: Device) -> Array:
+def _positions(array: Array, length: int, device: Device) -> Array:
     if array.ndim == 0:
         raise IndexError(f"Index dimension must be 1 or 2, or the index an integer; got {array!r}")
     if not holds_integers(array):
@@ -84,7 +84,7 @@ def _positions(array: Any, length: int, device: Device) -> Array:
     return np.where(positions < 0, positions + length, positions) if lowest < 0 else positions
 
 
-def _mask_positions(mask: Any, number: int, lengths: Shape, device: Device) -> list[Array]:
+def _mask_positions(mask: Array, number: int, lengths: Shape, device: Device) -> list[Array]:
     if mask.shape != lengths:
         raise IndexError(f"bool index {number} has shape {mask.shape} instead of {lengths}")
     return [cast(device, move(p, device), index_dtype(max(lengths))) for p in mask.nonzero()]
@@ -98,7 +98,7 @@ def _slice_range(item: slice, length: int) -> range:
     return range(picked[0], picked[0] + 1) if picked else range(0)
 
 
-def read_key(key: Any, shape: Shape, device: Device) -> Key:
+def read_key(key: object, shape: Shape, device: Device) -> Key:
     items = [_read_item(item) for item in (key if isinstance(key, tuple) else (key,))]
     dots = [k for k, item in enumerate(items) if item is Ellipsis]
     if len(dots) > 1:

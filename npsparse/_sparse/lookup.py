@@ -1,12 +1,18 @@
 """Reading and writing single elements of a csr or csc matrix, many at a time."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array
 from npsparse._sparse.pattern import Ordering, canonicalize
-from npsparse._sparse.storage import Sparse
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
 
 
 def positions_of(canonical: Sparse, major: Array, minor: Array) -> Array:
@@ -40,7 +46,7 @@ def with_room_for(canonical: Sparse, major: Array, minor: Array) -> Sparse:
 
 
 def assign(
-    matrix: Sparse, major: Array, minor: Array, values: Array, cleared: Array = None
+    matrix: Sparse, major: Array, minor: Array, values: Array, cleared: Array | None = None
 ) -> bool:
     """Store values in place, the last of each element's winning; return whether it had to grow.
 

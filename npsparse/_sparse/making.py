@@ -1,29 +1,29 @@
 """Making matrices from arrays that are known to be valid, with no other matrix at hand."""
 
-from typing import Any
-
 import numpy as np
 
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array, Device, Shape
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Entries
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.storage import Sparse
 
 # NumPy's broadcasting pays a fixed price for each row, which dominates when rows are this short.
 _SHORT_ROW = 6
 
 
 def compressed_matrix(
-    cls: Any, device: Device, arrays: Compressed, shape: Shape, ordering: Ordering | None
+    cls: type[Sparse], device: Device, arrays: Compressed, shape: Shape, ordering: Ordering | None
 ) -> Sparse:
-    return cls._blank(device, shape, None)._new_compressed(cls._format, arrays, shape, ordering)
+    return cls._blank(device, shape, arrays[2])._new_compressed(
+        cls._format, arrays, shape, ordering
+    )
 
 
 def coo_of(
-    cls: Any, device: Device, entries: Entries, shape: Shape, canonical: bool = False
+    cls: type[Sparse], device: Device, entries: Entries, shape: Shape, canonical: bool = False
 ) -> Sparse:
-    return cls._blank(device, shape, None)._new_coo(entries, shape, canonical)
+    return cls._blank(device, shape, entries[1])._new_coo(entries, shape, canonical)
 
 
 def outer(device: Device, ufunc: np.ufunc, left: Array, right: Array) -> Array:

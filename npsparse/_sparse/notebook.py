@@ -1,14 +1,19 @@
 """The view of a matrix in a notebook: its description, and a small picture of its pattern."""
 
+from __future__ import annotations
+
 import html
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from npsparse._runtime.arrays import cast
-from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import INT64
-from npsparse._sparse.storage import Sparse, SparseBase
+from npsparse._sparse.coordinates import Coords
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
 
 _MOST_CELLS = 48  # along each side
 _MOST_ENTRIES = 1 << 16
@@ -32,52 +37,48 @@ def _picture(counts: np.ndarray) -> str:
     )
 
 
-class NotebookView(SparseBase):
-    __slots__ = ()
+def _sampled_places(matrix: Sparse, stored: int) -> Coords:
+    """Return the rows and columns of at most _MOST_ENTRIES entries, evenly spread."""
+    # A step near the golden section, with no factor in common, never falls in with row lengths.
+    step = round(stored * 0.618034)
+    while math.gcd(step, stored) != 1:
+        step += 1
+    positions = matrix._device.arange(0, min(stored, _MOST_ENTRIES)) * step % stored
+    if matrix._format == "coo":
+        *leading, columns = (coord[positions] for coord in matrix._coords[-2:])
+        return leading[0] if leading else np.zeros_like(columns), columns
+    indptr, indices, _ = matrix._arrays()
+    major = np.searchsorted(indptr, cast(matrix._device, positions, indptr.dtype), "right") - 1
+    return matrix._swap((major, indices[positions]))
 
-    def _sampled_places(self: Sparse, stored: int) -> tuple[Array, Array]:
-        """Return the rows and columns of at most _MOST_ENTRIES entries, evenly spread."""
-        # A step near the golden section, with no factor in common, never falls in with row lengths.
-        step = round(stored * 0.618034)
-        while math.gcd(step, stored) != 1:
-            step += 1
-        positions = self._device.arange(0, min(stored, _MOST_ENTRIES)) * step % stored
-        if self._format == "coo":
-            *leading, columns = (coord[positions] for coord in self._coords[-2:])
-            return leading[0] if leading else np.zeros_like(columns), columns
-        indptr, indices, _ = self._arrays()
-        major = np.searchsorted(indptr, cast(self._device, positions, indptr.dtype), "right") - 1
-        return self._swap((major, indices[positions]))
 
-    def _cell_counts(self) -> np.ndarray:
-        """Return how many sampled entries lie in each cell of a grid over the last two axes."""
-        lengths = self._shape_as_2d[-2:]
-        spans = [max(-(-length // _MOST_CELLS), 1) for length in lengths]
-        height, width = (max(-(-n // span), 1) for n, span in zip(lengths, spans, strict=True))
-        if not (stored := self.nnz):
-            return np.zeros((height, width), INT64)
-        rows, columns = (cast(self._device, at, INT64) for at in self._sampled_places(stored))
-        if ((rows < 0) | (rows >= lengths[0]) | (columns < 0) | (columns >= lengths[1])).any():
-            raise ValueError(f"a stored index is out of range for shape {self._shape}")
-        cells = rows // spans[0] * width + columns // spans[1]
-        counts = np.bincount(cells, minlength=height * width)
-        return self._device.to_host(counts).reshape(height, width)
+def _cell_counts(matrix: Sparse) -> np.ndarray:
+    """Return how many sampled entries lie in each cell of a grid over the last two axes."""
+    lengths = matrix._shape_as_2d[-2:]
+    spans = [max(-(-length // _MOST_CELLS), 1) for length in lengths]
+    height, width = (max(-(-n // span), 1) for n, span in zip(lengths, spans, strict=True))
+    if not (stored := matrix.nnz):
+        return np.zeros((height, width), INT64)
+    rows, columns = (cast(matrix._device, at, INT64) for at in _sampled_places(matrix, stored))
+    if ((rows < 0) | (rows >= lengths[0]) | (columns < 0) | (columns >= lengths[1])).any():
+        raise ValueError(f"a stored index is out of range for shape {matrix._shape}")
+    cells = rows // spans[0] * width + columns // spans[1]
+    counts = np.bincount(cells, minlength=height * width)
+    return matrix._device.to_host(counts).reshape(height, width)
 
-    def _repr_html_(self) -> str:
-        return self._html(type(self).__name__)
 
-    def _html(self, title: str) -> str:
-        facts = {
-            "shape": " &times; ".join(f"{length:,}" for length in self._shape),
-            "dtype": self.dtype,
-            "stored": f"{self.nnz:,}",
-            "device": self.device,
-        }
-        if self.nnz > _MOST_ENTRIES:
-            facts["pictured"] = f"a sample of {_MOST_ENTRIES:,}"
-        rows = "".join(f"<tr><th>{name}</th><td>{fact}</td></tr>" for name, fact in facts.items())
-        return (
-            '<div style="display:flex;gap:1em;align-items:flex-start"><table>'
-            f"<caption>{html.escape(title)}</caption>{rows}</table>"
-            f"{_picture(self._cell_counts())}</div>"
-        )
+def as_html(matrix: Sparse, title: str) -> str:
+    facts = {
+        "shape": " &times; ".join(f"{length:,}" for length in matrix._shape),
+        "dtype": matrix.dtype,
+        "stored": f"{matrix.nnz:,}",
+        "device": matrix.device,
+    }
+    if matrix.nnz > _MOST_ENTRIES:
+        facts["pictured"] = f"a sample of {_MOST_ENTRIES:,}"
+    rows = "".join(f"<tr><th>{name}</th><td>{fact}</td></tr>" for name, fact in facts.items())
+    return (
+        '<div style="display:flex;gap:1em;align-items:flex-start"><table>'
+        f"<caption>{html.escape(title)}</caption>{rows}</table>"
+        f"{_picture(_cell_counts(matrix))}</div>"
+    )

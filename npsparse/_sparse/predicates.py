@@ -1,50 +1,49 @@
 """Telling sparse matrices, and their formats, from other objects."""
 
-from typing import Any
-
 import scipy.sparse
+from scipy.sparse import spmatrix
 
 
-def issparse(x: Any) -> bool:
+def issparse(x: object) -> bool:
     """Return whether `x` is a sparse array or matrix, of npsparse or of SciPy."""
     return scipy.sparse.issparse(x)
 
 
-def isspmatrix(x: Any) -> bool:
+def isspmatrix(x: object) -> bool:
     """Return whether `x` is of a `_matrix` class, rather than an `_array` one or not sparse."""
-    return isinstance(x, scipy.sparse.spmatrix)
+    return isinstance(x, spmatrix)
 
 
-def isspmatrix_csr(x: Any) -> bool:
+def isspmatrix_csr(x: object) -> bool:
     """Return whether `x` is a `csr_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "csr"
+    return isinstance(x, spmatrix) and x.format == "csr"
 
 
-def isspmatrix_csc(x: Any) -> bool:
+def isspmatrix_csc(x: object) -> bool:
     """Return whether `x` is a `csc_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "csc"
+    return isinstance(x, spmatrix) and x.format == "csc"
 
 
-def isspmatrix_coo(x: Any) -> bool:
+def isspmatrix_coo(x: object) -> bool:
     """Return whether `x` is a `coo_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "coo"
+    return isinstance(x, spmatrix) and x.format == "coo"
 
 
-def isspmatrix_lil(x: Any) -> bool:
+def isspmatrix_lil(x: object) -> bool:
     """Return whether `x` is a `lil_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "lil"
+    return isinstance(x, spmatrix) and x.format == "lil"
 
 
-def isspmatrix_dok(x: Any) -> bool:
+def isspmatrix_dok(x: object) -> bool:
     """Return whether `x` is a `dok_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "dok"
+    return isinstance(x, spmatrix) and x.format == "dok"
 
 
-def isspmatrix_dia(x: Any) -> bool:
+def isspmatrix_dia(x: object) -> bool:
     """Return whether `x` is a `dia_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "dia"
+    return isinstance(x, spmatrix) and x.format == "dia"
 
 
-def isspmatrix_bsr(x: Any) -> bool:
+def isspmatrix_bsr(x: object) -> bool:
     """Return whether `x` is a `bsr_matrix`, of npsparse or of SciPy."""
-    return isspmatrix(x) and x.format == "bsr"
+    return isinstance(x, spmatrix) and x.format == "bsr"

@@ -1,19 +1,26 @@
 """Matrix products of operands with one or two axes."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import issparse
 
 from npsparse._primitives import products
 from npsparse._runtime.arrays import cast, dense_operand, is_dense_matrix, is_scalar
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Dense, Device, Shape
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import accumulator, is_half, promote
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
+from npsparse._sparse.dense import dense_of
+from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.storage import Sparse, SparseBase, on_device
+from npsparse._sparse.storage import Storage
 from npsparse._sparse.tensors import batched_matmul
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
 
 
 def check_inner(left: Shape, right: Shape) -> None:
@@ -25,14 +32,14 @@ def check_inner(left: Shape, right: Shape) -> None:
         )
 
 
-def product_operands(a: Any, b: Any, beside: Device | None = None) -> tuple[Sparse, Sparse]:
+def product_operands(a: object, b: object, beside: Device | None = None) -> tuple[Sparse, Sparse]:
     """Return two sparse matrices that can be multiplied, as ours and on one device."""
     if not (issparse(a) and issparse(b)):
         raise TypeError(f"A and B must be sparse, got {type(a).__name__} and {type(b).__name__}")
     if a.ndim != 2 or b.ndim != 2:
         raise ValueError(f"A and B must have two axes, got shapes {a.shape} and {b.shape}")
     check_inner(a.shape, b.shape)
-    device = common_device(*(m for m in (a, b) if isinstance(m, SparseBase)), beside=beside)
+    device = common_device(*(m for m in (a, b) if isinstance(m, Storage)), beside=beside)
     return on_device(a, device), on_device(b, device)
 
 
@@ -106,67 +113,51 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
     )
 
 
-class Products(SparseBase):
-    def __matmul__(self, other: Any) -> Any:
-        device = self._device
-        if type(other) in device.array_types:
-            # The commonest call, matrix by vector, is short enough for dispatch to show.
-            if other.ndim == 1 and other.shape == self._shape[1:]:
-                return device.public(dense_product(self, device.asarray(other)))
-        elif isinstance(other, SparseBase):
-            return self._times_sparse(on_device(other, device))
-        return self._matmul(other, reflected=False)
+@retried_with_empty_pool
+def matmul(matrix: Sparse, other: Operand, reflected: bool) -> Sparse | Array:
+    if issparse(other):
+        other = on_device(other, matrix._device)
+        return times_sparse(other, matrix) if reflected else times_sparse(matrix, other)
+    if is_scalar(other):
+        raise ValueError("Scalar operands are not allowed, use '*' instead")
+    x = dense_operand(other, matrix._device)
+    if x is None:
+        return NotImplemented
+    left, right = (x, matrix) if reflected else (matrix, x)
+    if x.ndim > 2 and matrix._format != "coo":
+        raise ValueError(
+            f"could not interpret dimensions: {matrix._format} multiplies 1-D and 2-D arrays, "
+            f"got shape {x.shape}"
+        )
+    check_inner(left.shape, right.shape)
+    if x.ndim > 2 or len(matrix._shape) > 2:
+        return batched_matmul(left, right)
 
-    def __rmatmul__(self, other: Any) -> Any:
-        return self._matmul(other, reflected=True)
+    if not reflected:
+        result = dense_product(matrix, x).reshape(matrix._shape[:-1] + x.shape[1:])
+    elif len(matrix._shape) == 1:
+        result = dense_product(matrix, x.T).reshape(x.shape[:-1])
+    else:
+        result = dense_product(matrix, x.T, True).reshape(matrix._shape[1:] + x.shape[:-1]).T
+    if result.ndim == 0:
+        return result[()]
+    return matrix._device.public(result, is_dense_matrix(other) and not matrix._is_array)
 
-    def _matmul(self, other: Any, reflected: bool) -> Any:
-        if issparse(other):
-            other = on_device(other, self._device)
-            return other._times_sparse(self) if reflected else self._times_sparse(other)
-        if is_scalar(other):
-            raise ValueError("Scalar operands are not allowed, use '*' instead")
-        x = dense_operand(other, self._device)
-        if x is None:
-            return NotImplemented
-        left, right = (x, self) if reflected else (self, x)
-        if x.ndim > 2 and self._format != "coo":
-            raise ValueError(
-                f"could not interpret dimensions: {self._format} multiplies 1-D and 2-D arrays, "
-                f"got shape {x.shape}"
-            )
-        check_inner(left.shape, right.shape)
-        if x.ndim > 2 or len(self._shape) > 2:
-            return batched_matmul(left, right)
 
-        if not reflected:
-            result = dense_product(self, x).reshape(self._shape[:-1] + x.shape[1:])
-        elif len(self._shape) == 1:
-            result = dense_product(self, x.T).reshape(x.shape[:-1])
-        else:
-            result = dense_product(self, x.T, True).reshape(self._shape[1:] + x.shape[:-1]).T
-        if result.ndim == 0:
-            return result[()]
-        return self._device.public(result, is_dense_matrix(other) and not self._is_array)
-
-    def _times_sparse(self: Any, other: Sparse) -> Any:
-        left, right = self._shape, other._shape
-        check_inner(left, right)
-        format = "csc" if self._format == "csc" else "csr"
-        if len(left) == 2 == len(right):
-            return sparse_product(self, other, format)
-        if len(left) > 2 or len(right) > 2:
-            return batched_matmul(self, other)
-        a = self if len(left) == 2 else self.reshape(1, left[0])
-        b = other if len(right) == 2 else other.reshape(right[0], 1)
-        product = sparse_product(a, b, format)
-        shape = left[:-1] + right[1:]
-        if not shape:
-            return self._device.public(product._dense().reshape(()))
-        if product.nnz == 0 and len(shape) in self._class_for(format)._allowed_ndim:
-            return self._class_for(format)(shape, dtype=product.dtype, device=self.device)
-        return product.reshape(shape)
-
-    def dot(self: Any, other: Any) -> Any:
-        """Return the matrix product, or the product with a scalar."""
-        return self * other if is_scalar(other) else self @ other
+def times_sparse(matrix: Sparse, other: Sparse) -> Sparse | Dense:
+    left, right = matrix._shape, other._shape
+    check_inner(left, right)
+    format = "csc" if matrix._format == "csc" else "csr"
+    if len(left) == 2 == len(right):
+        return sparse_product(matrix, other, format)
+    if len(left) > 2 or len(right) > 2:
+        return batched_matmul(matrix, other)
+    a = matrix if len(left) == 2 else matrix.reshape(1, left[0])
+    b = other if len(right) == 2 else other.reshape(right[0], 1)
+    product = sparse_product(a, b, format)
+    shape = left[:-1] + right[1:]
+    if not shape:
+        return matrix._device.public(dense_of(product).reshape(()))
+    if product.nnz == 0 and len(shape) in matrix._class_for(format)._allowed_ndim:
+        return matrix._class_for(format)(shape, dtype=product.dtype, device=matrix.device)
+    return product.reshape(shape)

@@ -2,8 +2,8 @@
 
 import math
 import operator
-from collections.abc import Container
-from typing import Any
+from collections.abc import Container, Sequence
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -11,8 +11,12 @@ from npsparse._runtime.device import Shape
 
 ANY_NDIM = range(1, 65)
 
+ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Axes: TypeAlias = Sequence[int]
+Axis: TypeAlias = int | tuple[int, ...]
 
-def is_integer(value: Any) -> bool:
+
+def is_integer(value: object) -> bool:
     """Return whether `value` is one integer. A whole float is refused rather than guessed at."""
     if isinstance(value, (int, np.integer)):
         return True
@@ -44,7 +48,7 @@ def check_ndim(shape: Shape, allowed: Container[int]) -> Shape:
     return shape
 
 
-def check_shape(shape: Any, allowed: Container[int]) -> Shape:
+def check_shape(shape: Sequence[ShapeLike] | ShapeLike, allowed: Container[int]) -> Shape:
     checked = check_ndim(_integers(shape), allowed)
     if min(checked) < 0:
         raise ValueError(f"'shape' elements cannot be negative, got {checked}")
@@ -53,7 +57,9 @@ def check_shape(shape: Any, allowed: Container[int]) -> Shape:
     return checked
 
 
-def resolve_reshape(arguments: Any, current: Shape, allowed: Container[int]) -> Shape:
+def resolve_reshape(
+    arguments: Sequence[ShapeLike], current: Shape, allowed: Container[int]
+) -> Shape:
     """Return the shape that `reshape(*arguments)` means, with its unknown length worked out."""
     asked = _integers(arguments)
     size, known = math.prod(current), math.prod(n for n in asked if n >= 0)
@@ -65,13 +71,13 @@ def resolve_reshape(arguments: Any, current: Shape, allowed: Container[int]) -> 
     return check_ndim(shape, allowed)
 
 
-def check_axis(axis: Any, ndim: int) -> int:
+def check_axis(axis: int, ndim: int) -> int:
     if not -ndim <= operator.index(axis) < ndim:
         raise ValueError(f"axis out of bounds: {axis} for {ndim} dimensions")
     return int(axis) % ndim
 
 
-def reduced_axes(axis: Any, ndim: int) -> tuple[int, ...] | None:
+def reduced_axes(axis: Axis | None, ndim: int) -> tuple[int, ...] | None:
     """Return the axes that a reduction removes, or None for all of them."""
     if axis is None:
         return None

@@ -1,114 +1,137 @@
-"""What every format has in common: identity, copying, conversion and storage on disk."""
+"""What csr, csc and coo hold, and how it is copied, converted, moved and pickled."""
+
+from __future__ import annotations
 
 import copy as copying
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, contiguous, copy_of
-from npsparse._runtime.device import Array, Device, Shape
-from npsparse._runtime.devices import common_device, device_of, find_device, move, usable_device
-from npsparse._runtime.dtypes import BOOL, INT64, accumulator, check_dtype, index_dtype
-from npsparse._sparse import coordinates
+from npsparse._runtime.device import Array, Dense, Device, DType, Shape
+from npsparse._runtime.devices import find_device, move, usable_device
+from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.coordinates import Coords, Entries
+from npsparse._sparse.formats import CLASSES
 from npsparse._sparse.pattern import Ordering, Pattern
 from npsparse._sparse.scipy_protocol import SciPyProtocol
-from npsparse._sparse.shapes import ANY_NDIM, check_ndim, resolve_reshape
+from npsparse._sparse.shapes import Axes
+from npsparse._sparse.vetting import vet_for_libraries
 
-#: One of the public sparse classes; which one follows SciPy's rules, and so depends on values.
-Sparse: TypeAlias = Any
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
-#: The public classes by (format, whether it is an `_array` class), filled in as they are defined.
-CLASSES: dict[tuple[str, bool], Any] = {}
+    from npsparse._sparse.base import Sparse
+
 
 _FORMAT_TITLES = {
     "csr": "Compressed Sparse Row",
     "csc": "Compressed Sparse Column",
     "coo": "COOrdinate",
 }
-DEVICE_FORMATS = tuple(_FORMAT_TITLES)
 PICKLE_VERSION = 1
+Storable = TypeVar("Storable", bound="Storage")
 
 # The users' views that are alive, by the id of their array, so that `A.data is A.data` holds.
-_data_views: WeakValueDictionary[int, Any] = WeakValueDictionary()
+_data_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
 
 
-class SparseBase(SciPyProtocol):
-    """A format supplies the methods that raise NotImplementedError; the operations use those."""
+class Storage(SciPyProtocol):
+    """A format supplies the methods that are only declared here; the operations use those."""
 
     # `_stored` lives in `__dict__`, where libraries that look for shared memory search for arrays.
     # Named `_data`, np.ma would take it for the dense elements.
-    __slots__ = ("_canonical_hint", "_coords", "_device", "_pattern", "_shape", "_vetted")
+    __slots__ = (
+        "__dict__",
+        "_canonical_hint",
+        "_coords",
+        "_device",
+        "_pattern",
+        "_shape",
+        "_vetted",
+    )
 
-    _device: Device
     _stored: Array
+    _vetted: bool
     _pattern: Pattern  # csr and csc
     _coords: Coords  # coo
     _canonical_hint: bool  # coo: worth checking before `has_canonical_format` says so
 
-    _format: ClassVar[str]
-    _is_array: ClassVar[bool]
     _allowed_ndim: ClassVar[range | tuple[int, ...]]
 
     maxprint = 50
     # Above a masked array's 15, so that it too leaves an operation to us.
     __array_priority__ = 15.1
 
-    def _stored_data(self) -> Array:
-        """Return the values of the stored entries."""
-        raise NotImplementedError
+    if TYPE_CHECKING:
 
-    def _entries(self) -> Entries:
-        """Return valid coordinates and the values, for reading only."""
-        raise NotImplementedError
+        def _stored_data(self) -> Array:
+            """Return the values of the stored entries."""
 
-    def _index_arrays(self) -> Coords:
-        """Return the valid (indptr, indices) or coordinates, for reading only."""
-        raise NotImplementedError
+        def _entries(self) -> Entries:
+            """Return valid coordinates and the values, for reading only."""
 
-    def _restore(self, index_arrays: Coords, data: Array) -> None:
-        """Take these arrays, which nobody else holds, and raise if they are invalid."""
-        raise NotImplementedError
+        def _index_arrays(self) -> Coords:
+            """Return the valid (indptr, indices) or coordinates, for reading only."""
+
+        def _restore(self, index_arrays: Coords) -> None:
+            """Take these valid arrays, which nobody else holds."""
+
+        def _with_data(self, data: Array) -> Self:
+            """Return a matrix of these values on a copy of this one's pattern."""
+
+        def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
+            """Return a `cls` on the same index arrays, and by default the same data."""
+
+        def _become(self, other: Sparse) -> None:
+            """Take over the contents of a matrix of this format."""
+
+        def _canonical(self) -> Self:
+            """Return this matrix if it is canonical, else a canonical copy; raise if invalid."""
+
+        def _compress(self, format: str, copy: bool) -> Sparse:
+            """Return this matrix as csr or csc."""
+
+        def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
+            """Give the index arrays to a SciPy matrix of this format."""
+
+        def _compressed(self) -> Sparse:
+            """Return this matrix as csr or csc, whichever is nearer; n-D ones become one row."""
+
+        def _diagonal(self, rows: Array, columns: Array) -> Array: ...
+        def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None: ...
+        def transpose(self, axes: Axes | None = None, copy: bool = False) -> Sparse: ...
+        def __getitem__(self, key: object) -> Any: ...
+
+        # Only csr and csc have these.
+        def _arrays(self) -> Compressed: ...
+        def _arrays_as(self, index: DType, dtype: DType) -> Compressed: ...
+        def _extents(self) -> Shape: ...
+        def _index_dtype(self, *others: Sparse, largest: int = 0) -> DType: ...
+        def _like(self, arrays: Compressed, ordering: Ordering | None) -> Sparse: ...
+        def _ordering(self) -> Ordering: ...
+        def _ordering_of_subset(self) -> Ordering | None: ...
+        def _without_zeros(self) -> Sparse: ...
+
+        # Only coo has these.
+        def _grouped(self, format: str) -> Compressed: ...
+        def _is_canonical(self) -> bool: ...
+        def _suits_rows(self) -> bool: ...
+        def _uniform_coords(self) -> Coords: ...
 
     def _distrust(self) -> None:
         """Forget whatever is remembered about the index arrays."""
-
-    def _with_data(self, data: Array) -> Self:
-        """Return a matrix of these values on a copy of this one's pattern."""
-        raise NotImplementedError
-
-    def _view(self, cls: type, data: Array | None = None) -> Sparse:
-        """Return a `cls` of this format on the same index arrays, and by default the same data."""
-        raise NotImplementedError
-
-    def _become(self, other: Sparse) -> None:
-        """Take over the contents of a matrix of this format."""
-        raise NotImplementedError
-
-    def _canonical(self) -> Self:
-        """Return this matrix if it is canonical, else a canonical copy; raise if it is invalid."""
-        raise NotImplementedError
-
-    def _compress(self, format: str, copy: bool) -> Sparse:
-        """Return this matrix as csr or csc."""
-        raise NotImplementedError
-
-    def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
-        """Give the index arrays to a SciPy matrix of this format."""
-        raise NotImplementedError
 
     @classmethod
     def _blank(cls, device: Device, shape: Shape, data: Array) -> Self:
         matrix = object.__new__(cls)
         matrix._device, matrix._shape, matrix._stored = device, shape, data
         return matrix
-
-    def _class_for(self, format: str) -> Any:
-        return type(self) if format == self._format else CLASSES[format, self._is_array]
 
     def _new_compressed(
         self, format: str, arrays: Compressed, shape: Shape, ordering: Ordering | None
@@ -128,41 +151,15 @@ class SparseBase(SciPyProtocol):
         matrix._canonical_hint = canonical
         return matrix
 
-    def _dense_result(self, array: Array) -> Any:
+    def _dense_result(self, array: Array) -> Dense:
         """Return a user's view of `array`: a matrix for the `_matrix` classes."""
         return self._device.public(array, not self._is_array)
 
-    def _compressed(self) -> Sparse:
-        """Return this matrix as csr or csc, whichever is nearer; n-D ones become a single row."""
-        if self._format != "coo":
-            return self
-        return (self.reshape(1, -1) if len(self._shape) > 2 else self).tocsr()
-
-    def _cast(self, dtype: np.dtype[Any]) -> Self:
+    def _cast(self, dtype: DType) -> Self:
         """Return this matrix with values of `dtype` and its duplicates kept, for reading only."""
         if self._stored.dtype == dtype:
             return self
         return self._view(type(self), cast(self._device, self._stored, dtype))
-
-    @property
-    def device(self) -> str:
-        """The name of the device that holds this matrix."""
-        return self._device.name
-
-    @property
-    def format(self) -> str:
-        """The storage format: "csr", "csc" or "coo"."""
-        return self._format
-
-    @property
-    def shape(self) -> Shape:
-        """The length of each axis."""
-        return self._shape
-
-    @property
-    def ndim(self) -> int:
-        """The number of axes."""
-        return len(self._shape)
 
     @property
     def nnz(self) -> int:
@@ -170,12 +167,7 @@ class SparseBase(SciPyProtocol):
         return len(self._stored_data())
 
     @property
-    def size(self) -> int:
-        """The number of stored entries, as `nnz`."""
-        return self.nnz
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> DType:
         """The dtype of the values. Setting it reinterprets their bytes."""
         return self._stored.dtype
 
@@ -184,19 +176,19 @@ class SparseBase(SciPyProtocol):
         self.data = self._stored.view(dtype)
 
     @property
-    def data(self) -> Any:
+    def data(self) -> Dense:
         """The stored values. Writing to this array changes the matrix."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         data = self._stored
         view = _data_views.get(id(data))
         if view is None or view.shape != data.shape or view.dtype != data.dtype:
             view = _data_views[id(data)] = self._device.public(data)
-            view._source = data  # keeps the id from being reused
+            view._source = data  # type: ignore[attr-defined]  # keeps the id from being reused
         return view
 
     @data.setter
-    def data(self, values: Any) -> None:
-        self._vet_for_libraries()
+    def data(self, values: ArrayLike) -> None:
+        vet_for_libraries(self)
         data = move(values, self._device)
         check_dtype(data.dtype)
         self._replace_data(contiguous(self._device, data))
@@ -204,66 +196,50 @@ class SparseBase(SciPyProtocol):
     def _replace_data(self, data: Array) -> None:
         self._stored = data
 
+    @retried_with_empty_pool
     def copy(self) -> Self:
         """Return a copy that shares no memory with this matrix."""
         return self._with_data(copy_of(self._device, self._stored_data()))
 
-    def astype(self, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Self:
-        """Return the matrix with values of `dtype`; a change of dtype also sums duplicates."""
-        target = check_dtype(dtype)
-        if target == self.dtype:
-            return self.copy() if copy else self
-        if not np.can_cast(self.dtype, target, casting):
-            raise TypeError(f"Cannot cast {self.dtype} to {target} under the rule {casting!r}")
-        return self._converted(target)
-
-    def _converted(self, dtype: np.dtype[Any]) -> Self:
+    def _converted(self, dtype: DType) -> Self:
         return self._with_data(copy_of(self._device, self._stored_data(), dtype))._canonical()
 
-    def asformat(self, format: str | None, copy: bool = False) -> Sparse:
-        """Return the matrix in `format`, such as "csr" or "lil"; None keeps the present one."""
-        if format is None or format == self._format:
-            return self.copy() if copy else self
-        if format in ("array", "dense"):
-            return getattr(self, "to" + format)()
-        if not hasattr(self, f"to{format}"):
-            raise ValueError(f"Format {format} is unknown.")
-        return getattr(self, "to" + format)(copy=copy)
-
+    @retried_with_empty_pool
     def tocsr(self, copy: bool = False) -> Sparse:
         """Return the matrix in compressed sparse row format. From coo, duplicates are summed."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         if len(self._shape) > 2:
             raise ValueError(f"Cannot convert. CSR must be 1D or 2D. Got {self.ndim}D")
         return self._compress("csr", copy)
 
+    @retried_with_empty_pool
     def tocsc(self, copy: bool = False) -> Sparse:
         """Return the matrix in compressed sparse column format. From coo, duplicates are summed."""
-        self._vet_for_libraries()
+        vet_for_libraries(self)
         self._require_2d("csc")
         return self._compress("csc", copy)
 
-    def tocoo(self, copy: bool = False) -> Sparse:
-        """Return the matrix in coordinate format, with its entries in stored order."""
-        raise NotImplementedError
-
-    def tolil(self, copy: bool = False) -> Sparse:
+    @retried_with_empty_pool
+    def tolil(self, copy: bool = False) -> Any:
         """Return a host-side list-of-lists builder with this matrix's contents."""
         self._require_2d("lil")
         return self._to_builder("lil", self.tocsr()._canonical())
 
-    def todok(self, copy: bool = False) -> Sparse:
+    @retried_with_empty_pool
+    def todok(self, copy: bool = False) -> Any:
         """Return a host-side dictionary-of-keys builder with this matrix's contents."""
         if self.ndim > 2:
             raise ValueError(f"Cannot convert. DOK must be 1D or 2D. Got {self.ndim}D")
         return self._to_builder("dok", self.tocoo()._canonical())
 
-    def todia(self, copy: bool = False) -> Sparse:
+    @retried_with_empty_pool
+    def todia(self, copy: bool = False) -> Any:
         """Return a host-side builder that stores this matrix by diagonals."""
         self._require_2d("dia")
         return self._to_builder("dia", self.tocoo()._canonical())
 
-    def tobsr(self, blocksize: tuple[int, int] | None = None, copy: bool = False) -> Sparse:
+    @retried_with_empty_pool
+    def tobsr(self, blocksize: tuple[int, int] | None = None, copy: bool = False) -> Any:
         """Return a host-side builder that stores this matrix in dense blocks of `blocksize`."""
         self._require_2d("bsr")
         return self._to_builder("bsr", self.tocsr(), blocksize=blocksize)
@@ -275,30 +251,15 @@ class SparseBase(SciPyProtocol):
                 f"{format.upper()} format must be 2D. Got {self.ndim}D"
             )
 
-    def _to_builder(self, format: str, source: Sparse, **options: Any) -> Sparse:
+    def _to_builder(self, format: str, source: Sparse, **options: object) -> Any:
         host = getattr(source.get(), "to" + format)(**options)
         return CLASSES[format, self._is_array](host, dtype=self.dtype, device=self.device)
-
-    def reshape(self, *shape: Any, order: str = "C", copy: bool = False) -> Sparse:
-        """Return the same elements in another shape, as coo. One length may be -1."""
-        target = resolve_reshape(shape, self._shape, ANY_NDIM)
-        if target == self._shape:
-            return self.copy() if copy else self
-        if order not in ("C", "F"):
-            raise ValueError(f"'order' must be 'C' or 'F', got {order!r}")
-        check_ndim(target, self._class_for("coo")._allowed_ndim)
-        device = self._device
-        old, data = self._entries()
-        step = 1 if order == "C" else -1
-        flat = coordinates.ravel(device, old[::step], self._shape[::step])
-        dtype = index_dtype(max(target), old[0].dtype)
-        new = [copy_of(device, c, dtype) for c in coordinates.unravel(flat, target[::step])]
-        return self._new_coo((tuple(new[::step]), self._lend_data(data, copy)), target)
 
     def _lend_data(self, data: Array, copy: bool) -> Array:
         """Return this matrix's `data`, or a copy, for a matrix with index arrays of its own."""
         return copy_of(self._device, data) if copy else data
 
+    @retried_with_empty_pool
     def get(self, copy: bool = True) -> Any:
         """Return the SciPy matrix of the same class name; 16-bit floats widen to float32.
 
@@ -326,6 +287,7 @@ class SparseBase(SciPyProtocol):
         *index_arrays, data = map(device.to_host, arrays)
         return index_arrays, data
 
+    @retried_with_empty_pool
     def to_device(self, name: str) -> Self:
         """Return this matrix if it is on device `name`, else a copy there."""
         return self._moved(find_device(name))
@@ -334,15 +296,15 @@ class SparseBase(SciPyProtocol):
         if device is self._device:
             return self
         index_arrays, data = self._host_arrays(copy=False)
-        moved = self._blank(device, self._shape, None)
-        moved._restore(tuple(map(device.asarray, index_arrays)), device.asarray(data))
+        moved = self._blank(device, self._shape, device.asarray(data))
+        moved._restore(tuple(map(device.asarray, index_arrays)))
         return moved
 
-    def _attributes(self) -> dict[str, Any]:
+    def _attributes(self) -> dict[str, object]:
         """Return what a user or a subclass has stored on this object."""
         return {name: value for name, value in self.__dict__.items() if name != "_stored"}
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         index_arrays, data = self._host_arrays(copy=False)
         return {
             "version": PICKLE_VERSION,
@@ -367,7 +329,7 @@ class SparseBase(SciPyProtocol):
         twin.__dict__.update(self._attributes())
         return twin
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = memo[id(self)] = self.copy()
         twin.__dict__.update(copying.deepcopy(self._attributes(), memo))
         return twin
@@ -378,24 +340,6 @@ class SparseBase(SciPyProtocol):
             f"<{_FORMAT_TITLES[self._format]} sparse {kind} of dtype '{self.dtype}'\n"
             f"\twith {self.nnz} stored elements and shape {self._shape}{self._device.repr_suffix}>"
         )
-
-    def __str__(self) -> str:
-        coords, data = self._entries()
-        count, head = len(data), self.maxprint // 2
-
-        def lines(part: slice) -> list[str]:
-            places = zip(*(self._device.to_host(c[part]).tolist() for c in coords), strict=True)
-            values = self._device.to_host(data[part])
-            return [f"  {place}\t{value}" for place, value in zip(places, values, strict=True)]
-
-        if count == 0:
-            return repr(self)
-        if count <= self.maxprint:
-            body = lines(slice(None))
-        else:
-            tail = slice(count - (self.maxprint - head), None)
-            body = [*lines(slice(head)), "  :\t:", *lines(tail)]
-        return "\n".join([repr(self), "  Coords\tValues", *body])
 
     def __len__(self) -> int:
         raise TypeError("sparse array length is ambiguous; use getnnz() or shape[0]")
@@ -408,16 +352,6 @@ class SparseBase(SciPyProtocol):
             )
         return self.nnz != 0
 
-    def nonzero(self) -> tuple[Any, ...]:
-        """Return, for each axis, the coordinates of the stored entries that are not zero."""
-        device = self._device
-        entries = self._entries()
-        coords, _ = coordinates.take(entries, cast(device, entries[1], BOOL))
-        if self._format == "csc":
-            rows, order = coordinates.sort_with_order(device, coords[0])
-            coords = rows, coords[1][order]
-        return tuple(device.public(coord) for coord in coords)
-
 
 def device_for_pickle(state: dict[str, Any]) -> Device:
     """Return where a pickled matrix opens, or raise if its format is too new to read."""
@@ -427,15 +361,3 @@ def device_for_pickle(state: dict[str, Any]) -> Device:
             f"{PICKLE_VERSION}; upgrade it"
         )
     return usable_device(state["device"]) or find_device(None)
-
-
-def on_device(operand: Any, device: Device) -> Sparse:
-    """Return a sparse operand as csr, csc or coo on `device`, uploading one from the host."""
-    if isinstance(operand, SparseBase):
-        if operand._device is not device:
-            common_device(operand, beside=device)
-        return operand
-    if device_of(operand) is not None:
-        return operand._operand(device)  # one of our builders
-    format = operand.format if operand.format in DEVICE_FORMATS else "csr"
-    return CLASSES[format, isinstance(operand, scipy.sparse.sparray)](operand, device=device.name)

@@ -1,22 +1,30 @@
 """Products of coo arrays with more than two axes, reduced to matrix products."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import issparse
 
-from npsparse._runtime.arrays import cast, dense_operand, is_scalar
-from npsparse._runtime.device import Shape
+from npsparse._runtime.arrays import cast, dense_operand, is_dense, is_scalar
+from npsparse._runtime.device import Array, Dense, Shape
 from npsparse._runtime.dtypes import INT64
+from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
+from npsparse._sparse.formats import CLASSES, Operand, issparse, on_device
 from npsparse._sparse.shapes import other_axes
-from npsparse._sparse.storage import CLASSES, Sparse, SparseBase, on_device
+from npsparse._sparse.storage import Storage
+
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse
+
+Contraction: TypeAlias = int | Sequence[int | Sequence[int]]
 
 
 def _as_coo_array(operand: Any) -> Any:
-    return CLASSES["coo", True](operand) if isinstance(operand, SparseBase) else operand
+    return CLASSES["coo", True](operand) if isinstance(operand, Storage) else operand
 
 
 def fold(operand: Any, row_axes: Sequence[int], column_axes: Sequence[int]) -> Any:
@@ -28,14 +36,14 @@ def fold(operand: Any, row_axes: Sequence[int], column_axes: Sequence[int]) -> A
 def _unfold(product: Any, shape: Shape) -> Any:
     if shape:
         return _as_coo_array(product).reshape(shape)
-    return product.toarray().reshape(()) if issparse(product) else product[0, 0]
+    return product[0, 0] if is_dense(product) else product.toarray().reshape(())
 
 
 def _stack(operand: Any, batch: Shape, diagonal: bool) -> Any:
     """Lay a batch of matrices one under another; with `diagonal`, also each to the right."""
     rows, columns = operand.shape[-2:]
     count, target = math.prod(batch), (*batch, rows, columns)
-    if not issparse(operand):
+    if is_dense(operand):
         return np.broadcast_to(operand, target).reshape(count * rows, columns)
     device = operand._device
     coords, data = coordinates.broadcast(device, operand._entries(), operand.shape, target)
@@ -69,7 +77,9 @@ def _swap_last(operand: Any) -> Any:
     return operand.transpose([*range(ndim - 2), ndim - 1, ndim - 2])
 
 
-def _contracted_axes(axes: Any, left_ndim: int, right_ndim: int) -> tuple[list[int], list[int]]:
+def _contracted_axes(
+    axes: Contraction, left_ndim: int, right_ndim: int
+) -> tuple[list[int], list[int]]:
     if isinstance(axes, (int, np.integer)):
         if not 1 <= axes <= min(left_ndim, right_ndim):
             raise ValueError(f"axes integer is out of bounds for input arrays: got {axes}")
@@ -87,36 +97,37 @@ def _contracted_axes(axes: Any, left_ndim: int, right_ndim: int) -> tuple[list[i
     return [axis % left_ndim for axis in left], [axis % right_ndim for axis in right]
 
 
-class TensorProducts(SparseBase):
-    def _tensor_operand(self, other: Any, role: str) -> Any:
-        if issparse(other):
-            return on_device(other, self._device)
-        dense = dense_operand(other, self._device)
-        if dense is None:
-            raise TypeError(f"{role} not supported type: {type(other).__name__}")
-        return dense
+def _tensor_operand(matrix: Sparse, other: Operand, role: str) -> Sparse | Array:
+    if issparse(other):
+        return on_device(other, matrix._device)
+    dense = dense_operand(other, matrix._device)
+    if dense is None:
+        raise TypeError(f"{role} not supported type: {type(other).__name__}")
+    return dense
 
-    def dot(self: Sparse, other: Any) -> Any:
-        """Return the product as `np.dot` defines it: sparse if `other` is, else dense."""
-        if is_scalar(other):
-            return self * other
-        operand = self._tensor_operand(other, "dot argument")
-        axis = max(operand.ndim - 2, 0)
-        if self.shape[-1] != operand.shape[axis]:
-            raise ValueError(f"shapes {self.shape} and {operand.shape} are not aligned for n-D dot")
-        if self.ndim <= 2 and operand.ndim <= 2:
-            return self @ other
-        return self.tensordot(operand, ([-1], [axis]))
 
-    def tensordot(self, other: Any, axes: Any = 2) -> Any:
-        """Return the sum of products over `axes`, as `np.tensordot` defines it."""
-        other = self._tensor_operand(other, "tensordot arg")
-        ours, theirs = _contracted_axes(axes, self.ndim, other.ndim)
-        if [self._shape[k] for k in ours] != [other.shape[k] for k in theirs]:
-            raise ValueError(
-                f"sizes of the corresponding axes must match: axes {ours} of {self._shape} "
-                f"and {theirs} of {other.shape}"
-            )
-        rows, columns = other_axes(ours, self.ndim), other_axes(theirs, other.ndim)
-        shape = (*(self._shape[k] for k in rows), *(other.shape[k] for k in columns))
-        return _unfold(fold(self, rows, ours) @ fold(other, theirs, columns), shape)
+@retried_with_empty_pool
+def dot(matrix: Sparse, other: Operand) -> Any:
+    if is_scalar(other):
+        return matrix * other
+    operand = _tensor_operand(matrix, other, "dot argument")
+    axis = max(operand.ndim - 2, 0)
+    if matrix.shape[-1] != operand.shape[axis]:
+        raise ValueError(f"shapes {matrix.shape} and {operand.shape} are not aligned for n-D dot")
+    if matrix.ndim <= 2 and operand.ndim <= 2:
+        return matrix @ other
+    return tensordot(matrix, operand, ([-1], [axis]))
+
+
+@retried_with_empty_pool
+def tensordot(matrix: Sparse, other: Operand, axes: Contraction) -> Sparse | Dense:
+    other = _tensor_operand(matrix, other, "tensordot arg")
+    ours, theirs = _contracted_axes(axes, matrix.ndim, other.ndim)
+    if [matrix._shape[k] for k in ours] != [other.shape[k] for k in theirs]:
+        raise ValueError(
+            f"sizes of the corresponding axes must match: axes {ours} of {matrix._shape} "
+            f"and {theirs} of {other.shape}"
+        )
+    rows, columns = other_axes(ours, matrix.ndim), other_axes(theirs, other.ndim)
+    shape = (*(matrix._shape[k] for k in rows), *(other.shape[k] for k in columns))
+    return _unfold(fold(matrix, rows, ours) @ fold(other, theirs, columns), shape)

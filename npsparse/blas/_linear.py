@@ -9,9 +9,9 @@ from npsparse._runtime.arrays import cast, dense_operand
 from npsparse._runtime.device import Array, Dense, Device, Shape
 from npsparse._runtime.devices import common_device, find_device
 from npsparse._runtime.dtypes import FLOAT16
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
 from npsparse._sparse.formats import Operand, SparseOperand, issparse
-from npsparse._sparse.storage import Sparse
 
 
 def linear(x: ArrayLike, weight: Operand) -> Dense:
@@ -42,7 +42,7 @@ class Linear:
 
     def __call__(self, x: ArrayLike) -> Dense:
         """Return `x @ weight.T`."""
-        if issparse(self._weight):
+        if isinstance(self._weight, Sparse):
             return _by_sparse(self._device, x, self._weight)
         return _by_dense(self._device, x, self._weight, self._shape, packed=True)
 

@@ -11,7 +11,8 @@ from npsparse._runtime.arrays import cast, copy_of
 from npsparse._runtime.device import Array, Dense, Device
 from npsparse._runtime.devices import common_device, move
 from npsparse._runtime.dtypes import FLOAT64, is_inexact
-from npsparse._sparse.storage import Sparse, on_device
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import on_device
 from npsparse.linalg._operators import FunctionOperator
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import linalg
 from npsparse._builders.via_scipy import Routine, from_scipy, host_routine, run_on_host
 from npsparse._runtime.device import Dense, Device, Shape
 from npsparse._runtime.devices import common_device
-from npsparse._sparse.storage import Sparse
+from npsparse._sparse.base import Sparse
 
 
 class SuperLU:

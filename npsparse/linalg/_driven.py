@@ -13,7 +13,7 @@ from npsparse._runtime.arrays import is_dense
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
-from npsparse._sparse.storage import on_device
+from npsparse._sparse.formats import on_device
 from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
 from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
 

@@ -8,17 +8,15 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.sparse import issparse
 
 from npsparse._builders.via_scipy import from_scipy
-from npsparse._construct.diagonal import eye_array
 from npsparse._runtime.arrays import cast, is_dense
 from npsparse._runtime.device import Array, Shape
-from npsparse._runtime.devices import common_device, device_of, move, use_device
+from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates, kinds
-from npsparse._sparse.formats import SparseOperand
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import SparseOperand, on_device
 from npsparse._sparse.scipy_protocol import NORMS_IN_DOUBLE
-from npsparse._sparse.shapes import is_integer
-from npsparse._sparse.storage import Sparse, on_device
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import aslinearoperator
 from npsparse.linalg._vectors import vectors_on, working_dtype
@@ -33,9 +31,6 @@ def matrix_power(A: Any, power: int) -> Any:
         return device.public(np.linalg.matrix_power(move(A, device), power))
     if not issparse(A):
         raise TypeError(f"A must be a sparse matrix or a dense array, got {type(A).__name__}")
-    if is_integer(power) and power == 0 and A.shape == A.shape[:1] * 2:
-        with use_device(device.name):
-            return eye_array(A.shape[0], dtype=A.dtype)
     return kinds.matrix_power(A if device_of(A) else from_scipy(A, device), power)
 
 

@@ -11,7 +11,6 @@ from typing import Any, Protocol, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator as SciPyOperator
 
 from npsparse._builders.via_scipy import to_scipy
@@ -20,9 +19,8 @@ from npsparse._runtime.device import Array, Dense, Device, DType, Scalar, Shape
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import promote
 from npsparse._runtime.profile import HostFallbackError
-from npsparse._sparse.formats import Operand
+from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.shapes import is_integer
-from npsparse._sparse.storage import on_device
 
 Product = Callable[[Array], Array]
 

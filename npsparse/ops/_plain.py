@@ -1,29 +1,32 @@
 """`spgemm`, `sort_indices` and `to_dense`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from numpy.typing import ArrayLike
 
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast, index_array, is_dense
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Dense, Device
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import check_dtype, index_dtype
 from npsparse._runtime.in_place import modifying
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.dense import dense_of
 from npsparse._sparse.densify import check_order, check_out, densify
+from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, issparse
 from npsparse._sparse.pattern import ordering_of
 from npsparse._sparse.products import product_operands, sparse_product
-from npsparse._sparse.shapes import check_shape
-from npsparse._sparse.storage import CLASSES, DEVICE_FORMATS
+from npsparse._sparse.shapes import ShapeLike, check_shape
 
 
-def spgemm(A: Any, B: Any) -> Any:
+def spgemm(A: SparseOperand, B: SparseOperand) -> Sparse:
     """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
     return sparse_product(*product_operands(A, B), "csr", keep_zeros=True)
 
 
-def _check_base(base: Any) -> int:
+def _check_base(base: int) -> int:
     if base not in (0, 1):
         raise ValueError(f"base must be 0 or 1, got {base!r}")
     return int(base)
@@ -49,7 +52,7 @@ def _inspect(
     return findings
 
 
-def sort_indices(indptr: Any, indices: Any, *, base: int = 0) -> Any:
+def sort_indices(indptr: ArrayLike, indices: Array, *, base: int = 0) -> Dense:
     """Sort `indices` in place within each segment, stably, and return the permutation.
 
     The permutation counts from 0 whatever the base: the sorted array is `old[permutation]`.
@@ -63,7 +66,7 @@ def sort_indices(indptr: Any, indices: Any, *, base: int = 0) -> Any:
         if indptr.size and indptr.dtype.itemsize > dtype.itemsize:
             dtype = index_dtype(max(int(indptr.max()), -int(indptr.min())), dtype)
         indptr, keys = cast(device, indptr, dtype), cast(device, target, dtype)
-        limit = int(np.iinfo(dtype).max) + (dtype.itemsize == 4) - base
+        limit = np.iinfo(dtype.char).max + (dtype.itemsize == 4) - base
         ordering_of(_inspect(device, indptr, keys, limit, base), keys, limit, base)
         permutation = device.arange(0, len(keys), dtype=dtype)
         structure.sort_segments(device, (indptr, keys, permutation), base)
@@ -73,8 +76,14 @@ def sort_indices(indptr: Any, indices: Any, *, base: int = 0) -> Any:
 
 
 def to_dense(
-    arrays: Any, shape: Any, format: str, *, base: int = 0, order: str = "C", out: Any = None
-) -> Any:
+    arrays: Sequence[Any],
+    shape: ShapeLike,
+    format: str,
+    *,
+    base: int = 0,
+    order: str = "C",
+    out: Array | None = None,
+) -> Dense:
     """Return the dense form of `(data, indices, indptr)`, or for coo of `(data, (row, col))`.
 
     `base` is where indices and indptr start counting. Duplicates are summed in stored order. An
@@ -103,7 +112,7 @@ def to_dense(
     if format == "coo":
         coords = tuple(part - base for part in parts) if base else parts
         matrix = CLASSES["coo", True]((data, coords), shape, device=device.name)
-        dense = matrix._dense(layout, out)
+        dense = dense_of(matrix, layout, out)
     else:
         indices, indptr = parts
         major, minor = shape if format == "csr" else shape[::-1]
@@ -118,4 +127,4 @@ def to_dense(
         dense = densify(
             device, (indptr, indices[used], data[used]), format, shape, layout, out, base
         )
-    return device.public(dense) if device_of(out) is None else out
+    return device.public(dense) if device_of(out) is None else out  # type: ignore[return-value]

@@ -3,13 +3,14 @@
 from typing import Any
 
 from npsparse._primitives import products
-from npsparse._runtime.device import Array, Shape
+from npsparse._runtime.device import Array, DType, Shape
 from npsparse._runtime.dtypes import BOOL, promote
 from npsparse._sparse import coordinates
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, SparseOperand
 from npsparse._sparse.making import compressed_matrix
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import product_operands, without_unused_inner
-from npsparse._sparse.storage import CLASSES, Sparse
 
 
 def _another_pattern(name: str) -> ValueError:
@@ -25,12 +26,12 @@ class SpGEMMPlan:
     The plan keeps its own copies of the patterns, so later changes to A and B do not affect it.
     """
 
-    def __init__(self, A: Any, B: Any) -> None:
+    def __init__(self, A: SparseOperand, B: SparseOperand) -> None:
         a, b = product_operands(A, B)
         self._device = device = a._device
         self._shapes = a._shape, b._shape
         #: The inner indices in use, when an indptr over all of them would dwarf the operands.
-        self._inner: Array = None
+        self._inner: Array | None = None
         if b._format != "csr" and coordinates.dwarfs(b._shape[0], a.nnz + b.nnz):
             a, b, self._inner = without_unused_inner(a, b)
         a, b = a._compress("csr", False), b._compress("csr", False)
@@ -66,7 +67,7 @@ class SpGEMMPlan:
             f"{self.num_products} products, {self.nnz} entries>"
         )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         # The operands' patterns go as matrices, which are checked and find a device on loading.
         (rows, inner), (_, columns) = self._shapes
         inner = inner if self._inner is None else len(self._inner)
@@ -83,7 +84,9 @@ class SpGEMMPlan:
         arrays = *pattern, self._device.zeros(len(pattern[1]), BOOL)
         return compressed_matrix(CLASSES["csr", True], self._device, arrays, shape, None)
 
-    def _values(self, name: str, matrix: Sparse, planned: tuple[Array, Array], dtype: Any) -> Array:
+    def _values(
+        self, name: str, matrix: Sparse, planned: tuple[Array, Array], dtype: DType
+    ) -> Array:
         """Return an operand's data as `dtype`, once its pattern is seen to be the planned one."""
         indptr, indices, data = matrix._arrays_as(matrix._index_dtype(), dtype)
         device = self._device
@@ -93,7 +96,7 @@ class SpGEMMPlan:
             raise _another_pattern(name)
         return data
 
-    def compute(self, A: Any, B: Any) -> Any:
+    def compute(self, A: SparseOperand, B: SparseOperand) -> Sparse:
         """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
         device = self._device
         a, b = product_operands(A, B, device)

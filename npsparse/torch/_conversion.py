@@ -9,7 +9,8 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import device_of, find_device
 from npsparse._runtime.dtypes import INT64
-from npsparse._sparse.storage import CLASSES, Sparse, on_device
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, on_device
 from npsparse.torch._memory import array_of, device_for, home_of, tensor_of
 
 FORMATS = {torch.sparse_coo: "coo", torch.sparse_csr: "csr", torch.sparse_csc: "csc"}

@@ -10,7 +10,7 @@ import torch
 
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.dtypes import accumulator
-from npsparse._sparse.storage import Sparse
+from npsparse._sparse.base import Sparse
 from npsparse.ops import spgemm
 from npsparse.torch._conversion import compressed_tensor, coo_tensor, is_plain_sparse, matrix_of
 from npsparse.torch._memory import device_for

@@ -1,0 +1,186 @@
+# What each class's operations return, for type checkers; the results are those for two axes.
+# These narrow the inherited signatures, by the operand's type where that decides.
+# SciPy's `sparray` and `spmatrix` are left out: without scipy-stubs they are Any, and a class with
+# such a base passes for every type, so that `2 * A` would be an int.
+# mypy: disable-error-code="override, misc, assignment, overload-overlap"
+
+from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
+
+import scipy.sparse
+from numpy.typing import ArrayLike
+from typing_extensions import Self
+
+from npsparse._builders.classes import (
+    bsr_array,
+    bsr_matrix,
+    dia_array,
+    dia_matrix,
+    dok_array,
+    dok_matrix,
+    lil_array,
+    lil_matrix,
+)
+from npsparse._runtime.device import Dense, Scalar
+from npsparse._sparse.compressed import CompressedFormat
+from npsparse._sparse.coo import CooFormat
+from npsparse._sparse.formats import SparseOperand
+from npsparse._sparse.kinds import ArrayKind, MatrixKind
+from npsparse._sparse.shapes import Axes, ShapeLike
+
+_Csr = TypeVar("_Csr")
+_Csc = TypeVar("_Csc")
+_Coo = TypeVar("_Coo")
+_Lil = TypeVar("_Lil")
+_Dok = TypeVar("_Dok")
+_Dia = TypeVar("_Dia")
+_Bsr = TypeVar("_Bsr")
+_Compressed = TypeVar("_Compressed")
+_Transposed = TypeVar("_Transposed")
+
+class _Conversions(Generic[_Csr, _Csc, _Coo, _Lil, _Dok, _Dia, _Bsr]):
+    def tocsr(self, copy: bool = ...) -> _Csr: ...
+    def tocsc(self, copy: bool = ...) -> _Csc: ...
+    def tocoo(self, copy: bool | None = ...) -> _Coo: ...
+    def tolil(self, copy: bool = ...) -> _Lil: ...
+    def todok(self, copy: bool = ...) -> _Dok: ...
+    def todia(self, copy: bool = ...) -> _Dia: ...
+    def tobsr(self, blocksize: tuple[int, int] | None = ..., copy: bool = ...) -> _Bsr: ...
+    @overload
+    def asformat(self, format: None, copy: bool = ...) -> Self: ...
+    @overload
+    def asformat(self, format: Literal["csr"], copy: bool = ...) -> _Csr: ...
+    @overload
+    def asformat(self, format: Literal["csc"], copy: bool = ...) -> _Csc: ...
+    @overload
+    def asformat(self, format: Literal["coo"], copy: bool = ...) -> _Coo: ...
+    @overload
+    def asformat(self, format: Literal["lil"], copy: bool = ...) -> _Lil: ...
+    @overload
+    def asformat(self, format: Literal["dok"], copy: bool = ...) -> _Dok: ...
+    @overload
+    def asformat(self, format: Literal["dia"], copy: bool = ...) -> _Dia: ...
+    @overload
+    def asformat(self, format: Literal["bsr"], copy: bool = ...) -> _Bsr: ...
+    @overload
+    def asformat(self, format: str | None, copy: bool = ...) -> Any: ...
+
+ArrayConversions: TypeAlias = _Conversions[
+    csr_array, csc_array, coo_array, lil_array, dok_array, dia_array, bsr_array
+]
+
+MatrixConversions: TypeAlias = _Conversions[
+    csr_matrix, csc_matrix, coo_matrix, lil_matrix, dok_matrix, dia_matrix, bsr_matrix
+]
+
+class _Results(Generic[_Compressed, _Transposed, _Coo]):
+    @property
+    def T(self) -> _Transposed: ...
+    @property
+    def mT(self) -> _Transposed: ...
+    def transpose(self, axes: Axes | None = ..., copy: bool = ...) -> _Transposed: ...
+    def reshape(self, *shape: ShapeLike, order: str = ..., copy: bool = ...) -> _Coo | Self: ...
+    def spr(
+        self, alpha: Scalar, x: SparseOperand | ArrayLike, *, lower: bool = ..., incx: int = ...
+    ) -> Self: ...
+    @overload
+    def __matmul__(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def __matmul__(self, other: ArrayLike) -> Dense: ...
+    def __rmatmul__(self, other: ArrayLike) -> Dense: ...
+    @overload
+    def dot(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def dot(self, other: Scalar) -> Self: ...
+    @overload
+    def dot(self, other: ArrayLike) -> Dense: ...
+    @overload
+    def __add__(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def __add__(self, other: Scalar) -> Self: ...
+    @overload
+    def __add__(self, other: ArrayLike) -> Dense: ...
+    __radd__ = __add__
+    __sub__ = __add__
+    __rsub__ = __add__
+    @overload
+    def multiply(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def multiply(self, other: Scalar) -> Self: ...
+    @overload
+    def multiply(self, other: ArrayLike) -> _Coo: ...
+    @overload
+    def __truediv__(self, other: SparseOperand) -> Dense: ...
+    @overload
+    def __truediv__(self, other: Scalar) -> Self: ...
+    @overload
+    def __truediv__(self, other: ArrayLike) -> _Coo: ...
+    @overload
+    def maximum(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def maximum(self, other: Scalar) -> _Compressed: ...
+    @overload
+    def maximum(self, other: ArrayLike) -> Dense: ...
+    minimum = maximum
+    __lt__ = maximum
+    __le__ = maximum
+    __gt__ = maximum
+    __ge__ = maximum
+
+class _ArrayResults(_Results[_Compressed, _Transposed, _Coo]):
+    @overload
+    def __mul__(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def __mul__(self, other: Scalar) -> Self: ...
+    @overload
+    def __mul__(self, other: ArrayLike) -> _Coo: ...
+    __rmul__ = __mul__
+
+class _MatrixResults(_Results[_Compressed, _Transposed, _Coo]):
+    shape: tuple[int, ...]
+    def asfptype(self) -> Self: ...
+    def getH(self) -> _Transposed: ...
+    def getrow(self, i: int) -> csr_matrix: ...
+    def getcol(self, j: int) -> _Compressed: ...
+    @overload
+    def __mul__(self, other: SparseOperand) -> _Compressed: ...
+    @overload
+    def __mul__(self, other: Scalar) -> Self: ...
+    @overload
+    def __mul__(self, other: ArrayLike) -> Dense: ...
+    __rmul__ = __mul__
+
+class csr_array(
+    ArrayConversions, _ArrayResults[csr_array, csc_array, coo_array], ArrayKind, CompressedFormat
+):
+    def get(self, copy: bool = ...) -> scipy.sparse.csr_array: ...
+
+class csc_array(
+    ArrayConversions, _ArrayResults[csc_array, csr_array, coo_array], ArrayKind, CompressedFormat
+):
+    def get(self, copy: bool = ...) -> scipy.sparse.csc_array: ...
+
+class coo_array(
+    ArrayConversions, _ArrayResults[csr_array, coo_array, coo_array], ArrayKind, CooFormat
+):
+    def get(self, copy: bool = ...) -> scipy.sparse.coo_array: ...
+
+class csr_matrix(
+    MatrixConversions,
+    _MatrixResults[csr_matrix, csc_matrix, coo_matrix],
+    MatrixKind,
+    CompressedFormat,
+):
+    def get(self, copy: bool = ...) -> scipy.sparse.csr_matrix: ...
+
+class csc_matrix(
+    MatrixConversions,
+    _MatrixResults[csc_matrix, csr_matrix, coo_matrix],
+    MatrixKind,
+    CompressedFormat,
+):
+    def get(self, copy: bool = ...) -> scipy.sparse.csc_matrix: ...
+
+class coo_matrix(
+    MatrixConversions, _MatrixResults[csr_matrix, coo_matrix, coo_matrix], MatrixKind, CooFormat
+):
+    def get(self, copy: bool = ...) -> scipy.sparse.coo_matrix: ...

@@ -1,0 +1,41 @@
+"""Keeping a matrix of invalid structure away from libraries that it would crash."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from npsparse._runtime import host_memory
+
+if TYPE_CHECKING:
+    from npsparse._sparse.storage import Storage
+
+# Their compiled code trusts the indices of whatever `issparse` accepts.
+_TRUSTING_LIBRARIES = frozenset({"scipy", "sklearn", "pyamg"})
+_RETRY_GLOBALS = vars(host_memory)
+
+
+def vet_for_libraries(matrix: Storage) -> None:
+    """Raise if `matrix` is invalid and the method that asks was called by a trusting library.
+
+    Users must be able to reach the arrays of an invalid matrix, to mend it. A library is checked
+    only at its first touch since a user's: it may loop over rows, or be between two of its edits.
+    The retry's wrapper and a subclass's own methods do not count as the caller.
+    """
+    frame = sys._getframe(1)
+    while frame := frame.f_back:  # type: ignore[assignment]
+        if frame.f_globals is _RETRY_GLOBALS:
+            continue
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package in _TRUSTING_LIBRARIES:
+            if not getattr(matrix, "_vetted", False):
+                matrix._index_arrays()
+                matrix._vetted = True
+            return
+        # Reading a frame's locals is slow, so only a subclass's methods pay for it.
+        may_be_own = type(matrix).__module__ != "npsparse" and "self" in frame.f_code.co_varnames
+        if not (may_be_own and frame.f_locals.get("self") is matrix):
+            if package == "npsparse":
+                return
+            break
+    matrix._vetted = False
