@@ -131,11 +131,15 @@ def compile_source(options, release, arch, clang_flags):
 
 
 def link(options, arch, model):
-    # The probe is linked before the model can be built.
-    runtime = [*MODEL_FLAGS, ROOT / "src/sim/chip.cpp", "-Wl,--no-undefined", "-pthread"]
-    runtime += ["-Wl,--whole-archive", model, "-Wl,--no-whole-archive"]
-    runtime = runtime if Path(model).exists() else []
-    host_compile("-shared", arch, *options.inputs, *runtime, "-o", options.output)
+    if not Path(model).exists():
+        # The probe is linked before the model can be built, so its symbols stay undefined.
+        host_compile("-r", "-nostdlib", *options.inputs, "-o", options.output)
+        return
+    chip = [arch, *MODEL_FLAGS, ROOT / "src/sim/chip.cpp"]
+    runtime = ["-Wl,--whole-archive", model, "-Wl,--no-whole-archive", "-pthread"]
+    host_compile(
+        "-shared", "-Wl,--no-undefined", *chip, *options.inputs, *runtime, "-o", options.output
+    )
 
 
 def main(release, model, broken, *arguments):

@@ -1,6 +1,7 @@
 """The `npu` build rules, with a stand-in for bisheng that acts as each release of CANN."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -157,7 +158,8 @@ def test_asking_for_the_npu_backend_without_cann_says_what_is_missing(tmp_path):
 
 def test_flags_that_a_release_lacks_are_left_out_and_named(stand_in):
     rules = (stand_in.build / "build.ninja").read_text()
-    assert f"-c {CLANG_FLAGS} --asc-aicore-lang" in rules
+    for macro in ("NPS_ASCEND950", "NPS_ASCEND910B"):
+        assert re.search(f"-D{macro} -MD .* -c {CLANG_FLAGS} --asc-aicore-lang", rules)
     assert "bisheng$ lacks$ --cce-ftz=false" in rules
 
 

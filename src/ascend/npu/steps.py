@@ -75,6 +75,8 @@ def link(options: argparse.Namespace) -> str:
         options.output.write_bytes(b"")
     log = f"failed\n{failure}" if failure else f"{options.success}\n"
     options.output.with_suffix(".log").write_text(log, "utf-8")
+    if failure and not options.required:
+        print(f"warning: {options.output.name} stays empty: {failure}", file=sys.stderr)
     return failure if options.required else ""
 
 
