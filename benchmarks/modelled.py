@@ -83,7 +83,9 @@ class HostTimes:
 def scaled(step: Step, factor: float) -> Step:
     low, typical, high = (factor * seconds for seconds in step.work)
     loads = {name: s * (1 if name == "launch" else factor) for name, s in step.loads.items()}
-    return step._replace(work=(low, typical, high), loads=loads)
+    outgrows_launch = step.bound == "launch" and typical > step.start[1]
+    bound = max(loads.keys() - {"launch"}, key=loads.__getitem__) if outgrows_launch else step.bound
+    return step._replace(work=(low, typical, high), loads=loads, bound=bound)
 
 
 class Outcome(NamedTuple):
