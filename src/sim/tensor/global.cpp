@@ -21,6 +21,7 @@ namespace {
 using timing::Use;
 
 constexpr uint64_t kLineBytes = 64;
+constexpr size_t kMostListedLoads = 1 << 20;
 
 // What this launch has done with one cache line. Blocks are numbered from 1 here; 0 is none.
 struct Line {
@@ -44,14 +45,20 @@ struct Transfer {
     Time time;
 };
 
+struct Load {
+    const void* address;
+    uint64_t bytes;
+};
+
 struct Cache {
+    std::vector<Load> untracked_loads;  // since the last barrier
     std::vector<Line*> dirty;
     uint32_t flushes = 0;
     uint32_t barriers = 0;
     std::vector<Transfer> transfers[kPipes];  // in order of issue; only MTE2 reads
 };
 
-// The lines of each region that the launch has stored into, or loaded from by scalar code.
+// The lines of each region that the launch has stored into, or very often loaded from.
 Line* lines_of[kRegionCount];
 std::vector<size_t>& tracked_regions = *new std::vector<size_t>;
 Cache& cache = *new Cache;
@@ -61,17 +68,6 @@ uint32_t this_block() { return core.block + 1; }
 uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
 Line* lines_if_tracked(const void* address) { return lines_of[&region_of(address) - regions]; }
-
-Line* track_lines(const void* address) {
-    const Region& region = region_of(address);
-    Line*& lines = lines_of[&region - regions];
-    if (lines == nullptr) {
-        tracked_regions.push_back(&region - regions);
-        lines = static_cast<Line*>(std::calloc(region.usable / kLineBytes + 1, sizeof(Line)));
-        if (lines == nullptr) throw std::bad_alloc();
-    }
-    return lines;
-}
 
 void forget_finished_accesses(Line& line) {
     if (std::exchange(line.barriers, cache.barriers) != cache.barriers)
@@ -98,6 +94,33 @@ void for_each_line(Line* lines, const void* address, uint64_t bytes, Visit visit
         forget_finished_accesses(line);
         visit(line, ~uint64_t{0} >> (kLineBytes - covered) << at % kLineBytes);
         at += covered;
+    }
+}
+
+void mark_loading(Line* lines, const void* address, uint64_t bytes) {
+    for_each_line(lines, address, bytes,
+                  [](Line& line, uint64_t covered) { line.loading |= covered; });
+}
+
+Line* track_lines(const void* address) {
+    const Region& region = region_of(address);
+    Line*& lines = lines_of[&region - regions];
+    if (lines != nullptr) return lines;
+    tracked_regions.push_back(&region - regions);
+    lines = static_cast<Line*>(std::calloc(region.usable / kLineBytes + 1, sizeof(Line)));
+    if (lines == nullptr) throw std::bad_alloc();
+    for (const Load& load : cache.untracked_loads) {
+        if (&region_of(load.address) == &region) mark_loading(lines, load.address, load.bytes);
+    }
+    return lines;
+}
+
+// Most loads are from arrays that the launch never stores into, and listing those is faster.
+void note_load(const void* address, uint64_t bytes) {
+    if (lines_if_tracked(address) == nullptr && cache.untracked_loads.size() < kMostListedLoads) {
+        cache.untracked_loads.push_back({address, bytes});
+    } else {
+        mark_loading(track_lines(address), address, bytes);
     }
 }
 
@@ -145,15 +168,12 @@ void require_not_cached_elsewhere(const Line& line) {
 // Scalar accesses past the cache may race, as when several cores raise one flag; copies may not.
 const char* read_past_cache(const void* address, uint64_t bytes) {
     const char* const host = resolve(address, bytes, instruction.name);
-    const bool is_scalar = instruction.pipe == PIPE_S;
-    Line* const lines = is_scalar ? track_lines(address) : lines_if_tracked(address);
-    for_each_line(lines, address, bytes, [&](Line& line, uint64_t covered) {
+    for_each_line(lines_if_tracked(address), address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.dirty) fail("%s misses a store that is still in the cache", instruction.name);
-        if (!is_scalar && (line.others & covered)) fail_race("reads");
+        if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("reads");
         require_barrier(line.storing & covered, "reads", "wrote");
         if (line.own & covered) require_after_stores(line, "reads", address, bytes);
-        if (is_scalar) line.loading |= covered;
     });
     return host;
 }
@@ -191,6 +211,7 @@ char* issue_scalar(Use use, bool cached, const void* address, uint32_t bytes) {
     if ((number(address) & (bytes - 1)) != 0) fail_access(address, 0, bytes, name);
     char* const host = resolve(address, bytes, name);
     traffic.scalar += bytes;
+    if (use == Use::load) note_load(address, bytes);
     timing::scalar_access(address, use, cached);
     return host;
 }
@@ -221,10 +242,9 @@ void store_uncached(void* address, uint32_t bytes, uint64_t word) {
 
 uint64_t load_cached(const void* address, uint32_t bytes) {
     const char* const host = issue_scalar(Use::load, true, address, bytes);
-    for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t covered) {
+    for_each_line(lines_if_tracked(address), address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.others & covered) fail_race("reads");
-        line.loading |= covered;
         if ((line.own & covered) == 0) return;
         require_barrier(line.storing & covered, "reads", "wrote");
         require_after_stores(line, "reads", address, bytes);
@@ -268,6 +288,7 @@ void flush_cache() {
 
 void data_barrier() {
     ++cache.barriers;
+    cache.untracked_loads.clear();
     timing::data_barrier();
 }
 
@@ -282,6 +303,7 @@ void reset_global_history() {
 void reset_cache() {
     cache.dirty.clear();
     cache.flushes = 0;
+    cache.untracked_loads.clear();
     for (std::vector<Transfer>& transfers : cache.transfers) transfers.clear();
 }
 
