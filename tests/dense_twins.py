@@ -68,7 +68,8 @@ def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False, may
     """Check the result or the type of exception, and what became of the operands."""
     hosts = [x.copy("K") if isinstance(x, np.ndarray) else x for x in operands]
     twins = [twin(x) for x in operands]
-    with warnings.catch_warnings(action="ignore"), nullcontext() if fallback else sp.strict():
+    with warnings.catch_warnings(), nullcontext() if fallback else sp.strict():
+        warnings.simplefilter("ignore")
         try:
             want = expression(*hosts)
         except ERRORS as error:

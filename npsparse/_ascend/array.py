@@ -128,7 +128,7 @@ class DeviceArray(Protocols):
 
     @property
     def mT(self) -> StridedArray:
-        return self._view(self._layout.mT)
+        return self._view(self._layout.swapaxes(-1, -2))
 
     @property
     def real(self) -> StridedArray:

@@ -5,7 +5,6 @@ import operator
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._ascend.array import DeviceArray
@@ -21,6 +20,7 @@ from npsparse._runtime import profile
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Device, Order, Shape, load_backend
 from npsparse._runtime.dtypes import INT32, INT64, check_dtype
+from npsparse._runtime.versions import byte_bounds
 
 
 class _ArrayPrimitive:

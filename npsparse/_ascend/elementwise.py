@@ -5,7 +5,6 @@ from types import EllipsisType
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import assign, copy_of, deliver, download, operand
@@ -15,6 +14,7 @@ from npsparse._ascend.strided import Casting, NoKernel, Out, StridedArray, requi
 from npsparse._ascend.ufuncs import allocate_result, described, shape_of
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.dtypes import BOOL
+from npsparse._runtime.versions import normalize_axis_index
 
 _Optional: TypeAlias = ArrayLike | EllipsisType
 

@@ -5,7 +5,6 @@ import operator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import assign, contiguous, copy_of, deliver, fit, operand, strided
@@ -17,6 +16,7 @@ from npsparse._ascend.strided import NoKernel, Out, StridedArray, require_castab
 from npsparse._primitives import dense, structure
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.dtypes import BOOL, INT32, INT64
+from npsparse._runtime.versions import normalize_axis_index
 
 _BASIC = (int, slice, type(None), type(...))
 

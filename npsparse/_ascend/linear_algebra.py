@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import deliver, operand, strided
@@ -17,6 +16,7 @@ from npsparse._ascend.ufuncs import loop_dtypes
 from npsparse._primitives import dense
 from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
+from npsparse._runtime.versions import normalize_axis_tuple
 
 
 def _product(a: StridedArray, b: StridedArray, dtype: DType) -> StridedArray:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import copy_of, deliver, operand
@@ -13,6 +12,7 @@ from npsparse._ascend.strided import NoKernel, StridedArray, require_arithmetic,
 from npsparse._primitives import dense, structure
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, index_dtype, is_inexact
+from npsparse._runtime.versions import normalize_axis_index
 
 _SortKind: TypeAlias = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 

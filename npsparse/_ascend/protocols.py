@@ -17,6 +17,7 @@ from npsparse._ascend.strided import Asked, Function, NoKernel, StridedArray
 from npsparse._core import dlpack_capsule
 from npsparse._runtime import dlpack
 from npsparse._runtime.device import Dense
+from npsparse._runtime.versions import COPY_IF_NEEDED
 
 # NumPy asks for a buffer before it calls __array__, and discards what the first attempt raises.
 _failed_export = threading.local()
@@ -70,7 +71,7 @@ class Protocols(Operators):
     def __array__(self, dtype: Asked = None, copy: bool | None = None) -> np.ndarray:
         if error := vars(_failed_export).pop("error", None):
             raise error
-        return np.array(self._export(), dtype, copy=copy)
+        return np.array(self._export(), dtype, copy=COPY_IF_NEEDED if copy is None else copy)
 
     def __array_namespace__(self, *, api_version: str | None = None) -> object:
         return self._layout.__array_namespace__(api_version=api_version)  # type: ignore[arg-type]

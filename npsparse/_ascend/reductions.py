@@ -7,7 +7,6 @@ from types import EllipsisType
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from npsparse._ascend.copying import copy_of, deliver, operand
 from npsparse._ascend.layout import grid_around, memory_order
@@ -24,6 +23,7 @@ from npsparse._ascend.strided import (
 from npsparse._primitives import dense
 from npsparse._runtime.device import Array, DType, Scalar, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, index_dtype, is_inexact
+from npsparse._runtime.versions import normalize_axis_index, normalize_axis_tuple
 
 _Initial: TypeAlias = Scalar | EllipsisType | None
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._ascend.copying import allocate, assign, contiguous, copy_of, deliver, operand
@@ -21,16 +20,15 @@ from npsparse._ascend.strided import (
     require_castable,
 )
 from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.versions import normalize_axis_index, numpy_functions
 
 Sizes: TypeAlias = int | Sequence[int]
 
 #: These only rearrange strides, so NumPy can run them on a layout. Each maps to whether it keeps
 #: an np.matrix one.
 VIEW_FUNCTIONS: dict[Function, bool] = {
-    **dict.fromkeys(
-        (np.transpose, np.swapaxes, np.moveaxis, np.squeeze, np.matrix_transpose), True
-    ),
-    **dict.fromkeys((np.fliplr, np.flipud), True),
+    **dict.fromkeys((np.transpose, np.swapaxes, np.moveaxis, np.squeeze), True),
+    **dict.fromkeys((np.fliplr, np.flipud, *numpy_functions("matrix_transpose")), True),
     **dict.fromkeys((np.expand_dims, np.broadcast_to, np.diagonal), False),
 }
 READ_ONLY_VIEWS = (np.broadcast_to, np.diagonal)
@@ -110,7 +108,7 @@ def copy(a: StridedArray, order: str = "K") -> StridedArray:
     return copy_of(a, order=order)
 
 
-@implements(np.astype, for_matrix="matrix")
+@implements(*numpy_functions("astype"), for_matrix="matrix")
 def astype(x: StridedArray, dtype: DTypeLike, *, copy: bool = True) -> Array:
     return x.astype(dtype, copy=copy)
 

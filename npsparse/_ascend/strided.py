@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 from numpy.typing import DTypeLike
 
 from npsparse._ascend.storage import Region, Storage
 from npsparse._core import Exporter, address_of, is_supported
 from npsparse._runtime.device import Array, Device, DType, Shape
+from npsparse._runtime.versions import byte_bounds
 
 if TYPE_CHECKING:
     from npsparse._ascend.device import AscendDevice

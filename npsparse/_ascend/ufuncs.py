@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from npsparse._ascend.copying import allocate, assign, deliver, operand, sweep
+from npsparse._ascend.copying import allocate, assign, deliver, download, operand, sweep
 from npsparse._ascend.strided import (
     Asked,
     Casting,
@@ -21,6 +21,7 @@ from npsparse._ascend.strided import (
 from npsparse._primitives import dense
 from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64
+from npsparse._runtime.versions import PROMOTES_BY_VALUE
 
 # The ufuncs that have kernels, by the dtypes of the loops that are covered: bool, integers, floats
 # of up to 32 bits, float64 (double) and complex.
@@ -129,6 +130,23 @@ def _integers_made_comparable(inputs: list[Any]) -> list[Any]:
     return inputs
 
 
+def _typed_by_value(ufunc: np.ufunc, inputs: list[Any]) -> list[Any]:
+    """Give a scalar the dtype in which NumPy 1.26 would use it, which depends on its value."""
+    inputs = [np.asarray(x) if type(x) in _WEAK else x for x in inputs]
+    if len(inputs) == 1 or (inputs[0].ndim == 0) == (inputs[1].ndim == 0):
+        return inputs
+    position = int(inputs[1].ndim == 0)
+    scalar, dtype = inputs[position], inputs[1 - position].dtype
+    if scalar.dtype == dtype or (
+        ufunc in _COMPARISONS and {scalar.dtype.kind, dtype.kind} <= {*"iu"}
+    ):
+        return inputs
+    scalar = download(scalar) if isinstance(scalar, StridedArray) else np.asarray(scalar)
+    probe: Any = np.add if ufunc in _PREDICATES or ufunc.nout > 1 else ufunc
+    inputs[position] = scalar.astype(probe(np.empty(0, dtype), scalar).dtype)
+    return inputs
+
+
 def _simplify_power(ufunc: np.ufunc, inputs: list[Any], dtype: DType) -> tuple[Any, list[Any]]:
     base, exponent = inputs
     number = None
@@ -203,6 +221,8 @@ def call(
     inputs = [described(value) for value in inputs]
     if ufunc in _COMPARISONS:
         inputs = _integers_made_comparable(inputs)
+    if PROMOTES_BY_VALUE:
+        inputs = _typed_by_value(ufunc, inputs)
     loop = loop_dtypes(ufunc, inputs, outs, dtype, casting)
     if _kind(loop[0]) not in UFUNCS[ufunc]:
         raise NoKernel

@@ -88,9 +88,11 @@ class Builder(SciPyProtocol):
             dtype = check_dtype(dtype)
         elif is_half(given := getattr(parts[0] if parts else None, "dtype", FLOAT32)):
             dtype = given
-        held = None if dtype is None else accumulator(dtype)
+        held, maxprint = None if dtype is None else accumulator(dtype), options.pop("maxprint")
         self._scipy, self._resident = self._scipy_class(for_scipy(arg1), dtype=held, **options), {}
         self._half = None if held is dtype else dtype
+        if maxprint is not None:
+            self.maxprint = maxprint
         self._check()
 
     @classmethod

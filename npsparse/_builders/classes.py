@@ -5,14 +5,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-import scipy.sparse
-from scipy.sparse import sparray, spmatrix
-
 from npsparse._builders.base import Builder
 from npsparse._builders.bsr import Bsr
 from npsparse._builders.dia import Dia
 from npsparse._builders.editable import Dok, Lil
 from npsparse._runtime.device import Shape
+from npsparse._runtime.versions import SciPyArray, SciPyMatrix, scipy_class
 from npsparse._sparse.formats import CLASSES
 from npsparse._sparse.shapes import ShapeLike
 
@@ -48,35 +46,35 @@ class _MatrixKind(Builder):
     shape: Any = property(get_shape, set_shape, doc="Rows and columns; setting it reshapes.")
 
 
-class lil_array(_ArrayKind, Lil, sparray):
+class lil_array(_ArrayKind, Lil, SciPyArray):
     """A builder of sparse arrays that keeps a list of columns and of values for each row."""
 
 
-class dok_array(_ArrayKind, Dok, sparray):
+class dok_array(_ArrayKind, Dok, SciPyArray):
     """A builder of sparse arrays that keeps a dictionary from positions to values."""
 
 
-class dia_array(_ArrayKind, Dia, sparray):
+class dia_array(_ArrayKind, Dia, SciPyArray):
     """A builder of sparse arrays that keeps whole diagonals."""
 
 
-class bsr_array(_ArrayKind, Bsr, sparray):
+class bsr_array(_ArrayKind, Bsr, SciPyArray):
     """A builder of sparse arrays that keeps compressed rows of dense blocks."""
 
 
-class lil_matrix(_MatrixKind, Lil, spmatrix):
+class lil_matrix(_MatrixKind, Lil, SciPyMatrix):
     """A builder of sparse matrices that keeps a list of columns and of values for each row."""
 
 
-class dok_matrix(_MatrixKind, Dok, spmatrix):
+class dok_matrix(_MatrixKind, Dok, SciPyMatrix):
     """A builder of sparse matrices that keeps a dictionary from positions to values."""
 
 
-class dia_matrix(_MatrixKind, Dia, spmatrix):
+class dia_matrix(_MatrixKind, Dia, SciPyMatrix):
     """A builder of sparse matrices that keeps whole diagonals."""
 
 
-class bsr_matrix(_MatrixKind, Bsr, spmatrix):
+class bsr_matrix(_MatrixKind, Bsr, SciPyMatrix):
     """A builder of sparse matrices that keeps compressed rows of dense blocks."""
 
 
@@ -95,7 +93,7 @@ def _forwarding(cls: type, name: str, original: Callable[..., object]) -> Callab
 
 
 def _complete(cls: type[Builder]) -> None:
-    cls._scipy_class = getattr(scipy.sparse, cls.__name__)
+    cls._scipy_class = scipy_class(cls._format, cls._is_array)
     CLASSES[cls._format, cls._is_array] = cls
     ours = [base for base in cls.__mro__ if base.__module__.startswith("npsparse")]
     for name in dir(cls._scipy_class):

@@ -3,18 +3,15 @@
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
-import scipy
 from scipy.sparse import sparray
 
 from npsparse._builders.base import Builder, as_builder
 from npsparse._runtime.device import Device, DType
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import index_dtype
+from npsparse._runtime.versions import WARNS_OF_DENSE_INPUT
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, Operand, issparse, on_device
-
-_WARNS_OF_DENSE_INPUT = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
 
 
 def meeting_place(operands: Sequence[object]) -> Device:
@@ -26,7 +23,7 @@ def meeting_place(operands: Sequence[object]) -> Device:
 
 def gives_array(function: str, operands: Sequence[object]) -> bool:
     """Return whether the result is of an `_array` class. Call it from the public function."""
-    if _WARNS_OF_DENSE_INPUT and not any(map(issparse, operands)):
+    if WARNS_OF_DENSE_INPUT and not any(map(issparse, operands)):
         warnings.warn(
             f"`{function}` is switching to the sparse array interface: given only dense input it "
             "will return an array, not a matrix. Pass a coo_array or a coo_matrix to choose.",

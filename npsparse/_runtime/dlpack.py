@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from npsparse._core import address_of, dlpack_capsule, is_bfloat16
+from npsparse._runtime.versions import DLPACK_TAKES_OPTIONS
 
 HOST = (1, 0)
 #: kDLExtDev, under which torch_npu exchanges tensors.
@@ -14,12 +15,12 @@ _READ_ONLY, _COPIED = 1, 2
 
 def host_capsule(array: np.ndarray, **options: Any) -> object:
     """Return the capsule of a plain NumPy array; `options` are those of `__dlpack__`."""
-    if is_bfloat16(array.dtype):
-        return _bfloat16_capsule(array, **options)
+    if is_bfloat16(array.dtype) or not DLPACK_TAKES_OPTIONS:
+        return _own_capsule(array, **options)
     return array.__dlpack__(**options)
 
 
-def _bfloat16_capsule(
+def _own_capsule(
     array: np.ndarray,
     stream: int | None = None,
     max_version: tuple[int, int] | None = None,

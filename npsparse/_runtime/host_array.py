@@ -11,6 +11,8 @@ from npsparse._runtime.dlpack import host_capsule
 class HostArray(np.ndarray):
     """An `np.ndarray` that also has `.get()`."""
 
+    device = "cpu"
+
     def get(self, copy: bool = True) -> np.ndarray:
         """Return a plain NumPy array; with `copy=False` it shares this one's memory."""
         return np.array(self, copy=copy)
@@ -22,11 +24,15 @@ class HostArray(np.ndarray):
         return np.ndarray.__mul__(self, other)
 
     def __array_wrap__(
-        self, array: np.ndarray, context: Any = None, return_scalar: bool = False
+        self, array: np.ndarray, context: Any = None, return_scalar: bool = True
     ) -> Any:
-        if return_scalar:
+        # NumPy 1.26 never passes `return_scalar`, not even for an `out` or from `squeeze`.
+        if return_scalar and array.ndim == 0 and array is not self:
             return array[()]
-        return super().__array_wrap__(array, context, return_scalar)
+        return array if type(array) is type(self) else array.view(type(self))
+
+    def squeeze(self, axis: Any = None) -> Any:
+        return np.asarray(self).squeeze(axis).view(type(self))
 
     def __dlpack__(self, **options: Any) -> Any:
         return host_capsule(np.asarray(self), **options)
@@ -40,6 +46,8 @@ class HostArray(np.ndarray):
 
 class HostMatrix(np.matrix):
     """An `np.matrix` that also has `.get()`."""
+
+    device = "cpu"
 
     def get(self, copy: bool = True) -> np.matrix:
         """Return a plain `np.matrix`; with `copy=False` it shares this one's memory."""

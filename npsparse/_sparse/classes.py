@@ -2,8 +2,7 @@
 
 from typing import NoReturn
 
-from scipy.sparse import sparray, spmatrix
-
+from npsparse._runtime.versions import SciPyArray, SciPyMatrix
 from npsparse._sparse.compressed import CompressedFormat
 from npsparse._sparse.coo import CooFormat
 from npsparse._sparse.formats import CLASSES, Operand
@@ -19,37 +18,37 @@ _ARGUMENTS = """
     """
 
 
-class csr_array(ArrayKind, CompressedFormat, sparray):
+class csr_array(ArrayKind, CompressedFormat, SciPyArray):
     """A sparse array of one or two axes, stored by compressed rows on a device."""
 
     _format, _allowed_ndim = "csr", (1, 2)
 
 
-class csc_array(ArrayKind, CompressedFormat, sparray):
+class csc_array(ArrayKind, CompressedFormat, SciPyArray):
     """A sparse array of two axes, stored by compressed columns on a device."""
 
     _format, _allowed_ndim = "csc", (2,)
 
 
-class coo_array(ArrayKind, CooFormat, sparray):
+class coo_array(ArrayKind, CooFormat, SciPyArray):
     """A sparse array of any number of axes, stored as coordinates and values on a device."""
 
     _allowed_ndim = ANY_NDIM
 
 
-class csr_matrix(MatrixKind, CompressedFormat, spmatrix):
+class csr_matrix(MatrixKind, CompressedFormat, SciPyMatrix):
     """A sparse matrix stored by compressed rows on a device; `*` is the matrix product."""
 
     _format = "csr"
 
 
-class csc_matrix(MatrixKind, CompressedFormat, spmatrix):
+class csc_matrix(MatrixKind, CompressedFormat, SciPyMatrix):
     """A sparse matrix stored by compressed columns on a device; `*` is the matrix product."""
 
     _format = "csc"
 
 
-class coo_matrix(MatrixKind, CooFormat, spmatrix):
+class coo_matrix(MatrixKind, CooFormat, SciPyMatrix):
     """A sparse matrix stored as coordinates and values on a device; `*` is the matrix product."""
 
     def __getitem__(self, key: object) -> NoReturn:

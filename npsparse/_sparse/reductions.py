@@ -15,8 +15,8 @@ from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, check_dtype, is_inexact
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import SUM_CASTS_TERMS
 from npsparse._sparse import coordinates
-from npsparse._sparse.scipy_protocol import SUM_CASTS_TERMS
 from npsparse._sparse.shapes import Axis, check_axis, other_axes, reduced_axes
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Everything that rests on SciPy's internals or on its version."""
+"""The private names that SciPy expects of a sparse operand."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import scipy.sparse
 from numpy.typing import ArrayLike
-from scipy._lib._sparse import SparseABC
+from scipy.sparse._sputils import get_index_dtype
 
 from npsparse._runtime.device import Dense
 from npsparse._sparse.formats import AnyFormat
@@ -16,15 +15,9 @@ from npsparse._sparse.formats import AnyFormat
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# SciPy 1.17 casts a sum along an axis to `dtype`; later ones cast the terms, as NumPy does.
-SUM_CASTS_TERMS = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
-# After 1.17, norms of real values are double, but for the Frobenius and the spectral one.
-NORMS_IN_DOUBLE = np.lib.NumpyVersion(scipy.__version__) >= "1.18.0rc1"
-
 _T = TypeVar("_T")
 
 
-@SparseABC.register
 class SciPyProtocol(AnyFormat):
     """The private names that SciPy and its dependants use on whatever `issparse` accepts."""
 
@@ -62,4 +55,4 @@ class SciPyProtocol(AnyFormat):
         maxval: int | None = None,
         check_contents: bool = False,
     ) -> type[np.integer]:
-        return scipy.sparse.get_index_dtype(arrays, maxval, check_contents and not self._is_array)
+        return get_index_dtype(arrays, maxval, check_contents and not self._is_array)

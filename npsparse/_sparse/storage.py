@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
-import scipy.sparse
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._primitives.structure import Compressed
@@ -16,6 +15,7 @@ from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.devices import find_device, move, usable_device
 from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import scipy_class
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.formats import CLASSES
 from npsparse._sparse.pattern import Ordering, Pattern
@@ -265,11 +265,11 @@ class Storage(SciPyProtocol):
 
         With `copy=False` it may share memory with a matrix on `cpu`.
         """
+        cls = scipy_class(self._format, self._is_array, len(self._shape))
         shares = not copy and self._device.is_host
         index_arrays, data = self._host_arrays(copy)
-        kind = "array" if self._is_array else "matrix"
         dtype = accumulator(data.dtype)
-        host = getattr(scipy.sparse, f"{self._format}_{kind}")(self._shape, dtype=dtype)
+        host = cls(self._shape, dtype=dtype)
         if data.dtype != dtype:
             index_arrays, shares = [array.copy() for array in index_arrays], False
         host.data = data.astype(dtype, copy=False)

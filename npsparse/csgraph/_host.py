@@ -6,6 +6,7 @@ from scipy.sparse import csgraph
 
 from npsparse._builders.via_scipy import from_scipy, host_routine
 from npsparse._runtime.device import Device
+from npsparse._runtime.versions import scipy_routine
 
 
 def _adopt_flow(result: Any, device: Device) -> Any:
@@ -29,7 +30,9 @@ bellman_ford = host_routine(
 johnson = host_routine(
     csgraph.johnson, "Return distances where weights may be negative, by reweighting the edges."
 )
-yen = host_routine(csgraph.yen, "Return the lengths of the K best loopless source-to-sink paths.")
+yen = host_routine(
+    scipy_routine(csgraph, "yen"), "Return the lengths of the K best loopless source-to-sink paths."
+)
 breadth_first_order = host_routine(
     csgraph.breadth_first_order, "List the nodes that `i_start` reaches, nearest first."
 )

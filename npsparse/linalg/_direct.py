@@ -8,6 +8,7 @@ from scipy.sparse import linalg
 from npsparse._builders.via_scipy import Routine, from_scipy, host_routine, run_on_host
 from npsparse._runtime.device import Dense, Device, Shape
 from npsparse._runtime.devices import common_device
+from npsparse._runtime.versions import scipy_routine
 from npsparse._sparse.base import Sparse
 
 
@@ -79,8 +80,10 @@ spsolve_triangular = host_routine(
 inv = host_routine(linalg.inv, "Return the inverse as a sparse matrix, however full it is.")
 expm = host_routine(linalg.expm, "Return the matrix exponential.")
 is_sptriangular = host_routine(
-    linalg.is_sptriangular, "Return whether A is lower, and whether it is upper, triangular."
+    scipy_routine(linalg, "is_sptriangular"),
+    "Return whether A is lower, and whether it is upper, triangular.",
 )
 spbandwidth = host_routine(
-    linalg.spbandwidth, "Return how far the stored entries reach below and above the diagonal."
+    scipy_routine(linalg, "spbandwidth"),
+    "Return how far the stored entries reach below and above the diagonal.",
 )

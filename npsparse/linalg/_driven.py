@@ -13,6 +13,7 @@ from npsparse._runtime.arrays import is_dense
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
+from npsparse._runtime.versions import scipy_routine
 from npsparse._sparse.formats import on_device
 from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
 from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
@@ -127,5 +128,6 @@ expm_multiply = _driven(
     linalg.expm_multiply, "Return exp(A) @ B, or exp(t A) @ B for a range of t.", _exponentiate
 )
 funm_multiply_krylov = _driven(
-    linalg.funm_multiply_krylov, "Return f(t A) @ b, from a restarted Krylov space."
+    scipy_routine(linalg, "funm_multiply_krylov"),
+    "Return f(t A) @ b, from a restarted Krylov space.",
 )

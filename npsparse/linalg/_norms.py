@@ -13,10 +13,10 @@ from npsparse._runtime.device import Array, Shape
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import NORMS_IN_DOUBLE
 from npsparse._sparse import coordinates, kinds
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import SparseOperand, on_device
-from npsparse._sparse.scipy_protocol import NORMS_IN_DOUBLE
 from npsparse.linalg._bidiagonal import Bidiagonalisation
 from npsparse.linalg._operators import aslinearoperator
 from npsparse.linalg._vectors import vectors_on, working_dtype

@@ -1,0 +1,113 @@
+"""Everything that depends on which NumPy or SciPy is installed.
+
+npsparse runs beside NumPy 1.26 and SciPy 1.13, and every later release. No other module looks at a
+version, or imports a name that one of those lacks.
+"""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import scipy.sparse
+
+__all__ = ["byte_bounds", "normalize_axis_index", "normalize_axis_tuple"]
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))
+
+
+_NUMPY, _SCIPY = _release(np.__version__), _release(scipy.__version__)
+
+#: Before NumPy 2, a scalar beside an array counts as the smallest dtype that holds its value.
+PROMOTES_BY_VALUE = _NUMPY < (2, 0)
+#: Before NumPy 2.1, `__dlpack__` takes only `stream`.
+DLPACK_TAKES_OPTIONS = _NUMPY >= (2, 1)
+#: The value of `np.array`'s `copy` that copies only if it must.
+COPY_IF_NEEDED = None if _NUMPY >= (2, 0) else False
+
+#: Up to 1.17, SciPy casts a sum along an axis to `dtype`; later it casts the terms, as NumPy does.
+SUM_CASTS_TERMS = _SCIPY >= (1, 18)
+#: Norms of real values are double, but for the Frobenius and the spectral one.
+NORMS_IN_DOUBLE = _SCIPY >= (1, 18)
+#: `kron` and its like warn that dense operands will give an array, not a matrix.
+WARNS_OF_DENSE_INPUT = _SCIPY >= (1, 18)
+
+if TYPE_CHECKING or _NUMPY >= (2, 0):
+    from numpy.lib.array_utils import byte_bounds, normalize_axis_index, normalize_axis_tuple
+else:
+    from numpy import byte_bounds
+    from numpy.core.numeric import normalize_axis_index, normalize_axis_tuple
+
+
+def numpy_functions(*names: str) -> list[Callable[..., Any]]:
+    """Return those of the named functions that this NumPy has."""
+    return [getattr(np, name) for name in names if hasattr(np, name)]
+
+
+# What a public class derives from, so that SciPy takes it for a sparse array or matrix.
+if TYPE_CHECKING:
+    from scipy.sparse import sparray as SciPyArray
+    from scipy.sparse import spmatrix as SciPyMatrix
+elif _SCIPY >= (1, 16):
+    from scipy._lib._sparse import SparseABC
+
+    @SparseABC.register
+    class SciPyArray(scipy.sparse.sparray):
+        pass
+
+    @SparseABC.register
+    class SciPyMatrix(scipy.sparse.spmatrix):
+        pass
+
+else:
+    # Here `issparse` accepts only subclasses. The deprecated names that they inherit, such as `A`,
+    # work through our methods.
+    from scipy.sparse._base import _spbase
+
+    class SciPyArray(scipy.sparse.sparray, _spbase):
+        @property
+        def set_shape(self) -> NoReturn:
+            # SciPy's would replace `__dict__`, which holds only part of our state.
+            raise AttributeError("a sparse array has no set_shape; use reshape")
+
+    class SciPyMatrix(scipy.sparse.spmatrix, _spbase):
+        pass
+
+
+def require_scipy(release: str, feature: str) -> None:
+    """Raise unless the installed SciPy is `release`, such as "1.15", or a later one."""
+    if _release(release) > _SCIPY:
+        raise NotImplementedError(
+            f"{feature} needs SciPy {release} or later, and {scipy.__version__} is installed"
+        )
+
+
+def scipy_class(format: str, is_array: bool, ndim: int = 2) -> Any:
+    """Return SciPy's class, or raise if it cannot yet hold `ndim` axes."""
+    if ndim > 2:
+        require_scipy("1.15", f"converting a {ndim}-D coo_array to SciPy's")
+    elif ndim == 1 and format == "csr":
+        require_scipy("1.14", "converting a 1-D csr_array to SciPy's")
+    return getattr(scipy.sparse, f"{format}_{'array' if is_array else 'matrix'}")
+
+
+_ROUTINES_SINCE = {
+    "yen": "1.14",
+    "is_sptriangular": "1.15",
+    "spbandwidth": "1.15",
+    "funm_multiply_krylov": "1.17",
+}
+
+
+def scipy_routine(package: ModuleType, name: str) -> Callable[..., Any]:
+    """Return a routine of `linalg` or `csgraph`, or one that says which SciPy has it."""
+    if _release(_ROUTINES_SINCE[name]) <= _SCIPY:
+        return getattr(package, name)
+
+    def missing(*arguments: object, **keywords: object) -> None:
+        require_scipy(_ROUTINES_SINCE[name], name)
+
+    missing.__name__, missing.__module__ = name, package.__name__
+    return missing
