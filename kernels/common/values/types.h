@@ -16,7 +16,7 @@
 
 // Tells the simulator's timing model of work that it cannot see: about this many instructions.
 #ifdef NPS_SIMULATED
-#include "src/sim/timing/hooks.h"
+// The simulator's kernel_operator.h declares the counter.
 #define NPS_INSTRUCTIONS(count) (::nps::sim::timing::software_instructions += (count))
 #else
 #define NPS_INSTRUCTIONS(count)
