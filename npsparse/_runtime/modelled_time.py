@@ -38,7 +38,7 @@ class Estimate:
 
 
 class Step(NamedTuple):
-    """One launch, fill, copy or wait; see `ModelledStep` in src/backend/kernel_counts.h."""
+    """One launch, copy or wait; see `ModelledStep` in src/backend/kernel_counts.h."""
 
     counts: tuple[int, int, int, float]
     host: Seconds

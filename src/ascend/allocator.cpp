@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <new>
+#include <set>
 #include <utility>
+
+#include "src/backend/current_call.h"
 
 // A checking runtime defines this to learn how much of a cached block is in use, from this point of
 // the stream on. CANN does not, and the address is then null.
@@ -26,34 +29,68 @@ int64_t block_size(int64_t bytes) {
 
 }  // namespace
 
-Allocator::Allocator(int ordinal, Stream& stream, int64_t capacity)
+Allocator::Allocator(int ordinal, Streams& streams, int64_t capacity)
     : ordinal_(ordinal),
-      stream_(stream),
+      streams_(streams),
       capacity_(capacity),
       cache_({[this](int64_t bytes) { return acquire(bytes); },
-              [this](void* block, int64_t) { release(block); }},
+              [this](void* block, int64_t bytes) { release(block, bytes); }},
              capacity_ / kCachedShareOfMemory) {}
 
-std::shared_ptr<void> Allocator::take(int64_t bytes) {
-    if (bytes > capacity_) return nullptr;
-    std::shared_ptr<void> block = cache_.take(block_size(bytes));
-    if (!block) return nullptr;
+Allocator::Block Allocator::take(int64_t bytes, Stream& stream) {
+    if (bytes > capacity_) return {};
+    Ledger& ledger = streams_.ledger();
+    std::shared_ptr<void> block = cache_.take(block_size(bytes), [&](void* cached) {
+        return ledger.conflicts(usage_of(cached), stream.number(), true).empty();
+    });
+    if (!block) return {};
     void* const data = block.get();
-    mark(data, bytes);
-    return {data, [this, block = std::move(block)](void* data) mutable {
-                if (is_forked_child()) {
-                    // A thread that the child lacks may hold the locks, so the block is left alone.
-                    new (std::nothrow) std::shared_ptr<void>(std::move(block));
-                    return;
-                }
-                mark(data, 0);
-                block.reset();
-            }};
+    Usage& usage = usage_of(data);
+    const Stream::Lock lock = stream.enter();
+    ledger.open(usage, stream.number());
+    if (nps_mark_block != nullptr) nps_mark_block(data, bytes, stream.handle());
+    auto free = [this, block = std::move(block)](Usage* usage) mutable {
+        if (!may_clean_up()) {
+            // In a forked child, a thread that it lacks may even hold the locks.
+            new (std::nothrow) std::shared_ptr<void>(std::move(block));
+            return;
+        }
+        give_back(block.get(), *usage);
+        block.reset();
+    };
+    return {data, std::shared_ptr<Usage>(&usage, std::move(free))};
+}
+
+void Allocator::give_back(void* block, Usage& usage) {
+    streams_.ledger().close(usage);
+    if (nps_mark_block == nullptr) return;
+    const std::vector<int> users = streams_.ledger().users(usage);
+    // With several, no point of any one stream need come after every use.
+    if (users.size() > 1) return;
+    nps_mark_block(block, 0, streams_[users.empty() ? 0 : users[0]].handle());
+}
+
+PoolSizes Allocator::sizes() {
+    PoolSizes sizes = cache_.sizes();
+    const std::lock_guard lock(mutex_);
+    for (const auto& [block, bytes] : retired_) sizes.cached += bytes;
+    return sizes;
+}
+
+void Allocator::release_cached() {
+    cache_.empty();
+    free_retired();
+}
+
+Usage& Allocator::usage_of(void* block) {
+    const std::lock_guard lock(mutex_);
+    return usages_[block];
 }
 
 void* Allocator::acquire(int64_t bytes) {
     free_retired();
     void* block = nullptr;
+    collect_launch_failure();
     const aclError code = aclrtMalloc(&block, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
     if (code == ACL_ERROR_RT_MEMORY_ALLOCATION) {
         forget_acl_error();
@@ -63,39 +100,48 @@ void* Allocator::acquire(int64_t bytes) {
     return block;
 }
 
-void Allocator::release(void* block) noexcept {
+// Behind a long kernel, as after Ctrl-C, the next allocation frees the block instead.
+void Allocator::release(void* block, int64_t bytes) noexcept {
+    // An exception from a signal handler could not leave a destructor.
+    const auto interrupted =
+        current_call ? std::exchange(current_call->interrupted, nullptr) : nullptr;
     try {
-        retire({block});
-        bind_device(ordinal_);
-        // Behind a long kernel, as after Ctrl-C, the next allocation frees the block instead.
-        if (stream_.finishes_within(kLongestWaitToFree)) free_retired();
+        {
+            const std::lock_guard lock(mutex_);
+            retired_.emplace(block, bytes);
+        }
+        const ContextGuard context(ordinal_);
+        const std::set<int> users = users_of_retired();
+        const auto finishes = [&](int user) {
+            return streams_[user].finishes_within(kLongestWaitToFree);
+        };
+        if (std::all_of(users.begin(), users.end(), finishes)) free_retired();
     } catch (const std::exception&) {
-        // This runs in destructors, possibly after another library has shut ACL down.
+        // This runs in destructors. The block stays retired, and a lasting failure shows elsewhere.
     }
+    if (current_call) current_call->interrupted = interrupted;
 }
 
-void Allocator::retire(const std::vector<void*>& blocks) {
+std::set<int> Allocator::users_of_retired() {
     const std::lock_guard lock(mutex_);
-    retired_.insert(retired_.end(), blocks.begin(), blocks.end());
+    std::set<int> users;
+    for (const auto& [block, bytes] : retired_) {
+        for (const int user : streams_.ledger().users(usages_[block])) users.insert(user);
+    }
+    return users;
 }
 
+// aclrtFree does not wait for the kernels that use a block.
 void Allocator::free_retired() {
-    std::vector<void*> blocks;
-    {
-        const std::lock_guard lock(mutex_);
-        blocks.swap(retired_);
+    for (const int user : users_of_retired()) streams_[user].drain();
+    const std::lock_guard lock(mutex_);
+    for (auto at = retired_.begin(); at != retired_.end();) {
+        void* const block = at++->first;
+        if (!streams_.ledger().users(usages_[block]).empty()) continue;
+        NPS_ACL(aclrtFree, block);
+        usages_.erase(block);
+        retired_.erase(block);
     }
-    if (blocks.empty()) return;
-    // aclrtFree does not wait for the kernels that use a block.
-    if (stream_.drain()) {
-        while (!blocks.empty() && aclrtFree(blocks.back()) == ACL_SUCCESS) blocks.pop_back();
-        forget_acl_error();
-    }
-    retire(blocks);
-}
-
-void Allocator::mark(void* block, int64_t usable_bytes) {
-    if (nps_mark_block != nullptr) nps_mark_block(block, usable_bytes, stream_.handle());
 }
 
 }  // namespace nps

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 namespace nps {
 namespace {
@@ -25,11 +26,59 @@ std::string supported_soc_name() {
                                         " family, but the card is an " + name);
 }
 
+thread_local Stream* current_stream = nullptr;
+
+// Null unless the value is an array in device memory, whose owner is always its block's Usage.
+Usage* usage_of(const Value& value) {
+    if (value.kind != Value::Kind::device_array) return nullptr;
+    return static_cast<Usage*>(value.array.owner.get());
+}
+
 }  // namespace
+
+Device::Scope::Scope(Call& call, uint64_t written)
+    : context_(call.ordinal),
+      call_(call),
+      written_(written),
+      device_(open(call.ordinal)),
+      stream_(device_.streams_[call.stream]) {
+    for (size_t k = 0; k < call.arguments.size(); ++k) {
+        if (const Usage* usage = usage_of(call.arguments[k])) {
+            device_.streams_.order(stream_, *usage, written >> k & 1);
+        }
+    }
+    outer_ = std::exchange(current_stream, &stream_);
+}
+
+Device::Scope::~Scope() {
+    current_stream = outer_;
+    Ledger& ledger = device_.streams_.ledger();
+    try {
+        for (size_t k = 0; k < call_.arguments.size(); ++k) {
+            if (Usage* usage = usage_of(call_.arguments[k])) {
+                ledger.add_use(*usage, stream_.number(), written_ >> k & 1);
+            }
+        }
+        for (const Value& result : call_.results) {
+            if (Usage* usage = usage_of(result)) ledger.close(*usage);
+        }
+        if (stream_.is_borrowed()) stream_.mark();
+    } catch (const Error& error) {
+        ledger.fail(stream_.number(), error);
+    }
+}
+
+int64_t Device::count() {
+    uint32_t count = 0;
+    NPS_ACL(aclrtGetDeviceCount, &count);
+    if (count > 0) supported_soc_name();
+    return count;
+}
+
+Stream& Device::stream() const { return *current_stream; }
 
 // Devices are never destroyed: arrays may be freed, and work may be in flight, until the very end.
 Device& Device::open(int ordinal) {
-    bind_device(ordinal);
     static std::mutex mutex;
     static auto& devices = *new std::map<int, Device*>;
     const std::lock_guard lock(mutex);
@@ -43,25 +92,28 @@ Device::Device(int ordinal)
       vector_cores_(device_attribute(ordinal, ACL_DEV_ATTR_VECTOR_CORE_NUM)),
       cube_cores_(device_attribute(ordinal, ACL_DEV_ATTR_CUBE_CORE_NUM)),
       memory_bytes_(device_attribute(ordinal, ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE)),
-      allocator_(ordinal, stream_, memory_bytes_) {}
+      allocator_(ordinal, streams_, memory_bytes_) {}
 
 Array Device::allocate(int64_t size, DType dtype) {
     require(size >= 0, "an array cannot have a negative size");
     const int64_t bytes = checked_product(size, width_of(dtype));
-    auto block = allocator_.take(bytes);
-    if (!block) throw out_of_memory(bytes, description());
-    void* const data = block.get();
-    return {data, size, dtype, std::move(block)};
+    Allocator::Block block = allocator_.take(bytes, stream());
+    if (!block.data) throw out_of_memory(bytes, description());
+    return {block.data, size, dtype, std::move(block.usage)};
+}
+
+Array Device::borrow(void* data, int64_t size, DType dtype) {
+    return {data, size, dtype, std::make_shared<Usage>()};
 }
 
 int64_t Device::read(const Array& array, int64_t i) {
     if (array.dtype == DType::int32) {
         int32_t value;
-        stream_.download(&value, array.in<int32_t>() + i, sizeof value);
+        stream().download(&value, array.in<int32_t>() + i, sizeof value);
         return value;
     }
     int64_t value;
-    stream_.download(&value, array.in<int64_t>() + i, sizeof value);
+    stream().download(&value, array.in<int64_t>() + i, sizeof value);
     return value;
 }
 

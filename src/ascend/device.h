@@ -5,7 +5,7 @@
 
 #include "src/ascend/allocator.h"
 #include "src/ascend/launch.h"
-#include "src/ascend/stream.h"
+#include "src/ascend/streams.h"
 #include "src/backend/array.h"
 #include "src/backend/current_call.h"
 #include "src/backend/error.h"
@@ -26,11 +26,33 @@ class Device {
   public:
     static constexpr bool is_host = false;
 
-    // Also makes it the calling thread's device.
-    static Device& open(int ordinal);
+    // Puts the calling thread on the call's card and stream, and makes that stream wait for what
+    // others do with the arguments. Bit k of `written` is set when argument k is modified.
+    class Scope {
+      public:
+        Scope(Call& call, uint64_t written);
+        ~Scope();
+
+        Device& device() const { return device_; }
+
+      private:
+        const ContextGuard context_;
+        Call& call_;
+        const uint64_t written_;
+        Device& device_;
+        Stream& stream_;
+        Stream* outer_ = nullptr;
+    };
+
+    // How many cards suit these kernels. It opens none of them.
+    static int64_t count();
 
     Array allocate(int64_t size, DType dtype);
-    void zero(Array& array) { stream_.zero(array.data, array.bytes()); }
+
+    // Memory that the caller keeps alive.
+    Array borrow(void* data, int64_t size, DType dtype);
+
+    void zero(Array& array);
 
     // Waits.
     int64_t read(const Array& array, int64_t i);
@@ -41,8 +63,15 @@ class Device {
     int64_t parallelism() const { return vector_cores_ * driver::kThreads; }
     std::string description() const;
 
-    Stream& stream() { return stream_; }
-    uint32_t* fault_word() const { return stream_.fault_word(); }
+    PoolSizes pool_sizes() { return allocator_.sizes(); }
+    void release_cached_memory() { allocator_.release_cached(); }
+    void set_pool_limit(int64_t bytes) { allocator_.set_limit(bytes); }
+
+    Streams& streams() { return streams_; }
+
+    // Those of the calling thread's Scope.
+    Stream& stream() const;
+    uint32_t* fault_word() const { return stream().fault_word(); }
 
     template <class Kernel, class... Arguments>
     void launch(Work work, Arguments... arguments) {
@@ -58,6 +87,7 @@ class Device {
         int64_t share;  // of one block: threads on the 950, items on the 910B
     };
 
+    static Device& open(int ordinal);
     explicit Device(int ordinal);
     Grid grid_for(Work work) const;
 
@@ -65,7 +95,7 @@ class Device {
     const int64_t vector_cores_;
     const int64_t cube_cores_;
     const int64_t memory_bytes_;
-    Stream stream_;
+    Streams streams_;
     Allocator allocator_;
 };
 

@@ -1,4 +1,5 @@
-ascend_sources += files('allocator.cpp', 'device.cpp', 'runtime.cpp', 'stream.cpp', 'transfers.cpp')
+ascend_sources += files('allocator.cpp', 'device.cpp', 'ledger.cpp', 'runtime.cpp')
+ascend_sources += files('stream.cpp', 'stream_primitives.cpp', 'streams.cpp', 'transfers.cpp')
 ascend_sources += files('linear/linear.cpp', 'linear/pack_weight.cpp')
 
 known_chips = {

@@ -1,8 +1,8 @@
 #include "kernels/ascend910b/scalar/spr.h"
 #include "kernels/ascend910b/vector/spr.h"
 #include "kernels/common/dense/copy.h"
-#include "src/ascend/copy.h"
 #include "src/ascend910b/cores.h"
+#include "src/primitives/dense/whole_arrays.h"
 #include "src/primitives/products/steps.h"
 
 namespace nps {

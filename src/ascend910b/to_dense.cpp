@@ -1,6 +1,6 @@
 #include "kernels/ascend910b/vector/to_dense.h"
-#include "src/ascend/copy.h"
 #include "src/ascend910b/cores.h"
+#include "src/primitives/dense/whole_arrays.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {

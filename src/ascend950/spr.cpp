@@ -1,7 +1,7 @@
 #include "kernels/ascend950/spr.h"
 
-#include "src/ascend/copy.h"
 #include "src/ascend950/grid.h"
+#include "src/primitives/dense/whole_arrays.h"
 #include "src/primitives/products/steps.h"
 
 namespace nps {

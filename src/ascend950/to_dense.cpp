@@ -1,5 +1,5 @@
 #include "kernels/ascend950/to_dense.h"
-#include "src/ascend/copy.h"
+#include "src/primitives/dense/whole_arrays.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps {

@@ -13,14 +13,26 @@
 
 namespace nps {
 
+// An object of the backend's, which Python only keeps alive and hands back.
+using Handle = std::shared_ptr<void>;
+
 // An argument or a result of a primitive.
 struct Value {
-    enum class Kind : uint8_t { none, integer, integers, text, dtype, host_array, device_array };
+    enum class Kind : uint8_t {
+        none,
+        integer,
+        integers,
+        text,
+        dtype,
+        host_array,
+        device_array,
+        handle
+    };
 
     Kind kind = Kind::none;
     bool writable = true;
     int64_t integer = 0;
-    Array array;  // a dtype travels as an empty array's
+    Array array;  // a dtype travels as an empty array's, and a handle as its owner
     std::vector<int64_t> integers;
     std::string text;
 };
@@ -41,6 +53,7 @@ struct Trace {
 
 struct Call {
     int ordinal = 0;  // which of the backend's devices
+    int stream = 0;   // which of that device's streams
     std::vector<Value> arguments;
     std::vector<Value> results;
     Trace* trace = nullptr;

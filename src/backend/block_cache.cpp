@@ -1,48 +1,85 @@
 #include "src/backend/block_cache.h"
 
-#include <iterator>
+#include <algorithm>
 #include <new>
+#include <string>
+
+#include "src/backend/error.h"
 
 namespace nps {
 
-std::shared_ptr<void> BlockCache::take(int64_t bytes) {
-    Block block = reuse(bytes);
-    if (!block.data) block = {source_.acquire(bytes), bytes};
-    if (!block.data) {
-        empty();
-        block.data = source_.acquire(bytes);
-        if (!block.data) return nullptr;
-    }
-    {
-        const std::lock_guard lock(mutex_);
-        in_use_ += block.bytes;
-    }
+std::shared_ptr<void> BlockCache::take(int64_t bytes, const Suits& suits) {
+    Block block = reuse(bytes, suits);
+    if (!block.data) block = acquire(bytes);
+    if (!block.data) return nullptr;
     return {block.data, [this, block](void*) { give_back(block); }};
 }
 
 void BlockCache::empty() { trim(0); }
 
-int64_t BlockCache::bytes_in_use() const {
-    const std::lock_guard lock(mutex_);
-    return in_use_;
+void BlockCache::set_limit(int64_t bytes) {
+    {
+        const std::lock_guard lock(mutex_);
+        limit_ = bytes;
+    }
+    trim(most_cached_);
 }
 
-int64_t BlockCache::bytes_cached() const {
+PoolSizes BlockCache::sizes() const {
     const std::lock_guard lock(mutex_);
-    return cached_;
+    return {in_use_, cached_};
 }
 
-BlockCache::Block BlockCache::reuse(int64_t bytes) {
+BlockCache::Block BlockCache::reuse(int64_t bytes, const Suits& suits) {
     const std::lock_guard lock(mutex_);
-    auto fit = by_size_.lower_bound(bytes);
-    if (fit == by_size_.end() || fit->first - bytes > bytes / 8) return {nullptr, 0};
-    // Among equals the newest is the likeliest to be in a processor's cache.
-    fit = std::prev(by_size_.upper_bound(fit->first));
-    const Block block = *fit->second;
-    by_age_.erase(fit->second);
-    by_size_.erase(fit);
-    cached_ -= block.bytes;
-    return block;
+    auto first = by_size_.lower_bound(bytes);
+    while (first != by_size_.end() && first->first - bytes <= bytes / 8) {
+        const auto end = by_size_.upper_bound(first->first);
+        // Among equals the newest is the likeliest to be in a processor's cache.
+        for (auto fit = end; fit != first;) {
+            const Block block = *(--fit)->second;
+            if (suits && !suits(block.data)) continue;
+            by_age_.erase(fit->second);
+            by_size_.erase(fit);
+            cached_ -= block.bytes;
+            in_use_ += block.bytes;
+            return block;
+        }
+        first = end;
+    }
+    return {nullptr, 0};
+}
+
+BlockCache::Block BlockCache::acquire(int64_t bytes) {
+    {
+        const std::lock_guard lock(mutex_);
+        if (bytes > limit_ - in_use_) {
+            throw Error(ErrorKind::memory, "cannot allocate " + std::to_string(bytes) +
+                                               " bytes: the memory pool has " +
+                                               std::to_string(in_use_) +
+                                               " in use, and a limit of " + std::to_string(limit_));
+        }
+        // Counted in advance, so that two threads cannot both take the last of the limit.
+        in_use_ += bytes;
+    }
+    const auto give_up = [&] {
+        const std::lock_guard lock(mutex_);
+        in_use_ -= bytes;
+    };
+    void* data = nullptr;
+    try {
+        trim(most_cached_);
+        data = source_.acquire(bytes);
+        if (!data) {
+            empty();
+            data = source_.acquire(bytes);
+        }
+    } catch (...) {
+        give_up();
+        throw;
+    }
+    if (!data) give_up();
+    return {data, bytes};
 }
 
 void BlockCache::give_back(Block block) noexcept {
@@ -50,7 +87,7 @@ void BlockCache::give_back(Block block) noexcept {
     {
         const std::lock_guard lock(mutex_);
         in_use_ -= block.bytes;
-        if (block.bytes <= limit_) {
+        if (block.bytes <= most_cached_) {
             try {
                 Blocks node{block};
                 by_size_.emplace(block.bytes, node.begin());
@@ -62,7 +99,7 @@ void BlockCache::give_back(Block block) noexcept {
             }
         }
     }
-    if (kept) return trim(limit_);
+    if (kept) return trim(most_cached_);
     source_.release(block.data, block.bytes);
 }
 
@@ -70,7 +107,7 @@ void BlockCache::trim(int64_t keep) {
     Blocks evicted;
     {
         const std::lock_guard lock(mutex_);
-        while (cached_ > keep) {
+        while (cached_ > std::clamp<int64_t>(limit_ - in_use_, 0, keep)) {
             // Equal keys stay in order of insertion, so the first of its size is the oldest.
             by_size_.erase(by_size_.lower_bound(by_age_.front().bytes));
             cached_ -= by_age_.front().bytes;

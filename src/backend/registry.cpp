@@ -75,6 +75,10 @@ void give(Call& call, Array array) {
     add_result(call, kind).array = std::move(array);
 }
 
+void give(Call& call, Handle handle) {
+    add_result(call, Value::Kind::handle).array.owner = std::move(handle);
+}
+
 void give(Call& call, int64_t integer) { add_result(call, Value::Kind::integer).integer = integer; }
 
 void give(Call& call, std::string text) {

@@ -1,7 +1,7 @@
 // NPS_PRIMITIVE(f) offers `Result f(Device&, Parameters...)` to Python under the name "f".
 //
 // A parameter is `const Array&`, `Array&` (written in place), `const HostArray&`, `HostArray&`,
-// int64_t, bool, DType, `const std::string&`, `const std::vector<int64_t>&` or
+// int64_t, bool, DType, `const std::string&`, `const std::vector<int64_t>&`, `const Handle&` or
 // `std::optional<Array>`. A result is void, one of those by value, or a std::tuple of them.
 #pragma once
 
@@ -41,6 +41,8 @@ struct Argument {
             value = HostArray{expect_array(from, true, is_written<P>)};
         } else if constexpr (std::is_same_v<Plain, std::optional<Array>>) {
             if (from.kind != Value::Kind::none) value = expect_array(from, Device::is_host, false);
+        } else if constexpr (std::is_same_v<Plain, Handle>) {
+            value = expect(from, Value::Kind::handle).array.owner;
         } else if constexpr (std::is_same_v<Plain, DType>) {
             value = expect(from, Value::Kind::dtype).array.dtype;
         } else if constexpr (std::is_same_v<Plain, std::string>) {
@@ -57,6 +59,7 @@ struct Argument {
 };
 
 void give(Call& call, Array array);
+void give(Call& call, Handle handle);
 void give(Call& call, int64_t integer);
 void give(Call& call, std::string text);
 void give(Call& call, std::vector<int64_t> integers);
@@ -76,7 +79,8 @@ struct Adapter<Function, Result (*)(Device&, Parameters...)> {
     static void apply(Call& call, std::index_sequence<K...>) {
         [[maybe_unused]] std::tuple<Argument<Parameters>...> held{
             Argument<Parameters>(call.arguments[K])...};
-        Device& device = Device::open(call.ordinal);
+        const Device::Scope scope(call, written());
+        Device& device = scope.device();
         if constexpr (std::is_void_v<Result>) {
             Function(device, std::get<K>(held).value...);
         } else {

@@ -31,6 +31,16 @@ cdef tuple errors = (ValueError, IndexError, TypeError, MemoryError, OverflowErr
 cdef object profiles = ContextVar("npsparse_profiles", default=())
 active_profiles = profiles
 
+# The streams whose `with` blocks are open, the innermost last.
+cdef object streams = ContextVar("npsparse_streams", default=())
+active_streams = streams
+
+
+cdef class Handle:
+    """An object of a backend's, which it keeps alive."""
+
+    cdef shared_ptr[void] target
+
 
 cdef class Span:
     """A flat run of elements in a backend's memory, which it keeps alive."""
@@ -86,6 +96,9 @@ cdef int pack(argument, native.Value* value) except -1:
     elif isinstance(argument, cnp.dtype):
         value.kind = Kind.dtype
         value.array.dtype = encode_dtype(argument)
+    elif isinstance(argument, Handle):
+        value.kind = Kind.handle
+        value.array.owner = (<Handle>argument).target
     elif isinstance(argument, (tuple, list)):
         value.kind = Kind.integers
         value.integers = argument
@@ -102,6 +115,11 @@ cdef object unpack(native.Value* value):
         return tuple(value.integers)
     if value.kind == Kind.text:
         return value.text.decode(errors="replace")
+    cdef Handle handle
+    if value.kind == Kind.handle:
+        handle = Handle.__new__(Handle)
+        handle.target = value.array.owner
+        return handle
     cdef Span span = Span.__new__(Span)
     span.array = value.array
     if value.kind == Kind.device_array:
@@ -199,6 +217,9 @@ cdef class Primitive:
         cdef bint succeeded
 
         call.ordinal = self.ordinal
+        for stream in <tuple>get_value(streams):
+            if stream.device == self.device:
+                call.stream = stream._number
         if <unsigned long>PyThread_get_thread_ident() == main_thread:
             call.interrupted = interrupted
         call.arguments.resize(len(arguments))

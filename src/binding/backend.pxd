@@ -16,7 +16,7 @@ cdef extern from "src/backend/backend.h" namespace "nps" nogil:
         interrupt
 
     cdef enum class Kind "nps::Value::Kind"(uint8_t):
-        none, integer, integers, text, dtype, host_array, device_array
+        none, integer, integers, text, dtype, host_array, device_array, handle
 
     int64_t width_of(DType)
 
@@ -71,6 +71,7 @@ cdef extern from "src/backend/backend.h" namespace "nps" nogil:
 
     cppclass Call:
         int ordinal
+        int stream
         vector[Value] arguments
         vector[Value] results
         Trace* trace

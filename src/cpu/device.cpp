@@ -40,7 +40,7 @@ void run_ranges(Work work, RangeFunction function, const void* context) {
     });
 }
 
-Device& Device::open(int) {
+Device& Device::Scope::device() const {
     static Device device;
     return device;
 }

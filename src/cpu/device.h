@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "src/backend/array.h"
+#include "src/backend/block_cache.h"
 #include "src/backend/current_call.h"
 #include "src/backend/error.h"
 #include "src/backend/work.h"
@@ -28,12 +29,21 @@ void parallel_ranges(Work work, const Body& body) {
 class Device {
   public:
     static constexpr bool is_host = true;
-    static Device& open(int ordinal);
+
+    // Work is done when its call returns, so there is nothing to order.
+    struct Scope {
+        Scope(Call&, uint64_t) {}
+        Device& device() const;
+    };
 
     Array allocate(int64_t size, DType dtype);
     void zero(Array& array);
     int64_t read(const Array& array, int64_t i);
     int64_t parallelism() const { return thread_count(); }
+
+    PoolSizes pool_sizes();
+    void release_cached_memory();
+    void set_pool_limit(int64_t bytes);
 
     template <class Kernel, class... Arguments>
     void launch(Work work, Arguments... arguments) {

@@ -121,11 +121,6 @@ int64_t stream([[maybe_unused]] char* to, [[maybe_unused]] const char* from,
     return done;
 }
 
-void release_cached_memory(Device&) { cache->empty(); }
-
-// The bytes in use, and those kept for reuse.
-std::vector<int64_t> pool_sizes(Device&) { return {cache->bytes_in_use(), cache->bytes_cached()}; }
-
 std::vector<int64_t> system_limits(Device&, const std::string& root) {
     return {available_memory(root), core_quota(root)};
 }
@@ -137,6 +132,12 @@ Error host_shortage(int64_t bytes, std::string purpose) {
         purpose += ": less seems to be free. To try anyway, start with NPSPARSE_MEMORY_CHECK=0";
     return out_of_memory(bytes, "cpu" + purpose);
 }
+
+PoolSizes Device::pool_sizes() { return cache->sizes(); }
+
+void Device::release_cached_memory() { cache->empty(); }
+
+void Device::set_pool_limit(int64_t bytes) { cache->set_limit(bytes); }
 
 std::shared_ptr<void> allocate_host(int64_t bytes) {
     if (bytes < smallest_pooled) {
@@ -150,7 +151,7 @@ std::shared_ptr<void> allocate_host(int64_t bytes) {
 }
 
 void require_host_memory(int64_t bytes) {
-    if (bytes >= bytes_between_checks && !system_has(bytes - cache->bytes_cached()))
+    if (bytes >= bytes_between_checks && !system_has(bytes - cache->sizes().cached))
         throw host_shortage(bytes);
 }
 
@@ -168,8 +169,6 @@ void stream_zeros(char* to, int64_t bytes) {
     std::memset(to + done, 0, bytes - done);
 }
 
-NPS_PRIMITIVE(pool_sizes);
-NPS_PRIMITIVE(release_cached_memory);
 NPS_PRIMITIVE(system_limits);
 
 }  // namespace nps

@@ -1,4 +1,5 @@
 backend_sources += files(
+  'pool.cpp',
   'products/spgemm.cpp',
   'products/spmm.cpp',
   'products/spr.cpp',
@@ -21,6 +22,7 @@ ascend_sources = files(
   'dense/map.cpp',
   'dense/reduce.cpp',
   'dense/select.cpp',
+  'dense/whole_arrays.cpp',
   'products/spgemm_by_counting.cpp',
   'structure/merge_by_counting.cpp',
 )

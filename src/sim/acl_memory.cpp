@@ -1,7 +1,8 @@
-// ACL's calls for allocating, copying and filling.
+// ACL's calls for allocating and copying.
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <new>
 
 #include "acl/acl.h"
 #include "src/sim/memory.h"
@@ -11,6 +12,9 @@
 using namespace nps::sim;
 
 namespace {
+
+// Of both addresses of aclrtMemcpyAsync, as CANN 8.5 and 9.0 demand.
+constexpr size_t kCopyAlignment = 64;
 
 // The sizes of the aclrtMallocHost buffers, by descending address.
 auto& pinned = *new std::map<const char*, size_t, std::greater<>>;
@@ -22,12 +26,8 @@ bool is_pinned(const void* pointer, size_t bytes) {
 }
 
 void require_size(size_t bytes) {
-    require_device();
+    current_context();
     if (bytes == 0) refuse(ACL_ERROR_INVALID_PARAM, "cannot allocate 0 bytes");
-}
-
-void require_room(size_t room, size_t bytes) {
-    if (bytes > room) refuse(ACL_ERROR_INVALID_PARAM, "%zu bytes do not fit in %zu", bytes, room);
 }
 
 struct Copy {
@@ -45,7 +45,8 @@ struct Copy {
     }
 
     void check(size_t room) const {
-        require_room(room, bytes);
+        if (bytes > room)
+            refuse(ACL_ERROR_INVALID_PARAM, "%zu bytes do not fit in %zu", bytes, room);
         if (to == nullptr || from == nullptr || is_device_address(to) != to_device() ||
             is_device_address(from) != from_device()) {
             refuse(ACL_ERROR_INVALID_PARAM, "a copy from %p to %p is not of kind %d", from, to,
@@ -53,11 +54,26 @@ struct Copy {
         }
     }
 
-    void run() const {
+    void check_alignment() const {
+        if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) %
+            kCopyAlignment) {
+            refuse(ACL_ERROR_INVALID_PARAM, "%p and %p must both be aligned to %zu bytes", from, to,
+                   kCopyAlignment);
+        }
+    }
+
+    void run(bool by_host) const {
         char* target = to_device() ? resolve(to, bytes, "copy") : static_cast<char*>(to);
         const char* source =
             from_device() ? resolve(from, bytes, "copy") : static_cast<const char*>(from);
         if (target < source + bytes && source < target + bytes) fail("a copy overlaps itself");
+        if (by_host) {
+            if (from_device()) touch_from_host(from, Direction::read, "reads");
+            if (to_device()) touch_from_host(to, Direction::write, "writes");
+        } else {
+            if (from_device()) touch_global(from, Direction::read);
+            if (to_device()) touch_global(to, Direction::write);
+        }
         std::memcpy(target, source, bytes);
     }
 };
@@ -67,13 +83,13 @@ struct Copy {
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
     return acl_call(__func__, [&] {
         require_size(bytes);
-        *pointer = allocate_global(bytes);
+        *pointer = allocate_global(bytes, current_context().card);
     });
 }
 
 aclError aclrtFree(void* pointer) {
     return acl_call(__func__, [&] {
-        require_device();
+        current_context();
         free_global(pointer);
     });
 }
@@ -81,7 +97,7 @@ aclError aclrtFree(void* pointer) {
 aclError aclrtMallocHost(void** pointer, size_t bytes) {
     return acl_call(__func__, [&] {
         require_size(bytes);
-        char* buffer = new char[bytes];
+        char* buffer = new (std::align_val_t{kCopyAlignment}) char[bytes];
         std::memset(buffer, kPoison, bytes);
         pinned[buffer] = bytes;
         *pointer = buffer;
@@ -94,18 +110,18 @@ aclError aclrtFreeHost(void* pointer) {
         if (pinned.erase(buffer) == 0) {
             refuse(ACL_ERROR_INVALID_PARAM, "%p did not come from aclrtMallocHost", pointer);
         }
-        delete[] buffer;
+        operator delete[](buffer, std::align_val_t{kCopyAlignment});
     });
 }
 
 aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind) {
     return acl_call(__func__, [&] {
-        require_device();
+        current_context();
         if (bytes == 0) return;
         const Copy copy{to, from, bytes, kind};
         copy.check(room);
         timing::note_copy(bytes, copy.from_device(), copy.to_device());
-        copy.run();
+        copy.run(true);
     });
 }
 
@@ -116,24 +132,16 @@ aclError aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t bytes,
         if (bytes == 0) return;
         const Copy copy{to, from, bytes, kind};
         copy.check(room);
+        copy.check_alignment();
         timing::note_copy(bytes, copy.from_device(), copy.to_device());
         if (!copy.can_wait()) {
-            queue.drain();
-            return copy.run();
+            while (!queue.now().poll()) {
+            }
+            return copy.run(true);
         }
         queue.enqueue([copy] {
             if (!copy.can_wait()) fail("a queued copy uses host memory that has been freed");
-            copy.run();
+            copy.run(false);
         });
-    });
-}
-
-aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t bytes, aclrtStream stream) {
-    return acl_call(__func__, [&] {
-        Stream& queue = find_stream(stream);
-        if (bytes == 0) return;
-        require_room(room, bytes);
-        timing::note_fill(bytes);
-        queue.enqueue([=] { std::memset(resolve(to, bytes, "fill"), value, bytes); });
     });
 }

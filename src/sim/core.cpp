@@ -98,7 +98,7 @@ void enqueue_kernel(const Launch& launch, std::function<void()> block) {
             refuse(ACL_ERROR_RT_PARAM_INVALID, "a launch takes at most %zu bytes of UB, not %zu",
                    chip().dynamic_ub_bytes, launch.dynamic_ub_bytes);
         }
-        last_launch = std::make_shared<LaunchCounts>(launch.stream);
+        last_launch = std::make_shared<LaunchCounts>(&stream);
         last_launch->timed = timing::note_launch(last_launch);
         stream.enqueue([launch, block = std::move(block), counts = last_launch] {
             run_blocks(launch, block, *counts);

@@ -9,6 +9,7 @@
 #include "src/sim/chip.h"
 #include "src/sim/counters.h"
 #include "src/sim/failure.h"
+#include "src/sim/ordering.h"
 #include "src/sim/timing/caches.h"
 
 namespace nps::sim {
@@ -31,7 +32,7 @@ constexpr size_t kFirstGlobalRegion = 65;
 // A freed region waits behind this many others, and returns with a new generation in its address.
 constexpr size_t kQuarantine = 1024;
 
-size_t bytes_in_use = 0;
+size_t bytes_in_use[kCards];
 size_t unused_region = kFirstGlobalRegion;
 std::deque<size_t>& freed_regions = *new std::deque<size_t>;
 
@@ -43,9 +44,11 @@ size_t ub_arrays = 0;
 void* open_region(size_t index, char* storage, size_t bytes) {
     Region& region = regions[index];
     const uintptr_t generation = ((region.address >> kGenerationShift) + 1) % kGenerations;
+    const bool on_chip = index < kFirstGlobalRegion;
     region = {generation << kGenerationShift | kDeviceBit | index << kOffsetBits | kLargestRegion,
-              bytes, storage, bytes,
-              index < kFirstGlobalRegion ? &traffic.on_chip : &traffic.scalar};
+              bytes, storage, bytes, on_chip ? &traffic.on_chip : &traffic.scalar};
+    // No other task sees a block's UB, so there is no order to check.
+    if (on_chip) region.touched = UINT8_MAX;
     std::memset(storage, kPoison, bytes);
     return reinterpret_cast<void*>(region.address);
 }
@@ -104,39 +107,46 @@ char* resolve(const void* pointer, size_t bytes, const char* what) {
     return region.storage + offset;
 }
 
-void* allocate_global(size_t bytes) {
-    const size_t available = chip().memory_bytes - bytes_in_use;
+void* allocate_global(size_t bytes, int card) {
+    const size_t available = chip().memory_bytes - bytes_in_use[card];
     const bool has_region = unused_region < kRegionCount || !freed_regions.empty();
     void* storage = bytes <= available && has_region ? std::malloc(bytes) : nullptr;
     if (storage == nullptr) {
         refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "no room for %zu bytes; %zu of %zu are free", bytes,
                available, chip().memory_bytes);
     }
-    bytes_in_use += bytes;
-    return open_region(take_region_index(), static_cast<char*>(storage), bytes);
+    bytes_in_use[card] += bytes;
+    void* const pointer = open_region(take_region_index(), static_cast<char*>(storage), bytes);
+    region_of(pointer).card = card;
+    return pointer;
 }
 
 void free_global(void* pointer) {
     if (!starts_allocation(pointer)) {
         refuse(ACL_ERROR_INVALID_PARAM, "%p is not the start of a live allocation", pointer);
     }
+    touch_from_host(pointer, Direction::write, "frees");
+    forget_accesses(pointer);
     Region& region = region_of(pointer);
     freed_regions.push_back(&region - regions);
-    bytes_in_use -= region.capacity;
+    bytes_in_use[region.card] -= region.capacity;
     std::free(region.storage);
     timing::forget_lines(pointer);
     close_region(region);
 }
 
-size_t global_bytes_in_use() { return bytes_in_use; }
+size_t global_bytes_in_use(int card) { return bytes_in_use[card]; }
 
-void limit_global(void* pointer, size_t bytes) {
+void limit_global(void* pointer, size_t bytes, uint64_t turn) {
     // The block may have gone back to the runtime since the request was queued.
     if (!starts_allocation(pointer)) return;
     Region& region = region_of(pointer);
     if (bytes > region.capacity) {
         fail("%zu bytes were handed out from an allocation of %zu", bytes, region.capacity);
     }
+    if (bytes == 0 && turn < region.marked) return;
+    if (bytes > 0) touch_global(pointer, Direction::write);
+    region.marked = turn;
     region.usable = bytes;
     timing::forget_lines(pointer);
     std::memset(region.storage, kPoison, bytes);

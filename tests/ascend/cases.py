@@ -10,7 +10,8 @@ from ascend.device_rules import ROOT
 
 KERNELS = ROOT / "tests/ascend/kernels"
 HOST_CODE = [
-    *(ROOT / f"src/ascend/{name}.cpp" for name in ["allocator", "device", "runtime", "stream"]),
+    *(ROOT / f"src/ascend/{name}.cpp" for name in ["allocator", "device", "ledger", "runtime"]),
+    *(ROOT / f"src/ascend/{name}.cpp" for name in ["stream", "streams"]),
     ROOT / "src/backend/block_cache.cpp",
 ]
 POISON = np.frombuffer(b"\xfb" * 4, np.int32)[0]

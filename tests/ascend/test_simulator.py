@@ -24,10 +24,17 @@ MEMORY_FAILURES = {
     "double_free": "aclrtFree .* 100000.* not the start of a live allocation",
     "empty_allocation": "cannot allocate 0 bytes",
     "copy_past_the_end": "out-of-bounds copy of 16 bytes",
-    "fill_past_the_end": "out-of-bounds fill of 16 bytes",
+    "misaligned_copy": "must both be aligned to 64 bytes",
     "overlapping_copy": "overlaps itself",
     "copy_of_the_wrong_kind": "is not of kind",
     "thread_without_a_device": "107002",
+    "stream_of_another_context": "107003.* the thread's context is of device 1",
+    "memory_of_another_device": "a task on device 0 uses memory of device 1",
+    "event_that_cannot_be_waited_for": "lacks ACL_EVENT_SYNC",
+    "event_of_another_device": "the event is of device 1",
+    "destroyed_event": "is no live event",
+    "read_without_waiting": "unordered accesses: stream . writes memory that the host reads",
+    "free_before_the_host_knows": "unordered accesses: the host frees memory that stream . writes",
     "reported_fault": "a stored index is out of range",
     "fault_read_by_another_thread": "a stored index is out of range",
 }
@@ -80,7 +87,6 @@ def test_wrong_kernel_fails_and_its_twin_then_passes(run, name):
 @pytest.mark.parametrize(
     "name",
     [
-        "read_without_waiting",
         "read_of_recycled_memory",
         "missing_barrier",
         "read_of_fresh_ub",

@@ -53,7 +53,7 @@ bool is_too_wide(const Csr& matrix) {
 }
 
 ColumnLabels::ColumnLabels(const Csr& matrix)
-    : indices(Device::open(0).allocate(matrix.entries, matrix.index)) {
+    : indices(Device().allocate(matrix.entries, matrix.index)) {
     record_kernel("spgemm_renumber");
     with_index(matrix.index, [&](auto index) {
         using Index = NPS_TYPE(index);
@@ -77,7 +77,7 @@ ColumnLabels::ColumnLabels(const Csr& matrix)
 }
 
 Array ColumnLabels::renumber(const Array& others) const {
-    Array renumbered = Device::open(0).allocate(others.size, others.dtype);
+    Array renumbered = Device().allocate(others.size, others.dtype);
     with_index(others.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
         parallel_ranges({others.size, 32 * others.size}, [&](int64_t begin, int64_t end) {

@@ -10,7 +10,7 @@ namespace {
 
 // A new array that starts with as much of `old` as fits. Only int32 may change, to int64.
 Array resized(const Array& old, int64_t size, DType dtype) {
-    Array array = Device::open(0).allocate(size, dtype);
+    Array array = Device().allocate(size, dtype);
     const int64_t width = width_of(dtype);
     parallel_ranges(std::min(size, old.size), [&](int64_t begin, int64_t end) {
         if (dtype == old.dtype) {

@@ -161,7 +161,7 @@ Array SparseProduct::fill(const Array& indptr, const Array& indices) {
     if (row_start(pattern, 0) != 0 || row_start(pattern, pattern.rows) != pattern.entries)
         raise_if(Fault::bad_indptr);
 
-    Array data = Device::open(0).allocate(pattern.entries, job_.a.dtype);
+    Array data = Device().allocate(pattern.entries, job_.a.dtype);
     const std::vector<int64_t> bounds = split(pattern.entries);
     std::vector<RowBuffer> buffers(multipliers_.size(), RowBuffer(sum_bytes_));
     parallel_chunks(bounds.size() - 1, multipliers_.size(), [&](int64_t chunk, int worker) {

@@ -168,6 +168,7 @@ void require_not_cached_elsewhere(const Line& line) {
 // Scalar accesses past the cache may race, as when several cores raise one flag; copies may not.
 const char* read_past_cache(const void* address, uint64_t bytes) {
     const char* const host = resolve(address, bytes, instruction.name);
+    touch_global(address, Direction::read);
     for_each_line(lines_if_tracked(address), address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.dirty) fail("%s misses a store that is still in the cache", instruction.name);
@@ -180,6 +181,7 @@ const char* read_past_cache(const void* address, uint64_t bytes) {
 
 char* write_past_cache(const void* address, uint64_t bytes) {
     char* const host = resolve(address, bytes, instruction.name);
+    touch_global(address, Direction::write);
     require_after(PIPE_MTE2, "writes", address, bytes);
     for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t covered) {
         if (line.cached_block != 0) fail_mixed_line();
@@ -242,6 +244,7 @@ void store_uncached(void* address, uint32_t bytes, uint64_t word) {
 
 uint64_t load_cached(const void* address, uint32_t bytes) {
     const char* const host = issue_scalar(Use::load, true, address, bytes);
+    touch_global(address, Direction::read);
     for_each_line(lines_if_tracked(address), address, bytes, [&](Line& line, uint64_t covered) {
         require_not_cached_elsewhere(line);
         if (line.others & covered) fail_race("reads");
@@ -257,6 +260,7 @@ uint64_t load_cached(const void* address, uint32_t bytes) {
 
 void store_cached(void* address, uint32_t bytes, uint64_t word) {
     char* const host = issue_scalar(Use::store, true, address, bytes);
+    touch_global(address, Direction::write);
     require_after(PIPE_MTE2, "writes", address, bytes);
     for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t) {
         if (line.own != 0 || line.others != 0) fail_mixed_line();

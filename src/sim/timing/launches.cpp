@@ -123,8 +123,6 @@ bool note_launch(std::shared_ptr<CountSource> launch) {
     return trace != nullptr;
 }
 
-void note_fill(size_t bytes) { note(task(bytes / chip().card.hbm)); }
-
 // A copy to the host is followed by a wait, whose cost includes starting it.
 void note_copy(size_t bytes, bool from_device, bool to_device) {
     if (!to_device) return note({{}, {}, costs.host_byte * bytes});

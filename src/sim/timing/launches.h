@@ -26,7 +26,6 @@ class LaunchTimer {
 
 // These add a step to the calling thread's profile. The first says whether there is one.
 bool note_launch(std::shared_ptr<CountSource> launch);
-void note_fill(size_t bytes);
 void note_copy(size_t bytes, bool from_device, bool to_device);
 void note_wait();
 

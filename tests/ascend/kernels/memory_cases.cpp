@@ -1,6 +1,7 @@
 // Device memory, streams and the host code's use of them.
 #include <thread>
 
+#include "src/sim/runtime.h"
 #include "tests/ascend/kernels/cases.h"
 
 namespace nps {
@@ -87,16 +88,21 @@ CASE(copy_past_the_end) {
     return fetch(device, from.slice(0, wrong ? 4 : 3));
 }
 
-CASE(fill_past_the_end) {
-    Array target = device.allocate(3, DType::int32).slice(0, wrong ? 4 : 3);
-    device.zero(target);
-    return fetch(device, iota(device, 3));
+void queue_copy(Device& device, void* to, const void* from, size_t bytes) {
+    NPS_ACL(aclrtMemcpyAsync, to, bytes, from, bytes, ACL_MEMCPY_DEVICE_TO_DEVICE,
+            device.stream().handle());
 }
 
 CASE(overlapping_copy) {
-    Array both = iota(device, 6);
-    device.stream().copy(both.out<int32_t>() + (wrong ? 2 : 3), both.data, 12);
-    return fetch(device, both.slice(3, 6));
+    Array both = iota(device, 64);
+    queue_copy(device, both.out<int32_t>() + 16, both.data, wrong ? 68 : 64);
+    return fetch(device, both.slice(16, 19));
+}
+
+CASE(misaligned_copy) {
+    Array both = iota(device, 64);
+    queue_copy(device, both.out<int32_t>() + (wrong ? 8 : 16), both.data, 12);
+    return fetch(device, both.slice(16, 19));
 }
 
 CASE(copy_of_the_wrong_kind) {
@@ -109,12 +115,65 @@ CASE(copy_of_the_wrong_kind) {
 }
 
 CASE(thread_without_a_device) {
+    const aclrtStream stream = device.stream().handle();
     aclError code = ACL_SUCCESS;
     std::thread([&] {
-        if (!wrong) Device::open(0);
-        code = aclrtSynchronizeStream(device.stream().handle());
+        if (!wrong) ContextGuard(0);
+        code = aclrtSynchronizeStream(stream);
     }).join();
     check_acl("a second thread's wait", code);
+    return fetch(device, iota(device, 3));
+}
+
+CASE(stream_of_another_context) {
+    const ContextGuard context(wrong ? 1 : 0);
+    NPS_ACL(aclrtSynchronizeStream, device.stream().handle());
+    return fetch(device, iota(device, 3));
+}
+
+CASE(memory_of_another_device) {
+    Call call;
+    call.ordinal = wrong ? 1 : 0;
+    Array from;
+    {
+        const Device::Scope scope(call, 0);
+        from = iota(scope.device(), 3);
+        scope.device().stream().synchronize();
+    }
+    return copy_of(device, from.data, 3);
+}
+
+CASE(event_that_cannot_be_waited_for) {
+    aclrtEvent event = nullptr;
+    NPS_ACL(aclrtCreateEventExWithFlag, &event, wrong ? 0 : ACL_EVENT_SYNC);
+    NPS_ACL(aclrtStreamWaitEvent, device.stream().handle(), event);
+    return fetch(device, iota(device, 3));
+}
+
+CASE(event_of_another_device) {
+    aclrtEvent event = nullptr;
+    {
+        const ContextGuard context(wrong ? 1 : 0);
+        NPS_ACL(aclrtCreateEventExWithFlag, &event, ACL_EVENT_SYNC);
+    }
+    NPS_ACL(aclrtRecordEvent, event, device.stream().handle());
+    return fetch(device, iota(device, 3));
+}
+
+CASE(destroyed_event) {
+    aclrtEvent event = nullptr;
+    NPS_ACL(aclrtCreateEventExWithFlag, &event, ACL_EVENT_SYNC);
+    if (wrong) NPS_ACL(aclrtDestroyEvent, event);
+    NPS_ACL(aclrtSynchronizeEvent, event);
+    return fetch(device, iota(device, 3));
+}
+
+CASE(free_before_the_host_knows) {
+    void* block = nullptr;
+    NPS_ACL(aclrtMalloc, &block, 12, ACL_MEM_MALLOC_HUGE_FIRST);
+    device.launch<Iota>(3, static_cast<int32_t*>(block), 0);
+    wrong ? sim::drain_quietly(device.stream().handle()) : device.stream().synchronize();
+    NPS_ACL(aclrtFree, block);
     return fetch(device, iota(device, 3));
 }
 
@@ -126,7 +185,10 @@ CASE(reported_fault) {
 
 CASE(fault_read_by_another_thread) {
     device.launch<Refuse>(1, wrong ? Fault::bad_index : Fault::none);
-    std::thread([] { Device::open(0).stream().drain(); }).join();
+    std::thread([&stream = device.stream()] {
+        const ContextGuard context(0);
+        stream.drain();
+    }).join();
     return fetch(device, iota(device, 3));
 }
 
@@ -137,6 +199,7 @@ CASE(read_without_waiting) {
     if (!wrong) device.stream().synchronize();
     Numbers to(3);
     NPS_ACL(aclrtMemcpy, to.data(), 12, from.data, 12, ACL_MEMCPY_DEVICE_TO_HOST);
+    device.stream().synchronize();
     return to;
 }
 

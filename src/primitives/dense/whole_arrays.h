@@ -4,11 +4,7 @@
 
 namespace nps {
 
-inline Array copy_of(Device& device, const Array& array) {
-    Array copy = device.allocate(array.size, array.dtype);
-    device.stream().copy(copy.data, array.data, array.bytes());
-    return copy;
-}
+Array copy_of(Device& device, const Array& array);
 
 // `source`, or a copy of it if it shares memory with `written`.
 inline Array apart_from(Device& device, const Array& source, const Array& written) {
