@@ -57,12 +57,15 @@ from npsparse._runtime.devices import (
     asarray,
     asnumpy,
     devices,
+    get_array_module,
     get_device,
     set_device,
     synchronize,
     use_device,
 )
+from npsparse._runtime.pool import memory_pool
 from npsparse._runtime.profile import HostFallbackError, profile, strict
+from npsparse._runtime.streams import Stream, get_stream
 from npsparse._sparse.classes import (
     coo_array,
     coo_matrix,
@@ -87,6 +90,7 @@ __all__ = [
     "HostFallbackError",
     "SparseEfficiencyWarning",
     "SparseWarning",
+    "Stream",
     "asarray",
     "asnumpy",
     "blas",
@@ -113,9 +117,11 @@ __all__ = [
     "eye",
     "eye_array",
     "find",
+    "get_array_module",
     "get_device",
     "get_index_dtype",
     "get_num_threads",
+    "get_stream",
     "hstack",
     "identity",
     "issparse",
@@ -134,6 +140,7 @@ __all__ = [
     "linalg",
     "load_npz",
     "matrix_transpose",
+    "memory_pool",
     "ops",
     "permute_dims",
     "profile",

@@ -8,9 +8,13 @@ from typing_extensions import Self
 
 from npsparse._runtime.host_array import HostArray
 from npsparse._runtime.profile import Profile
+from npsparse._runtime.streams import Stream
 
 DTYPE_NAMES: tuple[str, ...]
 active_profiles: ContextVar[tuple[Profile, ...]]
+active_streams: ContextVar[tuple[Stream, ...]]
+
+class Handle: ...
 
 class Span:
     @property

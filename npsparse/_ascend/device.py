@@ -1,8 +1,12 @@
 """An Ascend device, real or simulated."""
 
+import atexit
 import math
 import operator
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -59,6 +63,15 @@ class AscendDevice(Device):
         self._native = native
         self._description: str = native["describe"]()
         self.primitives = {key: _ArrayPrimitive(self, key, entry) for key, entry in native.items()}
+        # torch_npu shuts ACL down from an exit hook. If it may, it was imported first, so ours runs
+        # before it.
+        atexit.register(native["note_exit"])
+
+    def borrow(self, address: int, size: int, lender: Callable[[], int]) -> DeviceArray:
+        """Return `size` bytes of another library's memory; see `Storage` for `lender`."""
+        array = self.adopt(self._native["borrow"](address, size, np.dtype(np.uint8)), (size,))
+        array._storage.lender = lender
+        return array
 
     def adopt(self, span: Span, shape: Shape, order: Order = "C") -> DeviceArray:
         """Return the array that owns a primitive's result."""
@@ -116,6 +129,22 @@ class AscendDevice(Device):
         return self._description
 
 
+@cache
+def count_npus() -> int:
+    """Return how many cards suit one of the backends, without opening any."""
+    for chip in CHIPS:
+        with suppress(OSError, RuntimeError):
+            if native := load_backend(f"npu{chip}", 0, "npu:0"):
+                return int(native["count_devices"]())
+    return 0
+
+
+def _let_torch_start_first() -> None:
+    """Only the first `aclInit` counts, and torch_npu has a configuration to give it."""
+    if npu := getattr(sys.modules.get("torch_npu"), "npu", None):
+        npu.init()
+
+
 def open_ascend(name: str) -> AscendDevice:
     """Return the device `sim:CHIP` or `npu:N`, or raise RuntimeError and say how to get it."""
     family, _, which = name.partition(":")
@@ -136,6 +165,8 @@ def open_ascend(name: str) -> AscendDevice:
         try:
             native = load_backend(backend, ordinal, name)
             if native is not None:
+                if family == "npu":
+                    _let_torch_start_first()
                 return AscendDevice(name, native)
         except OSError as error:
             failures.append(

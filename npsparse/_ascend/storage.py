@@ -29,21 +29,28 @@ class Storage:
 
     While a NumPy view of the mirror is alive, the host's edits reach the device before each use
     there, and each write on the device comes back at once.
+
+    Borrowed bytes have a `lender`, which keeps them alive and returns the handle of the stream on
+    which their owner now works. Each of our uses takes its turn on that stream.
     """
 
-    __slots__ = ("_mirror", "_native", "blank", "lock", "size", "span")
+    __slots__ = ("_mirror", "_native", "blank", "lender", "lock", "size", "span")
 
     def __init__(self, span: Span, native: Mapping[str, Primitive]) -> None:
         self.span = span
         self.size = span.size * span.dtype.itemsize
         self.blank = blank_bytes(self.size)
         self.lock = threading.RLock()
+        self.lender: Callable[[], int] | None = None
         self._native = native
         self._mirror: _Mirror | None = None
 
     def export(self, begin: int, end: int) -> np.ndarray:
         """Return the mirror, valid at least from `begin` to `end` for as long as it is held."""
         with self.lock:
+            if self.lender:  # its owner may have written since the last export
+                self.send_host_edits()
+                self.fetch_device_edits()
             mirror = self._mirror or _Mirror(self.size, begin)
             for missing in (slice(begin, mirror.begin), slice(mirror.end, end)):
                 if missing.start < missing.stop:
@@ -77,7 +84,8 @@ class Storage:
             valid = slice(mirror.begin, mirror.end)
             if not np.array_equal(mirror.current[valid], mirror.agreed[valid]):
                 edited = mirror.current[valid].copy()
-                self._native["upload"](edited, self.span.view(mirror.begin, edited.size, _BYTE))
+                target = self.span.view(mirror.begin, edited.size, _BYTE)
+                _call_in_turn(self._native["upload"], [self], (edited, target))
                 mirror.agreed[valid] = edited
             if released:
                 self._mirror = None
@@ -95,7 +103,25 @@ class Storage:
         mirror.agreed[valid] = fresh
 
     def _download(self, begin: int, into: np.ndarray) -> None:
-        self._native["download"](self.span.view(begin, into.size, _BYTE), into)
+        source = self.span.view(begin, into.size, _BYTE)
+        _call_in_turn(self._native["download"], [self], (source, into))
+
+
+def _call_in_turn(
+    primitive: Primitive, storages: Sequence[Storage], arguments: Sequence[object]
+) -> object:
+    """Call a primitive after the work that the lenders have queued, and before their next."""
+    streams = {storage.lender() for storage in storages if storage.lender}
+    if not streams:
+        return primitive(*arguments)
+    native = storages[0]._native
+    for stream in streams:
+        native["follow_stream"](stream)
+    try:
+        return primitive(*arguments)
+    finally:
+        for stream in streams:
+            native["precede_stream"](stream)
 
 
 class Region(NamedTuple):
@@ -110,22 +136,23 @@ def call_coherently(
 ) -> object:
     """Call a primitive on regions, keeping their mirrors in step."""
     unwrapped = list(arguments)
-    targets = []
+    storages, targets = [], []
     for position, argument in enumerate(arguments):
         if type(argument) is Region:
             unwrapped[position] = argument.span
+            storages.append(argument.storage)
             if position in written:
                 targets.append(argument.storage)
             else:
                 argument.storage.send_host_edits()
     if not targets:
-        return primitive(*unwrapped)
+        return _call_in_turn(primitive, storages, unwrapped)
     with ExitStack() as locks:
         # One order for all threads, so that two of them cannot each hold what the other needs.
         for storage in sorted(targets, key=id):
             locks.enter_context(storage.lock)
             storage.send_host_edits()
-        result = primitive(*unwrapped)
+        result = _call_in_turn(primitive, storages, unwrapped)
         for storage in targets:
             storage.fetch_device_edits()
     return result

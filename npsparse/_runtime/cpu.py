@@ -76,7 +76,7 @@ class CpuDevice(Device):
         return f"{threads} thread{'s' * (threads != 1)}, {self.primitives['instruction_set']()}"
 
 
-CPU = CpuDevice()
+CPU: CpuDevice = CpuDevice()
 
 
 def get_num_threads() -> int:

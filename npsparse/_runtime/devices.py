@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -89,9 +91,9 @@ def current_device() -> Device:
 
 def devices() -> list[str]:
     """Return the names of the devices that this installation can use on this machine."""
-    npus: list[str] = []
-    while usable_device(name := f"npu:{len(npus)}"):
-        npus.append(name)
+    from npsparse._ascend import count_npus
+
+    npus = [f"npu:{ordinal}" for ordinal in range(count_npus())]
     return [*npus, "cpu", *filter(usable_device, _SIMULATORS)]
 
 
@@ -114,7 +116,7 @@ def use_device(name: str) -> Iterator[None]:
 
 
 def synchronize() -> None:
-    """Wait until every device has finished its queued work."""
+    """Wait until every device has finished the work on all its streams."""
     for name in sorted(set(_opened) - _inherited):
         _opened[name].synchronize()
 
@@ -127,6 +129,19 @@ def device_of(operand: object) -> Device | None:
         return CPU
     device = getattr(operand, "_device", None)
     return device if isinstance(device, Device) else None
+
+
+def get_array_module(*values: object) -> ModuleType:
+    """Return `npsparse` if any of the values is one of our matrices or arrays, else `scipy.sparse`.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.get_array_module(1.0, sp.eye(2)) is sp
+    True
+    """
+    any_is_ours = any(device_of(value) is not None for value in values)
+    return import_module("npsparse" if any_is_ours else "scipy.sparse")
 
 
 def common_device(*operands: object, beside: Device | None = None) -> Device:

@@ -8,10 +8,10 @@ from scipy.sparse import issparse
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import device_of, find_device
-from npsparse._runtime.dtypes import INT64
+from npsparse._runtime.dtypes import INT64, check_dtype
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, on_device
-from npsparse.torch._memory import array_of, device_for, home_of, tensor_of
+from npsparse.torch._memory import array_of, copy_to_torch, device_for, home_of, tensor_of
 
 FORMATS = {torch.sparse_coo: "coo", torch.sparse_csr: "csr", torch.sparse_csc: "csc"}
 _LAYOUTS = {format: layout for layout, format in FORMATS.items()}
@@ -22,29 +22,54 @@ def is_plain_sparse(tensor: torch.Tensor) -> bool:
     return tensor.layout in FORMATS and tensor.sparse_dim() == tensor.dim() > 0
 
 
+def _parts_of(tensor: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """Return the values and then the index arrays, in the order of our constructors."""
+    tensor = tensor.detach()
+    if tensor.layout == torch.sparse_coo:
+        return tensor._values(), tensor._indices()
+    if tensor.layout == torch.sparse_csr:
+        return tensor.values(), tensor.col_indices(), tensor.crow_indices()
+    return tensor.values(), tensor.row_indices(), tensor.ccol_indices()
+
+
 def matrix_of(tensor: torch.Tensor, device: Device, as_array: bool) -> Sparse:
     format = FORMATS[tensor.layout]
-    tensor = tensor.detach()
-    parts: tuple[Any, ...]
-    if format == "coo":
-        parts = array_of(tensor._values(), device), tuple(array_of(tensor._indices(), device))
-    else:
-        if format == "csr":
-            indices, indptr = tensor.col_indices(), tensor.crow_indices()
-        else:
-            indices, indptr = tensor.row_indices(), tensor.ccol_indices()
-        parts = tuple(array_of(part, device) for part in (tensor.values(), indices, indptr))
+    data, *indices = (array_of(part, device) for part in _parts_of(tensor))
+    parts = (data, tuple(indices[0])) if format == "coo" else (data, *indices)
     matrix = CLASSES[format, as_array](parts, tuple(tensor.shape), device=device.name)
     if format == "coo":
         matrix.has_canonical_format = tensor.is_coalesced()
     return matrix
 
 
+def borrowed_matrix(tensor: torch.Tensor) -> Sparse:
+    """Return an NPU tensor as a matrix on the same memory.
+
+    Looking at its indices would cost a wait, so they are left to the kernels that read them.
+    """
+    device, format, shape = device_for(tensor), FORMATS[tensor.layout], tuple(tensor.shape)
+    data, *indices = (array_of(part, device) for part in _parts_of(tensor))
+    check_dtype(data.dtype)
+    blank = CLASSES[format, True]._blank(device, shape, data)
+    if format == "coo":
+        return blank._new_coo((tuple(indices[0]), data), shape, tensor.is_coalesced())
+    minor, indptr = indices
+    pointers = shape[format == "csc"] + 1
+    if indptr.shape != (pointers,) or minor.shape != data.shape or minor.dtype != indptr.dtype:
+        raise ValueError(
+            f"{format} of shape {shape} needs {pointers} pointers and an index of their dtype for "
+            f"each of the {len(data)} values; got {len(indptr)} of {indptr.dtype} and "
+            f"{len(minor)} of {minor.dtype}"
+        )
+    return blank._new_compressed(format, (indptr, minor, data), shape, None)
+
+
 def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
     """Return a COO, CSR or CSC tensor as the `_array` class of its format; a dense one as an array.
 
-    Without `device`, an NPU tensor stays on its NPU and any other goes to the current device. A CPU
-    tensor shares its memory with a result on `cpu`. The result takes no part in autograd.
+    Without `device`, an NPU tensor stays on its NPU and any other goes to the current device. A
+    result on the tensor's own device shares its memory. It takes no part in autograd. On an NPU
+    each use is ordered with PyTorch's current stream, and invalid indices raise only when used.
     """
     if not isinstance(tensor, torch.Tensor):
         raise TypeError(f"from_torch takes a torch.Tensor, got {type(tensor).__name__}")
@@ -56,7 +81,12 @@ def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
             "from_torch takes dense tensors, and COO, CSR and CSC ones with no batch or dense "
             f"axes; got layout {tensor.layout} and shape {tuple(tensor.shape)}"
         )
-    return matrix_of(tensor, target, as_array=True)
+    if tensor.device.type != "npu" or target is not device_for(tensor):
+        return matrix_of(tensor, target, as_array=True)
+    matrix = borrowed_matrix(tensor)
+    if matrix.format != "coo":
+        matrix._pattern.expose(target)
+    return matrix
 
 
 def coo_tensor(matrix: Sparse, home: torch.device, coalesced: bool) -> torch.Tensor:
@@ -78,11 +108,13 @@ def compressed_tensor(matrix: Sparse, home: torch.device, shared: bool) -> torch
     device = matrix._device
     if shared and device.is_host:
         matrix._pattern.expose(device)
-    indptr, indices, data = (tensor_of(part, device, home) for part in matrix._arrays())
-    if not shared:
+    parts = matrix._arrays()
+    if shared:
+        indptr, indices, data = (tensor_of(part, device, home) for part in parts)
+    else:
         # PyTorch's in-place operations resize these arrays, which it cannot do to lent memory.
-        indptr, indices = (part.to(torch.int64, copy=True) for part in (indptr, indices))
-        data = data.clone()
+        indptr, indices = (copy_to_torch(part, INT64, device, home) for part in parts[:2])
+        data = copy_to_torch(parts[2], matrix.dtype, device, home)
     return torch.sparse_compressed_tensor(
         indptr, indices, data, matrix.shape, layout=_LAYOUTS[matrix.format], check_invariants=False
     )
@@ -92,7 +124,8 @@ def to_torch(x: Any) -> torch.Tensor:
     """Return a sparse matrix as a tensor of the same layout, or a dense array as a dense tensor.
 
     From `cpu` it shares the values, and the indices of csr and csc. PyTorch needs those sorted and
-    without duplicates, so a matrix that is not is copied. Other formats become CSR.
+    without duplicates, so a matrix that is not is copied. Other formats become CSR. From an NPU
+    it copies on the device, in order with PyTorch's current stream.
     """
     device = device_of(x) or CPU
     home = home_of(device)

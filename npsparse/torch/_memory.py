@@ -4,9 +4,10 @@ import numpy as np
 import torch
 
 from npsparse._core import DTYPE_NAMES
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.devices import find_device, move
 from npsparse._runtime.dtypes import as_dtype, bfloat16, is_bfloat16
+from npsparse.torch._npu import borrow
 
 _NAMES = [name for name in DTYPE_NAMES if "long" not in name]
 _NUMPY_DTYPES = {getattr(torch, name): as_dtype(name) for name in _NAMES}
@@ -24,39 +25,44 @@ def home_of(device: Device) -> torch.device:
     return torch.device(device.name if shared else "cpu")
 
 
-def _finish_queued_work(tensor: torch.Tensor) -> None:
-    # torch_npu queues launches on the host and has streams of its own, so ours could overtake them.
-    torch.get_device_module(tensor.device).synchronize(tensor.device)
+def _torch_dtype(dtype: DType) -> torch.dtype:
+    if dtype not in _TORCH_DTYPES:
+        raise TypeError(f"PyTorch cannot hold {dtype}; convert it with astype first")
+    return _TORCH_DTYPES[dtype]
 
 
 def array_of(tensor: torch.Tensor, device: Device) -> Array:
-    """Return a strided tensor's values on `device`, sharing memory if both are on the host."""
+    """Return a strided tensor's values on `device`, sharing its memory if it is there."""
     if tensor.dtype not in _NUMPY_DTYPES:
         raise TypeError(f"npsparse cannot hold {tensor.dtype}; it has {', '.join(_NAMES)}")
     tensor = tensor.detach().resolve_conj().resolve_neg()
-    if tensor.device.type == "npu" and tensor.numel():
-        array = device_for(tensor).empty(tuple(tensor.shape), _NUMPY_DTYPES[tensor.dtype])
-        torch.utils.dlpack.from_dlpack(array).copy_(tensor)
-        _finish_queued_work(tensor)
-        return move(array, device)
+    if tensor.device.type == "npu":
+        dtype = _NUMPY_DTYPES[tensor.dtype]
+        if not tensor.numel():
+            return device.empty(tuple(tensor.shape), dtype)
+        return move(borrow(tensor, dtype), device)
     tensor = tensor.cpu()
     if tensor.dtype == torch.bfloat16:
         return device.asarray(tensor.view(torch.int16).numpy().view(bfloat16()))
     return device.asarray(tensor.numpy())
 
 
+def copy_to_torch(array: Array, dtype: DType, device: Device, home: torch.device) -> torch.Tensor:
+    """Return an array of `device` as a tensor of `dtype` whose memory PyTorch owns at `home`."""
+    if home.type != "npu" and array.size:
+        return tensor_of(array, device, home).to(_torch_dtype(dtype), copy=True)
+    tensor = torch.empty(array.shape, dtype=_torch_dtype(dtype), device=home)
+    if array.size:
+        borrow(tensor, dtype)[...] = array
+    return tensor
+
+
 def tensor_of(array: Array, device: Device, home: torch.device) -> torch.Tensor:
     """Return an array of `device` as a tensor at `home`, sharing memory if both are on the host."""
-    if array.dtype not in _TORCH_DTYPES:
-        raise TypeError(f"PyTorch cannot hold {array.dtype}; convert it with astype first")
-    if not array.size:
-        return torch.empty(array.shape, dtype=_TORCH_DTYPES[array.dtype], device=home)
-    if home.type == "npu":
-        # A copy, since our pool would reuse shared memory without waiting for PyTorch's streams.
-        source = array if array.flags.c_contiguous and array.flags.writeable else array.copy()
-        tensor = torch.utils.dlpack.from_dlpack(source).clone()
-        _finish_queued_work(tensor)
-        return tensor
+    _torch_dtype(array.dtype)
+    # On an NPU our pool could not know when PyTorch's streams are done with lent memory.
+    if home.type == "npu" or not array.size:
+        return copy_to_torch(array, array.dtype, device, home)
     host = device.to_host(array)
     steps_fit = all(step >= 0 and step % host.itemsize == 0 for step in host.strides)
     if not (steps_fit and host.flags.writeable and host.flags.aligned):

@@ -12,7 +12,13 @@ from npsparse._runtime.arrays import cast
 from npsparse._runtime.dtypes import accumulator
 from npsparse._sparse.base import Sparse
 from npsparse.ops import spgemm
-from npsparse.torch._conversion import compressed_tensor, coo_tensor, is_plain_sparse, matrix_of
+from npsparse.torch._conversion import (
+    borrowed_matrix,
+    compressed_tensor,
+    coo_tensor,
+    is_plain_sparse,
+    matrix_of,
+)
 from npsparse.torch._memory import device_for
 
 _DTYPES = (
@@ -51,13 +57,19 @@ def _check(layout: torch.layout, a: torch.Tensor, b: torch.Tensor, *addend: torc
         raise _NotOurs(f"input of shape {tuple(addend[0].shape)} does not match the product")
 
 
+def _borrowed_operand(tensor: torch.Tensor) -> Sparse:
+    matrix = borrowed_matrix(tensor)
+    if matrix.format == "coo" and tensor.is_coalesced() and matrix._suits_rows():
+        # Unlike `tocsr`, this does not wait to look for duplicates.
+        return matrix._new_compressed("csr", matrix._grouped("csr"), matrix.shape, None)
+    return matrix
+
+
 def _operands(*tensors: torch.Tensor) -> list[Sparse]:
-    device = device_for(tensors[0])
-    try:
-        # The `_matrix` classes narrow PyTorch's 64-bit indices, which speeds the product up.
-        return [matrix_of(tensor, device, as_array=False) for tensor in tensors]
-    except ValueError as error:
-        raise RuntimeError(f"invalid sparse tensor: {error}") from error
+    if tensors[0].device.type == "npu":
+        return [_borrowed_operand(tensor) for tensor in tensors]
+    # The `_matrix` classes narrow PyTorch's 64-bit indices, which speeds the product up.
+    return [matrix_of(tensor, device_for(tensor), as_array=False) for tensor in tensors]
 
 
 def _coo_product(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
@@ -98,49 +110,75 @@ def _addmm(
     return compressed_tensor(total._cast(base.dtype), a.device, shared=False)
 
 
+def _earlier_kernel(operator: str, key: str) -> Callable[..., torch.Tensor] | None:
+    """Return what now serves an operator, as a function of the dispatch keys and the arguments."""
+    if hasattr(torch.library, "get_kernel"):
+        try:
+            return torch.library.get_kernel(f"aten::{operator}", key).call_boxed
+        except RuntimeError:
+            return None
+    # Before PyTorch 2.9 a kernel cannot be fetched. These two are all that a valid call can need.
+    if operator == "_sparse_addmm":
+        return lambda keys, *tensors, **scalars: torch.addmm(*tensors, **scalars)
+    if key == "SparseCsrCPU":
+        # PyTorch registers the same function for tensors without data.
+        same = torch.DispatchKeySet(torch.DispatchKey.SparseCsrMeta)
+        overload = getattr(torch.ops.aten, operator).default
+        return lambda keys, *tensors, **scalars: overload.redispatch(same, *tensors, **scalars)
+    return None
+
+
 def _kernel(ours: Callable[..., torch.Tensor], operator: str, key: str) -> Callable[..., Any]:
-    try:
-        original = torch.library.get_kernel(f"aten::{operator}", key)
-    except RuntimeError:
-        original = None
+    earlier = _earlier_kernel(operator, key)
 
     def kernel(keys: Any, *tensors: torch.Tensor, **scalars: complex) -> Any:
         try:
             return ours(*tensors, **scalars)
+        except ValueError as error:
+            raise RuntimeError(f"invalid sparse tensor: {error}") from error
         except _NotOurs as reason:
-            if original is None:
+            if earlier is None:
                 raise RuntimeError(f"{operator}: {reason}") from None
-        return original.call_boxed(keys, *tensors, **scalars)
+        return earlier(keys, *tensors, **scalars)
 
     return kernel
 
 
 def _install(backend: str) -> torch.library.Library:
+    coo, csr = f"Sparse{backend}", f"SparseCsr{backend}"
+    kernels: list[tuple[Callable[..., torch.Tensor], str, str]] = [
+        (_coo_product, "_sparse_sparse_matmul", coo),
+        (_mm, "mm", csr),
+        (_addmm, "addmm", csr),
+    ]
+    if backend == _NPU:
+        # cann_ops_sparse registers these, and the first would keep `torch.sparse.mm` from ours.
+        kernels += [(_addmm, "_sparse_addmm", csr), (_mm, "_sparse_sparse_matmul", csr)]
     library = torch.library.Library("aten", "IMPL")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for ours, operator, key in (
-            (_coo_product, "_sparse_sparse_matmul", f"Sparse{backend}"),
-            (_mm, "mm", f"SparseCsr{backend}"),
-            (_addmm, "addmm", f"SparseCsr{backend}"),
-        ):
-            library.impl(operator, _kernel(ours, operator, key), key, with_keyset=True)
+        for ours, operator, key in kernels:
+            # `library.impl` allows an operator one kernel from Python, so whichever of npsparse
+            # and cann_ops_sparse came second would raise. The dispatcher itself stacks them.
+            library.m.impl(operator, key, _kernel(ours, operator, key), True)
     return library
 
 
 def register(cpu: bool = False) -> None:
     """Make PyTorch's products of two COO or two CSR tensors on an NPU run our kernels.
 
-    With `cpu`, those of CPU tensors do too, on the current device. Calling it again is harmless.
+    With `cpu`, those of CPU tensors do too, on the current device. The latest registration of an
+    operator wins, so calling it again takes back what another library has registered since.
     """
     with _changing:
         for backend in (_NPU, "CPU") if cpu else (_NPU,):
-            if backend not in _libraries:
-                _libraries[backend] = _install(backend)
+            if backend in _libraries:
+                _libraries.pop(backend)._destroy()
+            _libraries[backend] = _install(backend)
 
 
 def unregister() -> None:
-    """Give PyTorch back the kernels that it had before `register`."""
+    """Take our kernels out, which leaves those of PyTorch and of other libraries."""
     with _changing:
         while _libraries:
             _libraries.popitem()[1]._destroy()

@@ -214,7 +214,9 @@ void Stream::follow(aclrtStream other) {
     if (other != handle_) follow(Event{event_on(other), number_, {}});
 }
 
+// The other library goes on from here. A failure that it handles must not be taken for a launch's.
 void Stream::precede(aclrtStream other) {
+    collect_launch_failure();
     if (other != handle_) NPS_ACL(aclrtStreamWaitEvent, other, event_on(handle_).get());
 }
 

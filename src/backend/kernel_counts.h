@@ -22,7 +22,7 @@ struct Range {
     double high = 0;
 };
 
-// What a simulator's timing model gives one launch, fill, copy or wait, in seconds.
+// What a simulator's timing model gives one launch, copy or wait, in seconds.
 struct ModelledStep {
     Range host;
     Range start;  // on the device, whatever the size of the work

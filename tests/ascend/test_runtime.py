@@ -139,3 +139,94 @@ def test_exit_is_clean_with_work_in_flight(run_script):
         print("done")
         """)
     assert output == "done\n"
+
+
+def calls_during(model, work, *names):
+    before = [model.nps_sim_calls(name.encode()) for name in names]
+    work()
+    return [model.nps_sim_calls(name.encode()) - n for name, n in zip(names, before, strict=True)]
+
+
+def test_launches_do_not_fill_the_log(model):
+    x = sp.asarray(np.ones(10, np.float32))
+
+    def work():
+        for _ in range(30):
+            np.add(x, x, out=x)
+        sp.synchronize()
+
+    sp.synchronize()
+    assert calls_during(model, work, "aclrtGetLastError") == [2]
+
+
+def test_each_launch_can_be_checked_at_once(run_script):
+    script = """
+        import ctypes
+        from npsparse._runtime.device import backend_path
+
+        model = ctypes.CDLL(backend_path(sp.get_device().replace(":", "")))
+        x = sp.asarray(np.ones(10, np.float32))
+        try:
+            model.nps_sim_fail_after(ctypes.c_int64(1))  # the first call asks for the context
+            np.add(x, x, out=x)
+            print("queued")
+            sp.synchronize()
+        except RuntimeError as error:
+            print(error)
+        """
+    assert run_script(script).startswith("queued\na launch")
+    assert run_script(script, NPSPARSE_CHECK_LAUNCHES="1").startswith("map failed")
+
+
+def test_a_small_read_queues_its_copies_and_waits_once(model):
+    x = sp.asarray(np.ones(10, np.float32))
+    names = "aclrtMemcpyAsync", "aclrtSynchronizeStream", "aclrtMemcpy"
+    assert calls_during(model, x.get, *names) == [2, 1, 0]
+
+
+@pytest.mark.parametrize("size", [1, 1040, 2000])
+@pytest.mark.parametrize("start", [1, 15, 16])
+def test_transfers_of_slices_need_no_alignment(simulator, start, size):
+    host = np.arange(3000, dtype=np.float32)
+    array, part = sp.asarray(host), slice(start, start + size)
+    assert_array_equal(array[part].get(), host[part])
+    np.asarray(array[part])[...] = host[part] = -1
+    assert_array_equal(array.get(), host)
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome"),
+    [
+        ("acl.aclrtResetDevice(0)", "[1.]"),
+        ("acl.aclrtResetDevice(0) + acl.aclrtResetDevice(0)", "use of the dead stream"),
+        ("acl.aclFinalize() + acl.aclInit(None)", "use of the dead stream"),
+    ],
+)
+@pytest.mark.parametrize("simulator", ["sim:950"], indirect=True)
+def test_a_card_outlives_another_librarys_reset_but_not_its_last(run_script, ending, outcome):
+    output = run_script(f"""
+        import ctypes, os
+        from npsparse._runtime.device import backend_path
+
+        acl = ctypes.CDLL(backend_path("sim950"))
+        assert acl.aclInit(None) == acl.aclrtSetDevice(0) == 0
+        x, stream = sp.asarray([1.0]), ctypes.c_void_p(sp.get_stream().ptr)
+        assert {ending} == acl.aclrtSetDevice(0) == 0
+        os.dup2(1, 2)
+        if acl.aclrtSynchronizeStream(stream) == 0:
+            print(x.get())
+        """)
+    assert outcome in output
+
+
+@pytest.mark.parametrize("simulator", ["sim:950"], indirect=True)
+def test_cards_are_listed_without_being_opened(run_script):
+    output = run_script("""
+        import ctypes, importlib.util, sys, types
+
+        backend = sys.modules["npsparse._backend_npu950"] = types.ModuleType("backend")
+        backend.__spec__ = importlib.util.find_spec("npsparse._backend_sim950")
+        model = ctypes.CDLL(backend.__spec__.origin)
+        print(*sp.devices()[:3], model.nps_sim_calls(b"aclrtSetDevice"))
+        """)
+    assert output == "npu:0 npu:1 cpu 1\n"  # once, for sim:950

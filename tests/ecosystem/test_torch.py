@@ -261,3 +261,14 @@ def test_a_product_can_grow_in_place(format):
     result = ours(torch.sparse.mm, a, a)
     result += ones.to_sparse(layout=LAYOUTS[format])
     assert torch.equal(result.to_dense(), a.to_dense() @ a.to_dense() + ones)
+
+
+def test_a_pytorch_that_cannot_fetch_its_kernels_still_has_them(monkeypatch):
+    monkeypatch.delattr(torch.library, "get_kernel", raising=False)
+    test_other_layouts_reach_the_original_kernel()
+    a = sparse(3, 4, "csr")
+    assert torch.equal(ours(torch.mm, a, sparse(4, 2, "csr")).to_dense(), a @ dense(4, 2))
+    sp.torch.register(cpu=True)
+    for operand in (a, a.to_sparse_coo()):
+        with pytest.raises(RuntimeError, match="cannot be multiplied"):
+            torch.sparse.mm(operand, operand)
