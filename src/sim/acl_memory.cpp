@@ -90,7 +90,9 @@ aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy) {
 aclError aclrtFree(void* pointer) {
     return acl_call(__func__, [&] {
         current_context();
+        if (is_device_address(pointer)) touch_from_host(pointer, Direction::write, "frees");
         free_global(pointer);
+        forget_accesses(pointer);
     });
 }
 

@@ -9,7 +9,6 @@
 #include "src/sim/chip.h"
 #include "src/sim/counters.h"
 #include "src/sim/failure.h"
-#include "src/sim/ordering.h"
 #include "src/sim/timing/caches.h"
 
 namespace nps::sim {
@@ -125,8 +124,6 @@ void free_global(void* pointer) {
     if (!starts_allocation(pointer)) {
         refuse(ACL_ERROR_INVALID_PARAM, "%p is not the start of a live allocation", pointer);
     }
-    touch_from_host(pointer, Direction::write, "frees");
-    forget_accesses(pointer);
     Region& region = region_of(pointer);
     freed_regions.push_back(&region - regions);
     bytes_in_use[region.card] -= region.capacity;
