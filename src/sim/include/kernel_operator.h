@@ -7,6 +7,7 @@
 #include "src/sim/half.h"
 #include "src/sim/markers.h"
 #include "src/sim/tensor/api.h"
+#include "src/sim/timing/hooks.h"
 
 namespace AscendC {
 
