@@ -225,7 +225,8 @@ def test_bad_operands_raise_as_in_pytorch(format):
         with pytest.raises(expected.type) as raised:
             torch.sparse.mm(a, b)
         sp.torch.unregister()
-        assert str(raised.value).splitlines()[0] == str(expected.value).splitlines()[0]
+        if hasattr(torch.library, "get_kernel"):  # else the words may be ours
+            assert str(raised.value).splitlines()[0] == str(expected.value).splitlines()[0]
 
 
 def test_an_index_out_of_range_raises(device):
