@@ -97,7 +97,7 @@ ON_A_MATRIX: dict[str, tuple[Callable[..., Any], Callable[[Any], list[Any]]]] = 
     "row-sums": (methodcaller("sum", axis=1), lambda a: [a]),
     "column-sums": (methodcaller("sum", axis=0), lambda a: [a]),
 }
-OPERATIONS = (*REFERENCE_CASES, *ON_A_MATRIX, "cg", "spr", "linear")
+OPERATIONS = (*REFERENCE_CASES, "spgemm", *ON_A_MATRIX, "cg", "spr", "linear")
 
 
 def profiled(run: Callable[..., Any], *operands: Any) -> Profile:
@@ -167,6 +167,29 @@ def matrix_case(operation: str, kind: str, dtype: str, entries: int) -> Case:
     )
 
 
+def spgemm_case(kind: str, dtype: str, entries: int) -> Case:
+    """A @ A, except that the hub, which is not square, takes two random entries a row."""
+
+    @cache
+    def right() -> Any:
+        whole = matrix(kind, entries, 1, False)
+        return inputs.uniform(whole.shape[1], 2) if kind == "hub" else whole
+
+    def terms(part: int) -> int:
+        return inputs.count_terms(matrix(kind, entries, part, False), right())
+
+    return Case(
+        "spgemm",
+        kind,
+        dtype,
+        lambda part: [matrix(kind, entries, part, False).astype(dtype), right().astype(dtype)],
+        partial(profiled, matmul),
+        matmul,
+        lambda part: terms(1) / terms(part),
+        16,
+    )
+
+
 def cg_case(kind: str, dtype: str, entries: int) -> Case:
     def operands(_: int) -> list[Any]:
         a = matrix(kind, entries, 1, False).astype(dtype)
@@ -203,6 +226,8 @@ def linear_case(entries: int) -> Case:
 def cases(operation: str, kinds: list[str], dtype: str, entries: int) -> Iterator[Case]:
     if operation in REFERENCE_CASES:
         yield reference_case(operation, dtype)
+    elif operation == "spgemm":
+        yield from (spgemm_case(kind, dtype, entries) for kind in kinds)
     elif operation in ON_A_MATRIX:
         yield from (matrix_case(operation, kind, dtype, entries) for kind in kinds)
     elif operation == "cg":

@@ -23,6 +23,9 @@ ascend_sources = files(
   'dense/reduce.cpp',
   'dense/select.cpp',
   'dense/whole_arrays.cpp',
-  'products/spgemm_by_counting.cpp',
+  'products/spgemm_bound.cpp',
   'structure/merge_by_counting.cpp',
 )
+
+# The 910B multiplies in one pass instead.
+spgemm_by_counting = files('products/spgemm_by_counting.cpp')

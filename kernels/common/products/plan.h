@@ -37,15 +37,16 @@ struct LeastEntries {
     static constexpr const char* name = "spgemm_bound";
 
     NPS_DEVICE static Fault body(int64_t row, In<Index> a_indptr, In<Index> a_indices,
-                                 int64_t a_entries, In<Index> b_distinct, int64_t b_rows,
-                                 Out<Index> least) {
+                                 int64_t a_entries, In<int64_t> b_distinct_indptr, int64_t b_rows,
+                                 Out<int64_t> least) {
         const Segment segment = load_segment<Index>(a_indptr, row);
         if (!within(segment, a_entries)) return Fault::bad_indptr;
-        Index fullest = 0;
+        int64_t fullest = 0;
         for (int64_t entry = segment.begin; entry < segment.end; ++entry) {
             const int64_t b_row = load(a_indices, entry);
             if (!within(b_row, b_rows)) return Fault::bad_index;
-            fullest = larger(fullest, load(b_distinct, b_row));
+            const Segment distinct = load_segment<int64_t>(b_distinct_indptr, b_row);
+            fullest = larger(fullest, distinct.end - distinct.begin);
         }
         store(least, row, fullest);
         return Fault::none;

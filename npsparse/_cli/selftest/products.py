@@ -80,7 +80,7 @@ def check_sparse_product_of_many_short_rows(device: Device, rng: np.random.Gener
 
 def check_sparse_product_of_long_rows(device: Device, rng: np.random.Generator) -> None:
     for columns in (300, 300_000, 10**9):
-        a = random_rows(rng, [2, 1200, 0, 40], 900)
+        a = random_rows(rng, [2, 1500, 0, 400, 40], 900)
         b = random_rows(rng, rng.integers(0, 20, 900), columns)
         compare_sparse_product(device, a, b, columns)
 

@@ -1,6 +1,6 @@
 #include "kernels/common/dense/cast.h"
 
-#include "src/primitives/dense/operands.h"
+#include "src/primitives/dense/steps.h"
 
 namespace nps::dense {
 namespace {
@@ -22,4 +22,11 @@ void cast(Device& device, const Integers& shape, Array& out, const Integers& out
 NPS_PRIMITIVE(cast);
 
 }  // namespace
+
+Array as_dtype(Device& device, const Array& array, DType dtype) {
+    Array out = device.allocate(array.size, dtype);
+    cast(device, {1, 1, array.size}, out, {0, 0, 0, 1}, array, {0, 0, 0, 1});
+    return out;
+}
+
 }  // namespace nps::dense

@@ -6,6 +6,9 @@
 
 namespace nps::dense {
 
+// A copy of `array`, cast as NumPy would.
+Array as_dtype(Device& device, const Array& array, DType dtype);
+
 NPS_TUNABLE(void, fill, const Grid& grid, DType dtype, Strided out, uint64_t low, uint64_t high);
 
 NPS_TUNABLE(void, iota, int64_t start, int64_t step, Array& out);

@@ -1,6 +1,5 @@
 // The sparse product: number the products, count each row's entries, wait for the total, and fill.
 #include "kernels/common/products/plan.h"
-#include "src/primitives/dense/steps.h"
 #include "src/primitives/products/steps.h"
 
 namespace nps {
@@ -19,23 +18,6 @@ void widen_plan(Device& device, ProductPlan& plan, DType dtype) {
     }
 }
 
-// A lower bound on the result's entries, which takes time linear in the operands. Waits.
-int64_t least_entries(Device& device, const Operand& a, const Operand& b) {
-    Array numbers = device.allocate(b.indptr.size, b.indptr.dtype);
-    dense::target::iota(device, 0, 1, numbers);
-    const Operand identity{numbers, numbers.slice(0, b.rows()), {}, b.rows()};
-    const Array distinct =
-        target::count_product(device, plan_products(device, identity, b), INT64_MAX);
-    Array least = device.allocate(a.rows(), b.indptr.dtype);
-    with_index(b.indptr.dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        device.launch<LeastEntries<Index>>(a.rows(), a.indptr.in<Index>(), a.indices.in<Index>(),
-                                           a.indices.size, distinct.in<Index>(), b.rows(),
-                                           least.out<Index>());
-    });
-    return size_output(device, least, DType::int64).total;
-}
-
 struct SizedProduct {
     ProductPlan plan;  // as wide as indptr
     Array indptr;
@@ -51,10 +33,7 @@ SizedProduct size_product(Device& device, const Operand& a, const Operand& b, in
     const int64_t most = device.memory_bytes() / entry_bytes;
     Offsets rows = size_output(device, target::count_product(device, plan, most), dtype);
     if (rows.total == 0 && device.read(plan.offsets, a.indices.size) > 0) {
-        const int64_t least = least_entries(device, a, b);
-        if (least > most) {
-            throw out_of_memory(checked_product(least, entry_bytes), device.description());
-        }
+        require_room_for_product(device, a, b, entry_bytes);
         rows = size_output(device, target::count_product(device, plan, INT64_MAX), dtype);
     }
     widen_plan(device, plan, rows.indptr.dtype);

@@ -23,6 +23,11 @@ NPS_TUNABLE(ProductPattern, spgemm_pattern, const Operand& a, const Operand& b);
 NPS_TUNABLE(Array, spgemm_values, const Operand& a, const Operand& b, const Array& indptr,
             const Array& indices);
 
+// Throws if a lower bound on the result's entries, found in time linear in the operands, cannot fit
+// on an Ascend device. For products with more terms than that. Waits.
+void require_room_for_product(Device& device, const Operand& a, const Operand& b,
+                              int64_t entry_bytes);
+
 // In these two y is not empty.
 NPS_TUNABLE(void, spmm, const Array& indptr, const Array& indices, const Array& data,
             int64_t columns, const Array& x, int64_t width, Array& y);

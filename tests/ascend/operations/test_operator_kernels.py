@@ -23,12 +23,11 @@ def names(record):
 @pytest.mark.parametrize("rows", [1, 1024, 1025, 3585, 14_336, 14_337, 250_000])
 def test_scan_is_one_launch_until_it_needs_many_cores(chip, rng, rows):
     sums = rows > {"sim:950": 14_336, "sim:910b": 1024}[chip.name]
-    lengths = rng.integers(0, 2, rows)
-    a, b = random_rows(rng, lengths, 1), random_rows(rng, [1], 1)
+    a, b = random_rows(rng, np.ones(rows, int), 2), random_rows(rng, [0, 1], 1)
     with sp.profile() as record:
         indptr, _, _ = products.spgemm_pattern(chip, upload(chip, a[:2]), upload(chip, b[:2]), 1)
-    assert_same(chip, (indptr,), (a[0],))
-    assert names(record)[names(record).index("spgemm_count") :].count("scan_sums") == sums
+    assert_same(chip, (indptr,), (np.append(0, a[1].cumsum()).astype(np.int32),))
+    assert (names(record)[names(record).index("spgemm_plan") + 1] == "scan_sums") == sums
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def test_only_sizes_come_to_the_host(chip, rng, keep_zeros, waits):
     left, right = upload(chip, a), upload(chip, b)
     with sp.profile() as record:
         got = products.spgemm(chip, left, right, 20, keep_zeros)
-    assert record.syncs == waits
+    # The 910B waits for the numbers of products and of entries, and never for that of zeros.
+    assert record.syncs == (2 if chip.name == "sim:910b" else waits)
     assert record.bytes_to_host <= 64
     assert len(expected_product(a, b, False)[2]) < len(expected_product(a, b, True)[2])
     assert_same(chip, got, expected_product(a, b, keep_zeros))

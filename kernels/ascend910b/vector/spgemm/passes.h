@@ -1,174 +1,141 @@
-// The kernels of A @ B, for int32 operands of at most 2^30 columns. An item is a core.
+// The kernels that make A @ B from its numbered products. An item is a core, with an equal share of
+// the products.
 #pragma once
 
-#include "kernels/ascend910b/vector/drop_zeros.h"
-#include "kernels/ascend910b/vector/spgemm/pieces.h"
+#include "kernels/ascend910b/vector/spgemm/rows.h"
 
-namespace nps::vec {
+namespace nps::vec::spgemm {
 
-struct CountColumns {
-    static constexpr const char* name = "spgemm_count";
+// What a kernel is told of the values, in one argument.
+NPS_DEVICE Ring ring_of(uint32_t form) {
+    return {static_cast<DType>(form & 0xff), static_cast<int32_t>(form >> 16 & 0xff),
+            static_cast<DType>(form >> 8 & 0xff)};
+}
 
-    NPS_DEVICE static Fault body(int64_t part, int64_t parts, In<int32_t> a_indptr,
-                                 In<int64_t> offsets, In<int32_t> sources, In<int32_t> b_indices,
-                                 int64_t rows, int64_t a_entries, int32_t columns,
-                                 int64_t most_products, Out<int32_t> counts) {
-        const ProductRows<int32_t> plan = {a_indptr, offsets, sources, b_indices, rows, a_entries};
-        const Segment share = plan.share(part, parts);
-        if (share.begin == share.end) return Fault::none;
+inline constexpr uint32_t kDropsZeros = 1 << 24;
+
+constexpr uint32_t form_of(DType held, DType result, int64_t words) {
+    return static_cast<uint32_t>(held) | static_cast<uint32_t>(result) << 8 | words << 16;
+}
+
+// Writes the columns and terms of the long rows, in stored order.
+struct ExpandLongRows {
+    static constexpr const char* name = "spgemm_expand";
+
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> offsets,
+                                 In<int32_t> sources, In<int32_t> a_data, In<int32_t> b_indices,
+                                 In<int32_t> b_data, int32_t columns, uint32_t form, int64_t rows,
+                                 In<int32_t> entry_starts, In<int32_t> starts,
+                                 In<int32_t> long_starts, Out<int32_t> long_columns,
+                                 Out<int32_t> long_terms) {
+        const int64_t total = load(long_starts, rows), end = total * (core + 1) / cores;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        Writer<int32_t> lengths(ub, counts + share.begin);
-        Pieces<0> pieces(ub, {plan, columns, nullptr, nullptr}, share);
-        if (load(offsets, a_entries) > most_products) {
-            for (int64_t row = share.begin; row < share.end; ++row) lengths.put(0);
-        } else {
-            while (pieces.advance()) pieces.measure_rows(lengths);
+        Pool pool(ub, ring_of(form));
+        TermTiles tiles(ub, {offsets, sources, a_data, b_indices, b_data, columns}, pool);
+        const Keying plain = {0, 0, kPadKey, 0, 1, pool.places()};
+        for (int64_t at = total * core / cores; at < end;) {
+            const int64_t row = first_above(long_starts, {0, rows}, at) - 1;
+            const Segment own = load_segment<int32_t>(long_starts, row);
+            const int64_t first = load(starts, row) + at - own.begin;
+            Segment entries = load_segment<int32_t>(entry_starts, row);
+            entries.begin = first_above(offsets, entries, first) - 1;
+            tiles.start(entries, {first, first + smaller(own.end, end) - at});
+            while (!tiles.is_done()) {
+                pool.truncate(0);
+                tiles.append(pool, plain);
+                if (pool.size() == 0) continue;
+                pool.send(long_columns + at, long_terms + at * pool.ring().words());
+                at += pool.size();
+            }
         }
-        lengths.flush();
-        return pieces.fault();
+        return tiles.fault();
     }
 };
 
-enum class IndexUse : int32_t { write_int32, write_int64, compare };
-enum class ValueType : int32_t { float32, float16, bfloat16 };
+// `shares` gets three lists: each core's number of entries, where they start, and its first row.
+struct MultiplyShares {
+    static constexpr const char* name = "spgemm_values";
 
-// Compares the rows' lengths with those in an indptr.
-class LengthCheck {
-  public:
-    __aicore__ LengthCheck(UnifiedBuffer& ub, In<int32_t> indptr, Segment rows)
-        : indptr_(ub, indptr), rows_(rows) {}
-
-    NPS_DEVICE void put(int32_t length) {
-        const int64_t first = indptr_.at(rows_.begin++, rows_.end + 1);
-        agrees_ &= indptr_.at(rows_.begin, rows_.end + 1) - first == length;
-    }
-
-    NPS_DEVICE bool agrees() const { return agrees_; }
-
-  private:
-    Reader<int32_t> indptr_;
-    Segment rows_;
-    bool agrees_ = true;
-};
-
-// Pieces leave through the pool's spare tiles, the columns through the first two and the values
-// through the others, while the next piece is collected. `zeros` gets each core's number of them.
-template <int32_t kPlanes>
-struct Fill {
-    static constexpr const char* name = kPlanes == 0 ? "spgemm_pattern" : "spgemm_values";
-
-    NPS_DEVICE static Fault body(int64_t part, int64_t parts, In<int32_t> a_indptr,
-                                 In<int64_t> offsets, In<int32_t> sources, In<int32_t> b_indices,
-                                 int64_t rows, int64_t a_entries, int32_t columns,
-                                 In<int32_t> indptr, int64_t size, IndexUse use,
-                                 Out<int32_t> indices, In<float> a_data, In<float> b_data,
-                                 ValueType type, Out<float> data, Out<int64_t> zeros) {
-        const ProductRows<int32_t> plan = {a_indptr, offsets, sources, b_indices, rows, a_entries};
-        const Segment share = plan.share(part, parts);
-        if (share.begin == share.end) return Fault::none;
-        Segment left = {load(indptr, share.begin), load(indptr, share.end)};
-        if (!within(left, size)) return Fault::bad_indptr;
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> offsets,
+                                 In<int32_t> sources, In<int32_t> a_data, In<int32_t> b_indices,
+                                 In<int32_t> b_data, int32_t columns, uint32_t form, int64_t rows,
+                                 In<int32_t> entry_starts, In<int32_t> starts,
+                                 In<int32_t> long_starts, In<int32_t> long_columns,
+                                 In<int32_t> long_terms, Out<int32_t> indices, Out<int32_t> data,
+                                 Out<int32_t> shares) {
+        const NumberedRows numbered = {rows,        entry_starts, starts,
+                                       long_starts, long_columns, long_terms};
+        const Cut first = numbered.cut(core, cores), last = numbered.cut(core + 1, cores);
+        const int64_t begin = load(starts, first.row) + first.skipped;
+        const Ring ring = ring_of(form);
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        LengthCheck lengths(ub, indptr, share);
-        Pieces<kPlanes> pieces(ub, {plan, columns, a_data, b_data}, share);
-        const Pool<kPlanes>& pool = pieces.pool();
-
-        int64_t cancelled = 0;
-        while (pieces.advance()) {
-            const int64_t past = left.begin + pool.size();
-            if (past > left.end) return Fault::changed;
-            if (pieces.ends_batch() && past != load(indptr, pieces.batch().end)) {
-                return Fault::changed;
-            }
-            if (use == IndexUse::compare) pieces.measure_rows(lengths);
-            if (pool.size() == 0) continue;
-            if constexpr (kPlanes > 0) cancelled += send_values(pool, type, data, left.begin);
-            if (!send_columns(pieces, use, indices, left.begin)) return Fault::changed;
-            left.begin = past;
-        }
-        if constexpr (kPlanes > 0) store(zeros, part, cancelled);
-        return lengths.agrees() ? pieces.fault() : Fault::changed;
-    }
-
-    // Returns false if they were to be compared, and differ.
-    NPS_DEVICE static bool send_columns(const Pieces<kPlanes>& pieces, IndexUse use,
-                                        Out<int32_t> indices, int64_t first) {
-        const Pool<kPlanes>& pool = pieces.pool();
-        const int32_t count = pool.size();
-        const Ints staged = pool.spare(0);
-        if (use == IndexUse::write_int32) {
-            pieces.copy_columns(staged);
-            send(indices + first, staged, count);
-            return true;
-        }
-        pieces.copy_columns(pool.scratch());
-        if (use == IndexUse::write_int64) {
-            cast(view<int64_t>(staged), pool.scratch(), AscendC::RoundMode::CAST_NONE, count);
-            send(indices + 2 * first, staged, 2 * count);
-            return true;
-        }
-        order<Event::V_MTE2>();
-        copy_in<int32_t>(staged, indices + first, count);
-        order<Event::MTE2_V>();
-        pool.mask().mark_equal(staged, pool.scratch(), count);
-        return pool.mask().compress(pool.scratch(), staged, count) == count;
-    }
-
-    // Returns how many are zero.
-    NPS_DEVICE static int32_t send_values(const Pool<kPlanes>& pool, ValueType type,
-                                          Out<float> data, int64_t first) {
-        const int32_t count = pool.size();
-        const Floats staged = view<float>(pool.spare(2));
-        const Ints bits = view<int32_t>(pool.sums(0));
-        if constexpr (kPlanes == 2) {
-            interleave(staged, pool);
-            send(data + 2 * first, staged, 2 * count);
-            const Tile<uint16_t> either = view<uint16_t>(bits);
-            AscendC::Or(either, either, view<uint16_t>(pool.sums(1)), 2 * count);
-            AscendC::PipeBarrier<PIPE_V>();
-        } else if (type == ValueType::float32) {
-            copy(view<int32_t>(staged), bits, count);
-            send(data + first, staged, count);
-        } else {
-            if (type == ValueType::float16) {
-                round_sums(view<half>(staged), pool.sums(0), count);
-            } else {
-                round_sums(view<bfloat16_t>(staged), pool.sums(0), count);
-            }
-            send(reinterpret_cast<Out<uint16_t>>(data) + first, view<uint16_t>(staged), count);
-        }
-        mark_zeros(pool.mask(), bits, pool.scratch(), count);
-        return pool.mask().compress(pool.scratch(), bits, count);
-    }
-
-    // Leaves the rounded values in `sums` too.
-    template <class Narrow>
-    NPS_DEVICE static void round_sums(const Tile<Narrow>& to, const Floats& sums, int32_t count) {
-        cast(to, sums, AscendC::RoundMode::CAST_RINT, count);
-        cast(sums, to, AscendC::RoundMode::CAST_NONE, count);
-    }
-
-    NPS_DEVICE static void interleave(const Floats& to, const Pool<kPlanes>& pool) {
-        constexpr int32_t kRoom = Pool<kPlanes>::kRoom;
-        const Ints element = pool.scratch(), plane = pool.spare(0);
-        const int32_t floats = 2 * pool.size(), most = smaller(floats, kRoom);
-        shift_right(element, pool.places(), 3, most);
-        shift_left(element, element, 2, most);
-        bit_field(plane, pool.places(), 2, 1, most);
-        times_scalar(plane, plane, 4 * Pool<kPlanes>::kPitch, most);
-        plus(element, element, plane, most);
-        for (int32_t done = 0; done < floats; done += kRoom) {
-            gather(to[done], pool.sums(0), element, smaller(floats - done, kRoom), 2 * done);
-        }
-    }
-
-    template <class T>
-    NPS_DEVICE static void send(Out<T> to, const Tile<T>& from, int32_t count) {
-        order<Event::V_MTE3>();
-        copy_out<T>(to, from, count);
+        ShareMultiplier multiplier(ub, {offsets, sources, a_data, b_indices, b_data, columns},
+                                   numbered, ring, (form & kDropsZeros) != 0, shares + 3 * cores,
+                                   indices + begin, data + begin * ring.words());
+        multiplier.multiply(first, last);
+        store(shares, core, multiplier.written());
+        store(shares, cores + core, static_cast<int32_t>(begin));
+        store(shares, 2 * cores + core, static_cast<int32_t>(first.row + (first.skipped > 0)));
+        return multiplier.fault();
     }
 };
 
-}  // namespace nps::vec
+// Closes the gaps between the shares. `bases` has the running sums of their sizes. Where there are
+// no gaps, `indices` is null and only indptr is written.
+struct JoinShares {
+    static constexpr const char* name = "spgemm_join";
+
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> shares, In<int32_t> bases,
+                                 int64_t rows, int64_t words, In<int32_t> share_indices,
+                                 In<int32_t> share_data, Out<int32_t> indptr, Out<int32_t> indices,
+                                 Out<int32_t> data) {
+        const Segment to = load_segment<int32_t>(bases, core);
+        const int64_t from = load(shares, cores + core), size = to.end - to.begin;
+        const int64_t first_row = load(shares, 2 * cores + core);
+        const int64_t end_row = core + 1 == cores ? rows : load(shares, 2 * cores + core + 1);
+        if (core + 1 == cores) store(indptr, rows, static_cast<int32_t>(to.end));
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
+        move(ub, indptr + first_row, shares + 3 * cores + first_row, end_row - first_row,
+             static_cast<int32_t>(to.begin));
+        if (indices == nullptr) return Fault::none;
+        move(ub, indices + to.begin, share_indices + from, size, 0);
+        move(ub, data + to.begin * words, share_data + from * words, size * words, 0);
+        return Fault::none;
+    }
+
+    NPS_DEVICE static void move(UnifiedBuffer& ub, Out<int32_t> to, In<int32_t> from, int64_t count,
+                                int32_t addend) {
+        InputTiles<int32_t> input(ub, from, {0, count});
+        OutputTiles<int32_t> output(ub, to);
+        while (input.advance()) {
+            plus_scalar(output.tile(), input.tile(), addend, input.size());
+            output.send(input.size());
+        }
+    }
+};
+
+// Holds a planned pattern against the one found, word by word. An item is a span of both.
+struct ComparePattern {
+    static constexpr const char* name = "spgemm_compare";
+
+    NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, bool sizes_agree,
+                                 In<int32_t> planned, In<int32_t> found) {
+        if (!sizes_agree) return Fault::changed;
+        const Segment own = span_of(item, span, size);
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
+        InputTiles<int32_t> a(ub, planned, own), b(ub, found, own);
+        const Ints scratch = ub.take<int32_t>(kTile);
+        const Mask mask(ub, kTile);
+        while (a.advance() && b.advance()) {
+            mask.mark_equal(a.tile(), b.tile(), a.size());
+            if (mask.compress(scratch, a.tile(), a.size()) < a.size()) return Fault::changed;
+        }
+        return Fault::none;
+    }
+};
+
+}  // namespace nps::vec::spgemm

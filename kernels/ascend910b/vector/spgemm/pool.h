@@ -3,143 +3,172 @@
 // however often the pool is reduced.
 #pragma once
 
-#include "kernels/ascend910b/vector/spgemm/term_tiles.h"
+#include "kernels/ascend910b/vector/sorter.h"
+#include "kernels/ascend910b/vector/spgemm/ring.h"
 
-namespace nps::vec {
+namespace nps::vec::spgemm {
 
-template <int32_t kPlanes>
 class Pool {
   public:
-    static constexpr int32_t kRoom = kPlanes == 2 ? 3072 : 4096;
-    static constexpr int32_t kPitch = kRoom + kLanes;
+    __aicore__ Pool(UnifiedBuffer& ub, const Ring& ring)
+        : ring_(ring),
+          words_(ring.words()),
+          room_(words_ <= 1   ? 4096
+                : words_ == 2 ? 3072
+                              : 1792),
+          pitch_(room_ + kLanes),
+          sorter_(ub, words_ <= 2 ? pitch_ : round_up(pitch_ * 3 / 2, kLanes)),
+          mask_(ub, pitch_),
+          places_(take_places(ub, pitch_)),
+          scratch_(ub.take<int32_t>(pitch_)),
+          keys_(ub.take<int32_t>((1 + words_) * pitch_)) {}
 
-    __aicore__ explicit Pool(UnifiedBuffer& ub)
-        : sorter_(ub, kPitch),
-          mask_(ub, kPitch),
-          places_(take_places(ub, kPitch)),
-          scratch_(ub.take<int32_t>(kPitch)),
-          guarded_keys_(ub.take<int32_t>(kLanes + kPitch)),
-          keys_(guarded_keys_[kLanes]) {
-        fill(guarded_keys_, kPadKey, kLanes);
-        if constexpr (kPlanes > 0) sums_ = ub.take<float>(kPlanes * kPitch);
-    }
-
+    NPS_DEVICE const Ring& ring() const { return ring_; }
+    NPS_DEVICE int32_t room() const { return room_; }
     NPS_DEVICE int32_t size() const { return size_; }
     NPS_DEVICE Ints keys() const { return keys_; }
-    NPS_DEVICE Floats sums(int32_t plane) const { return sums_[plane * kPitch]; }
+    NPS_DEVICE Planes terms() const { return {keys_[words_ > 0 ? pitch_ : 0], pitch_}; }
     NPS_DEVICE Ints places() const { return places_; }
 
-    // These are free outside `reduce`, which first waits for copies from the spare tiles.
-    NPS_DEVICE Ints spare(int32_t which) const { return sorter_.spare(which); }
+    // Free between the calls below: one tile, and at least two more than a value has words.
     NPS_DEVICE Ints scratch() const { return scratch_; }
+    NPS_DEVICE Planes spare() const { return {sorter_.spare(0), pitch_}; }
     NPS_DEVICE const Mask& mask() const { return mask_; }
 
-    NPS_DEVICE bool has_room(int32_t count) const {
-        return round_up(end_, kBlock) + count <= kRoom;
+    // Where the next keys and terms go, since vector instructions start on a block.
+    NPS_DEVICE int32_t next() const { return round_up(end_, kBlock); }
+
+    NPS_DEVICE void grow(int32_t count) {
+        if (count == 0) return;
+        pad_keys(keys_, end_, next());
+        end_ = next() + count;
+        size_ += count;
     }
 
     // Keeps the first `count` keys of a reduced pool.
     NPS_DEVICE void truncate(int32_t count) { size_ = end_ = count; }
 
-    NPS_DEVICE void append(const TermTiles<kPlanes>& tiles, int32_t count) {
-        if (count == 0) return;
-        const int32_t at = round_up(end_, kBlock);
-        pad_keys(keys_, end_, at);
-        tiles.copy_keys(keys_[at]);
-        for (int32_t plane = 0; plane < kPlanes; ++plane) tiles.copy_terms(sums(plane)[at], plane);
-        end_ = at + count;
-        size_ += count;
-    }
-
-    // Scalar code may read the keys afterwards.
     NPS_DEVICE void reduce() {
         if (size_ == 0) return;
-        order<Event::MTE3_V>();
         const int32_t padded = round_up(end_, Sorter::kGroup);
         pad_keys(keys_, end_, padded + 1);
-        sorter_.sort(keys_, places_, scratch_, padded);
-        for (int32_t plane = 0; plane < kPlanes; ++plane) {
-            gather(terms(plane), sums(plane), scratch_, size_);
+        // A value of one word is its own payload.
+        const bool rides = words_ == 1;
+        sorter_.sort(keys_, rides ? terms()[0] : places_, rides ? terms()[0] : scratch_, padded);
+        for (int32_t plane = 0; !rides && plane < words_; ++plane) {
+            gather(spare()[0], terms()[plane], scratch_, size_);
+            copy(terms()[plane], spare()[0], size_);
         }
-        gather(scratch_, guarded_keys_, places_, size_, 4 * (kLanes - 1));
+        sum_runs();
+    }
+
+    // Replaces the pool by `count` sorted columns and their terms.
+    NPS_DEVICE void load(In<int32_t> columns, In<int32_t> values, int32_t count) {
+        AscendC::PipeBarrier<PIPE_ALL>();
+        copy_in<int32_t>(keys_, columns, count);
+        if (words_ > 0) copy_in<int32_t>(spare()[0], values, count * words_);
+        order<Event::MTE2_V>();
+        times_scalar(scratch_, places_, words_, count);
+        for (int32_t plane = 0; plane < words_; ++plane) {
+            gather(terms()[plane], spare()[0], scratch_, count, 4 * plane);
+        }
+        pad_keys(keys_, count, count + 1);
+        truncate(count);
+    }
+
+    // Reduces keys that are sorted, and followed by padding.
+    NPS_DEVICE void sum_runs() {
+        gather(scratch_, keys_, places_, size_, 4);
         mask_.mark_equal(scratch_, keys_, size_);
         mask_.invert(size_);
-        const int32_t runs = mask_.compress(run_keys(), keys_, size_);
-        if constexpr (kPlanes > 0) sum_runs(runs);
-        copy(keys_, run_keys(), runs);
-        order<Event::V_S>();
+        const int32_t runs = mask_.compress(scratch_, keys_, size_);
+        if (runs == size_) return truncate(runs);
+        copy(keys_, scratch_, runs);
+        if (words_ > 0) add_terms(runs);
         truncate(runs);
     }
 
-    // The first place from `low` on whose key is at least `key`.
-    NPS_DEVICE int32_t find(int32_t key, int32_t low) const {
-        for (int32_t high = size_; low < high;) {
-            const int32_t middle = (low + high) / 2;
-            if (keys_.GetValue(middle) >= key) {
-                high = middle;
-            } else {
-                low = middle + 1;
-            }
+    NPS_DEVICE void drop_zeros() {
+        ring_.mark_zeros(mask_, terms(), spare(), size_);
+        mask_.invert(size_);
+        const int32_t kept = mask_.compress(scratch_, keys_, size_);
+        if (kept == size_) return;
+        for (int32_t plane = 0; plane <= words_ && kept > 0; ++plane) {
+            mask_.compress(scratch_, keys_[plane * pitch_], size_);
+            copy(keys_[plane * pitch_], scratch_, kept);
         }
-        return low;
+        truncate(kept);
+    }
+
+    // Whoever next writes the pool or its spare tiles waits for these copies.
+    NPS_DEVICE void send(Out<int32_t> columns, Out<int32_t> values) const {
+        if (words_ > 1) interleave();
+        order<Event::V_MTE3>();
+        copy_out<int32_t>(columns, keys_, size_);
+        if (words_ == 0) return;
+        copy_out<int32_t>(values, words_ > 1 ? spare()[0] : terms()[0], size_ * words_);
     }
 
   private:
-    NPS_DEVICE Ints run_keys() const { return spare(0); }
-    NPS_DEVICE Ints cursors() const { return spare(1); }
-    NPS_DEVICE Floats terms(int32_t plane) const { return view<float>(spare(2 + plane)); }
-
-    // Round j adds the j-th term of every run of equal keys that has one. A round costs as much
-    // however few runs are left, so scalar code finishes the last of them.
-    NPS_DEVICE void sum_runs(int32_t runs) const {
-        mask_.compress(cursors(), places_, size_);
-        for (int32_t plane = 0; plane < kPlanes; ++plane) {
-            gather(sums(plane), terms(plane), cursors(), runs);
-            plus_scalar(sums(plane), sums(plane), 0.0f, runs);  // as SciPy, never -0.0
+    // The mask marks each run's last key. Round j adds the j-th term of every run that has one. A
+    // round costs as much however few runs are left, so scalar code finishes the last of them.
+    NPS_DEVICE void add_terms(int32_t runs) const {
+        const Ints zero_then_ends = spare()[0], ends = zero_then_ends[kBlock], cursors = spare()[1];
+        const Planes sums = spare().from(2 * pitch_);
+        fill(zero_then_ends, 0, kBlock);
+        mask_.compress(ends, places_, size_);
+        plus_scalar(ends, ends, 4, runs);
+        gather(cursors, zero_then_ends, places_, runs, 4 * (kBlock - 1));
+        for (int32_t plane = 0; plane < words_; ++plane) {
+            gather(sums[plane], terms()[plane], cursors, runs);
         }
         for (int32_t left = size_ - runs; left > 0;) {
-            plus_scalar(cursors(), cursors(), 4, runs);
-            at_most(cursors(), cursors(), 4 * size_, runs);
-            gather(scratch_, keys_, cursors(), runs);
-            mask_.mark_equal(scratch_, run_keys(), runs);
+            plus_scalar(cursors, cursors, 4, runs);
+            AscendC::Min(cursors, cursors, ends, runs);
+            AscendC::PipeBarrier<PIPE_V>();
+            mask_.mark_equal(cursors, ends, runs);
+            mask_.invert(runs);
             const int32_t active = mask_.compress(scratch_, places_, runs);
-            if (active < 2 * kBlock + runs / 16) return finish_runs(active);
-            for (int32_t plane = 0; plane < kPlanes; ++plane) {
+            if (!ring_.is_vector() || active < 2 * kBlock + runs / 16) {
+                ring_.finish({sums, terms(), scratch_, cursors, ends, active});
+                break;
+            }
+            for (int32_t plane = 0; plane < words_; ++plane) {
                 const Floats next = view<float>(scratch_);
-                gather(next, terms(plane), cursors(), runs);
+                gather(next, terms().floats(plane), cursors, runs);
                 mask_.zero_unmarked(next, runs);
-                plus(sums(plane), sums(plane), next, runs);
+                plus(sums.floats(plane), sums.floats(plane), next, runs);
             }
             left -= active;
         }
+        for (int32_t plane = 0; plane < words_; ++plane) copy(terms()[plane], sums[plane], runs);
     }
 
-    // The places of the runs are in `scratch_`. A padding key follows the last one.
-    NPS_DEVICE void finish_runs(int32_t active) const {
-        for (int32_t i = 0; i < active; ++i) {
-            const int32_t run = scratch_.GetValue(i) / 4;
-            const int32_t key = run_keys().GetValue(run), first = cursors().GetValue(run) / 4;
-            int32_t past = first + 1;
-            while (keys_.GetValue(past) == key) ++past;
-            for (int32_t plane = 0; plane < kPlanes; ++plane) {
-                const Floats addends = terms(plane);
-                float sum = sums(plane).GetValue(run);
-                for (int32_t at = first; at < past; ++at) sum += addends.GetValue(at);
-                sums(plane).SetValue(run, sum);
-            }
+    NPS_DEVICE void interleave() const {
+        const Ints element = scratch_, plane = spare()[words_];
+        const int32_t total = words_ * size_, most = smaller(total, room_), shift = words_ / 2;
+        shift_right(element, places_, 2 + shift, most);
+        shift_left(element, element, 2, most);
+        bit_field(plane, places_, 2, shift, most);
+        times_scalar(plane, plane, 4 * pitch_, most);
+        plus(element, element, plane, most);
+        for (int32_t done = 0; done < total; done += room_) {
+            gather(spare()[0][done], terms()[0], element, smaller(total - done, room_),
+                   4 * done / words_);
         }
-        order<Event::S_V>();
     }
 
+    Ring ring_;
+    int32_t words_;
+    int32_t room_;
+    int32_t pitch_;
     Sorter sorter_;
     Mask mask_;
     Ints places_;
     Ints scratch_;
-    Ints guarded_keys_;  // so that the first key has a different one before it
-    Ints keys_;
-    Floats sums_;
+    Ints keys_;  // and after them the planes of the terms
     int32_t size_ = 0;
     int32_t end_ = 0;  // also counts the padding that starts each tile on a block
 };
 
-}  // namespace nps::vec
+}  // namespace nps::vec::spgemm

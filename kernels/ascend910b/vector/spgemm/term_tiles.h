@@ -1,222 +1,235 @@
-// The terms of a batch of rows in stored order, a tile at a time. Scalar code copies each row of B
-// to whole blocks of a tile and notes each block's row and entry of A. The vector unit then makes
-// keys and terms of them, while the next tile is copied.
+// Adds the products of a range of A's entries to a pool in stored order, a tile at a time.
+//
+// The rows of B that a tile needs come in one copy if they lie close together, and otherwise in one
+// for each stretch of adjacent rows. The vector unit then finds each product's entry of A, and
+// gathers its column, its row and its two factors.
 #pragma once
 
-#include "kernels/ascend910b/product_rows.h"
-#include "kernels/ascend910b/vector/sorter.h"
+#include "kernels/ascend910b/vector/ranks.h"
+#include "kernels/ascend910b/vector/spgemm/pool.h"
 #include "kernels/ascend910b/vector/streams.h"
 
-namespace nps::vec {
+namespace nps::vec::spgemm {
 
-// A @ B. A value is kPlanes floats: two if complex, and none when only the pattern is wanted.
-struct Product {
-    ProductRows<int32_t> plan;
+// Entry e of A makes the products from offsets[e] on, with the entries of B from sources[e] on.
+// Only b_indices is not yet checked.
+struct Factors {
+    In<int32_t> offsets;
+    In<int32_t> sources;
+    In<int32_t> a_data;
+    In<int32_t> b_indices;
+    In<int32_t> b_data;
     int32_t columns;
-    In<float> a_data;
-    In<float> b_data;
-
-    // A key holds the row within its batch above this many bits of column.
-    NPS_DEVICE int32_t column_bits() const { return larger(bits_for(columns - 1), 1); }
 };
 
-template <int32_t kPlanes>
+// How products get their keys: `first` plus the column, and above `column_bits` the row, if there
+// are several. Only keys from `least` to before `end` are kept.
+struct Keying {
+    int32_t first;
+    int32_t least;
+    int32_t end;
+    int32_t column_bits;
+    int32_t rows;
+    Ints row_ends;  // as entries of A
+};
+
 class TermTiles {
   public:
-    static constexpr int32_t kSlots = 1024;
+    static constexpr int32_t kEntries = 512;
 
-    __aicore__ TermTiles(UnifiedBuffer& ub, const Product& product, Segment share,
-                         const Ints& places)
-        : product_(product),
-          column_bits_(product.column_bits()),
-          last_row_(share.end),
-          last_entry_(
-              smaller<int64_t>(load(product.plan.a_indptr, share.end), product.plan.a_entries)),
-          a_indptr_(ub, product.plan.a_indptr),
-          offsets_(ub, product.plan.offsets),
-          sources_(ub, product.plan.sources),
-          a_data_(ub, product.a_data),
-          columns_(ub.take<int32_t>(2 * kSlots)),
-          row_keys_(ub.take<int32_t>(2 * kBlocks)),
-          keys_(ub.take<int32_t>(kSlots)),
-          scratch_(ub.take<int32_t>(kSlots)),
-          valid_(ub, kSlots) {
-        if constexpr (kPlanes > 0) {
-            factors_ = ub.take<float>(2 * kSlots * kPlanes);
-            scales_ = ub.take<float>(2 * kBlocks * kPlanes);
-            terms_ = ub.take<float>(kSlots * kPlanes);
-        }
-        if constexpr (kPlanes == 2) {
-            factor_planes_ = ub.take<float>(2 * kSlots);
-            pair_places_ = ub.take<int32_t>(kSlots);
-            shift_left(pair_places_, places, 1, kSlots);
-        }
-    }
+    __aicore__ TermTiles(UnifiedBuffer& ub, const Factors& factors, const Pool& pool)
+        : factors_(factors),
+          words_(pool.ring().words()),
+          most_(pool.room() / 2),
+          staging_(most_ * 5 / 4),
+          columns_(ub.take<int32_t>(staging_)),
+          b_values_(ub.take<int32_t>(staging_ * words_)),
+          a_values_(ub.take<int32_t>(kEntries * words_)),
+          begins_(ub.take<int32_t>(kEntries)),
+          ends_(ub.take<int32_t>(kEntries)),
+          shifts_(ub.take<int32_t>(kEntries)) {}
 
-    NPS_DEVICE void start(Segment batch) {
-        batch_ = batch;
-        row_ = batch.begin;
-        entries_ = factors_left_ = {0, 0};
-        fetch();
-    }
-
-    // Makes the next tile, unless the batch is done or there is a fault.
-    NPS_DEVICE bool advance() {
-        slots_ = coming_slots_;
-        terms_here_ = coming_terms_;
-        if (slots_ == 0 || fault_ != Fault::none) return false;
-        half_ = 1 - half_;
-        order<Event::MTE2_V>();
-        order<Event::S_V>();
-        make_keys();
-        if constexpr (kPlanes > 0) make_terms();
-        fetch();
-        if (valid_.compress(scratch_, keys_, slots_) != terms_here_) fault_ = Fault::bad_index;
-        return fault_ == Fault::none;
-    }
-
-    // Leaves only the keys from `first` to before `end` valid, and returns their number.
-    NPS_DEVICE int32_t keep_between(int32_t first, int32_t end, const Mask& spare) const {
-        if (first == kFirstKey && end == kPadKey) return terms_here_;
-        spare.mark_between(keys_, first, end - 1, scratch_, slots_);
-        valid_.intersect(spare, slots_);
-        return valid_.compress(scratch_, keys_, slots_);
-    }
-
-    NPS_DEVICE void copy_keys(const Ints& to) const { valid_.compress(to, keys_, slots_); }
-
-    NPS_DEVICE void copy_terms(const Floats& to, int32_t plane) const {
-        valid_.compress(to, terms_[plane * kSlots], slots_);
-    }
-
+    NPS_DEVICE int32_t most() const { return most_; }
+    NPS_DEVICE bool is_done() const { return products_.begin == products_.end; }
     NPS_DEVICE Fault fault() const { return fault_; }
 
+    // `entries` make those products, and may make more.
+    NPS_DEVICE void start(Segment entries, Segment products) {
+        entries_ = entries;
+        products_ = products;
+    }
+
+    // A bad column is reported, and stands as the nearest good one.
+    NPS_DEVICE void append(Pool& pool, const Keying& keying) {
+        const int32_t limit =
+            smaller(smaller(most_, pool.room() - pool.next()), length_of(products_));
+        const auto first_entry = static_cast<int32_t>(entries_.begin);
+        load_entries(limit);
+        if (count_ > 0) fetch(pool.spare());
+        products_.begin += count_;
+        entries_.begin += count_ == limit ? used_ - 1 : used_;
+        if (count_ == 0) return;
+
+        const Ints row_keys = begins_, owners = pool.scratch(), keys = pool.keys()[pool.next()];
+        const Planes spare = {pool.spare().words, most_};
+        const Ints positions = spare[0], stored = spare[1];
+        if (keying.rows > 1) {
+            plus_scalar(owners, keying.row_ends, -first_entry, keying.rows);
+            at_least(owners, owners, 0, keying.rows);
+            at_most(owners, owners, used_, keying.rows);
+            find_owners(row_keys, owners, keying.rows, used_, pool.places(), spare[0], pool.mask());
+            shift_right(row_keys, row_keys, 2, used_);
+            shift_left(row_keys, row_keys, keying.column_bits, used_);
+        }
+        find_owners(owners, ends_, used_, count_, pool.places(), spare[0], pool.mask());
+        shift_left(shifts_, shifts_, 2, used_);
+        gather(positions, shifts_, owners, count_);
+        plus(positions, positions, pool.places(), count_);
+        order<Event::MTE2_V>();
+        gather(stored, columns_, positions, count_);
+        pool.mask().mark_between(stored, 0, larger(factors_.columns - 1, 0), keys, count_);
+        if (pool.mask().compress(spare[2], stored, count_) < count_ || factors_.columns == 0) {
+            fault_ = Fault::bad_index;
+        }
+        plus_scalar(keys, keys, keying.first, count_);
+        if (keying.rows > 1) {
+            gather(stored, row_keys, owners, count_);
+            plus(keys, keys, stored, count_);
+        }
+
+        int32_t count = count_;
+        if (keying.least != keying.first || keying.end != kPadKey) {
+            pool.mask().mark_between(keys, keying.least, keying.end - 1, stored, count_);
+            count = keep_marked(pool.mask(), keys, stored);
+            keep_marked(pool.mask(), positions, stored);
+            keep_marked(pool.mask(), owners, stored);
+        }
+        if (words_ > 0 && count > 0) multiply(pool, positions, owners, spare.from(most_), count);
+        pool.grow(count);
+    }
+
   private:
-    static constexpr int32_t kBlocks = kSlots / kBlock;
-    static constexpr int32_t kNoColumn = -1;
+    static constexpr int32_t kSector = 32;  // the words that even the smallest copy costs L2
 
-    NPS_DEVICE bool next_entry() {
-        while (entries_.begin == entries_.end) {
-            if (row_ == batch_.end) return false;
-            const Segment entries = {a_indptr_.at(row_, last_row_ + 1),
-                                     a_indptr_.at(row_ + 1, last_row_ + 1)};
-            if (!within(entries, product_.plan.a_entries)) {
-                fault_ = Fault::bad_indptr;
-                return false;
-            }
-            entries_ = entries;
-            row_key_ = kFirstKey + static_cast<int32_t>((row_++ - batch_.begin) << column_bits_);
+    // Finds how many entries and products the tile has, and each entry's products within it.
+    // `shifts_` gets what to add to the number of a product for its place in B.
+    NPS_DEVICE void load_entries(int32_t limit) {
+        const int64_t entry = entries_.begin;
+        const auto first = static_cast<int32_t>(products_.begin);
+        used_ = smaller(length_of(entries_), kEntries);
+        order<Event::V_MTE2>();
+        order<Event::S_MTE2>();
+        copy_in<int32_t>(ends_, factors_.offsets + entry + 1, used_);
+        copy_in<int32_t>(begins_, factors_.offsets + entry, used_);
+        copy_in<int32_t>(shifts_, factors_.sources + entry, used_);
+        if (words_ > 0) {
+            copy_in<int32_t>(a_values_, factors_.a_data + entry * words_, used_ * words_);
         }
-        const int64_t entry = entries_.begin++, end = larger(last_entry_, entries_.end);
-        const int64_t first = sources_.at(entry, end), before = offsets_.at(entry, end + 1);
-        factors_left_ = {first, first + offsets_.at(entry + 1, end + 1) - before};
-        for (int32_t plane = 0; plane < kPlanes; ++plane) {
-            scale_[plane] = a_data_.at(entry * kPlanes + plane, end * kPlanes);
-        }
-        return true;
-    }
-
-    // The vector unit is done with the other half: scalar code has since waited for a count.
-    NPS_DEVICE void fetch() {
-        const int32_t other_half = 1 - half_;
-        coming_slots_ = coming_terms_ = 0;
-        while (coming_slots_ < kSlots) {
-            const int64_t first = factors_left_.begin;
-            if (first == factors_left_.end) {
-                if (next_entry()) continue;
-                return;
+        order<Event::MTE2_S>();
+        count_ = smaller(ends_.GetValue(used_ - 1) - first, limit);
+        for (int32_t low = 0; count_ == limit && low < used_ - 1;) {
+            const int32_t middle = (low + used_ - 1) / 2;
+            if (ends_.GetValue(middle) - first >= limit) {
+                used_ = middle + 1;
+            } else {
+                low = middle + 1;
             }
-            const int32_t at = other_half * kSlots + coming_slots_;
-            const int32_t count =
-                length_of({first, smaller(factors_left_.end, first + kSlots - coming_slots_)});
-            copy_in(columns_[at], product_.plan.b_indices + first, count, kNoColumn);
-            if constexpr (kPlanes > 0) {
-                copy_in<float>(factors_[at * kPlanes], product_.b_data + first * kPlanes,
-                               count * kPlanes);
-            }
-            for (int32_t block = at / kBlock; block * kBlock < at + count; ++block) {
-                row_keys_.SetValue(block, row_key_);
-                for (int32_t plane = 0; plane < kPlanes; ++plane) {
-                    scales_.SetValue(plane * 2 * kBlocks + block, scale_[plane]);
-                }
-            }
-            factors_left_.begin += count;
-            coming_slots_ += round_up(count, kBlock);
-            coming_terms_ += count;
         }
+        order<Event::S_V>();
+        order<Event::MTE3_V>();
+        plus_scalar(begins_, begins_, -first, used_);
+        plus_scalar(ends_, ends_, -first, used_);
+        minus(shifts_, shifts_, begins_, used_);
+        at_least(begins_, begins_, 0, used_);
+        at_most(ends_, ends_, count_, used_);
     }
 
-    // Repeats each block's value in all its slots.
-    template <class T>
-    NPS_DEVICE void spread(const Tile<T>& to, const Tile<T>& of_blocks) const {
-        AscendC::Brcb(view<uint32_t>(to), view<uint32_t>(of_blocks[half_ * kBlocks]),
-                      static_cast<uint8_t>(round_up(slots_, kLanes) / kLanes), {1, kBlock});
-        AscendC::PipeBarrier<PIPE_V>();
-    }
-
-    NPS_DEVICE void make_keys() const {
-        valid_.mark_between(columns_[half_ * kSlots], 0, product_.columns - 1, scratch_, slots_);
-        spread(keys_, row_keys_);
-        plus(keys_, keys_, scratch_, slots_);
-    }
-
-    NPS_DEVICE void make_terms() const {
-        const Floats factors = factors_[half_ * kSlots * kPlanes];
-        if constexpr (kPlanes == 1) {
-            spread(terms_, scales_);
-            times(terms_, terms_, factors, slots_);
-        } else {
-            const Floats real = terms_, imag = terms_[kSlots], a = view<float>(scratch_);
-            const Floats b_real = factor_planes_, b_imag = factor_planes_[kSlots];
-            gather(b_real, factors, pair_places_, slots_);
-            gather(b_imag, factors, pair_places_, slots_, 4);
-            spread(a, scales_);
-            times(real, a, b_real, slots_);
-            times(imag, a, b_imag, slots_);
-            spread(a, scales_[2 * kBlocks]);
-            times(b_imag, a, b_imag, slots_);
-            times(b_real, a, b_real, slots_);
-            minus(real, real, b_imag, slots_);
-            plus(imag, imag, b_real, slots_);
+    // Starts the copies, and leaves in `shifts_` the way to a product's place in UB. The tile ends
+    // early if the padding between copies takes its room.
+    NPS_DEVICE void fetch(const Planes& spare) {
+        const Ints lows = spare[0], highs = spare[1];
+        for (int32_t pair = 0; pair < 2; ++pair) {
+            plus(lows[pair * kEntries], shifts_, begins_, used_);
+            plus(highs[pair * kEntries], shifts_, ends_, used_);
         }
+        const Segment span = hull(lows[kEntries], highs[kEntries], used_);
+        if (length_of(span) <= smaller(staging_, count_ + kSector * used_)) {
+            stage(0, span);
+            return plus_scalar(shifts_, shifts_, static_cast<int32_t>(-span.begin), used_);
+        }
+        Segment stretch = {0, 0};
+        int32_t at = 0, product = 0;
+        for (int32_t i = 0; i < used_; ++i) {
+            const Segment row = {lows.GetValue(i), highs.GetValue(i)};
+            if (row.begin == row.end) continue;
+            if (row.begin != stretch.end) {
+                at = stage(at, stretch);
+                stretch = {row.begin, row.begin};
+            }
+            if (at + length_of({stretch.begin, row.end}) > staging_) {
+                used_ = i;
+                count_ = product;
+                break;
+            }
+            shifts_.SetValue(i, at + length_of(stretch) - product);
+            product += length_of(row);
+            stretch.end = row.end;
+        }
+        stage(at, stretch);
+        order<Event::S_V>();
     }
 
-    Product product_;
-    int32_t column_bits_;
-    int64_t last_row_;  // these two only bound how far the readers look ahead
-    int64_t last_entry_;
-    Reader<int32_t> a_indptr_;
-    Reader<int64_t> offsets_;
-    Reader<int32_t> sources_;
-    Reader<float> a_data_;
+    // Returns where the next copy can go.
+    NPS_DEVICE int32_t stage(int32_t at, Segment entries) const {
+        const int32_t count = length_of(entries);
+        if (count == 0) return at;
+        copy_in<int32_t>(columns_[at], factors_.b_indices + entries.begin, count);
+        if (words_ > 0) {
+            copy_in<int32_t>(b_values_[at * words_], factors_.b_data + entries.begin * words_,
+                             count * words_);
+        }
+        return at + round_up(count, kBlock);
+    }
 
-    // Where the walk stands.
-    Segment batch_ = {0, 0};
-    int64_t row_ = 0;
-    Segment entries_ = {0, 0};
-    Segment factors_left_ = {0, 0};
-    int32_t row_key_ = 0;
-    float scale_[2] = {0.0f, 0.0f};
-    Fault fault_ = Fault::none;
+    NPS_DEVICE int32_t keep_marked(const Mask& mask, const Ints& values, const Ints& spare) const {
+        const int32_t kept = mask.compress(spare, values, count_);
+        if (kept > 0) copy(values, spare, kept);
+        return kept;
+    }
 
-    // In two halves, as fetched.
+    NPS_DEVICE void multiply(const Pool& pool, const Ints& positions, const Ints& owners,
+                             const Planes& a, int32_t count) const {
+        const Planes b = a.from(words_ * a.pitch);
+        if (words_ > 1) {
+            times_scalar(positions, positions, words_, count);
+            times_scalar(owners, owners, words_, count);
+        }
+        for (int32_t plane = 0; plane < words_; ++plane) {
+            gather(a[plane], a_values_, owners, count, 4 * plane);
+            gather(b[plane], b_values_, positions, count, 4 * plane);
+        }
+        pool.ring().multiply(pool.terms().from(pool.next()), a, b, count);
+    }
+
+    Factors factors_;
+    int32_t words_;
+    int32_t most_;     // products in a tile
+    int32_t staging_;  // entries of B
     Ints columns_;
-    Ints row_keys_;
-    Floats factors_;
-    Floats scales_;
-    int32_t half_ = 0;
-    int32_t coming_slots_ = 0;
-    int32_t coming_terms_ = 0;
+    Ints b_values_;
+    Ints a_values_;
+    Ints begins_;
+    Ints ends_;
+    Ints shifts_;
+
+    // What is left.
+    Segment entries_ = {0, 0};
+    Segment products_ = {0, 0};
 
     // The current tile.
-    Ints keys_;
-    Ints scratch_;
-    Mask valid_;
-    Floats terms_;
-    Floats factor_planes_;
-    Ints pair_places_;
-    int32_t slots_ = 0;
-    int32_t terms_here_ = 0;
+    int32_t used_ = 0;
+    int32_t count_ = 0;
+    Fault fault_ = Fault::none;
 };
 
-}  // namespace nps::vec
+}  // namespace nps::vec::spgemm
