@@ -47,9 +47,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "matrix.mtx")
             scipy.io.mmwrite(path, matrix, **keywords)
-            ours, theirs = (
-                partial(library.mmread, path, spmatrix=False) for library in (npsparse.io, scipy.io)
-            )
+            ours, theirs = (partial(library.mmread, path) for library in (npsparse.io, scipy.io))
             got, want = ours(), theirs()
             if not all(map(np.array_equal, (*got.coords, got.data), (*want.coords, want.data))):
                 raise SystemExit(f"the {name} file reads differently from SciPy")

@@ -54,7 +54,8 @@ def _graphblas() -> Peer | None:
 
     def product(a: Any, b: Any) -> Contender:
         def prepare() -> list[Any]:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DeprecationWarning)
                 return [graphblas.io.from_scipy_sparse(matrix).wait() for matrix in (a, b)]
 
         return Contender(prepare, lambda x, y: x.mxm(y).new())

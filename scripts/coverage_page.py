@@ -51,7 +51,8 @@ A dia or bsr result that is marked Ascend stays on the device until its arrays a
 
 
 def observe(call: Callable[[], Any], on_builder: bool = False) -> str:
-    with warnings.catch_warnings(action="ignore"), sp.profile() as record:
+    with warnings.catch_warnings(), sp.profile() as record:
+        warnings.simplefilter("ignore")
         result = call()
     if record.fallbacks:
         return "fallback"

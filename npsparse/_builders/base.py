@@ -16,13 +16,14 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import common_device, device_of, find_device
 from npsparse._runtime.dtypes import FLOAT32, accumulator, check_dtype, is_half
+from npsparse._runtime.versions import HAS_1D_CSR
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, on_device
 from npsparse._sparse.inputs import constructor_parts
 from npsparse._sparse.notebook import as_html
 from npsparse._sparse.scipy_protocol import SciPyProtocol
 from npsparse._sparse.shapes import ShapeLike
-from npsparse._sparse.storage import PICKLE_VERSION, device_for_pickle
+from npsparse._sparse.storage import PICKLE_VERSION, described, device_for_pickle
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -35,7 +36,7 @@ def for_scipy(value: Any) -> Any:
     if isinstance(value, Builder):
         return value._checked_host()
     if isinstance(value, Sparse):
-        return value.get()
+        return (value if HAS_1D_CSR or value.ndim != 1 else value.tocoo()).get()
     if (device := device_of(value)) is not None:
         value = device.to_host(value)
     if scipy.sparse.issparse(value):
@@ -245,8 +246,10 @@ class Builder(SciPyProtocol):
         """Note that someone outside may have edited the host arrays, or may yet."""
 
     def __repr__(self) -> str:
-        described = repr(self._scipy).replace(f"'{self._scipy.dtype}'", f"'{self.dtype}'")
-        return f"{described[:-1]}{self._device.repr_suffix}>"
+        return described(self, self._layout_note())
+
+    def _layout_note(self) -> str:
+        return ""
 
     def _repr_html_(self) -> str:
         return as_html(self._operand(self._device), type(self).__name__)

@@ -77,6 +77,9 @@ class Bsr(Packed):
     def has_canonical_format(self, claim: bool) -> None:
         self._host.has_canonical_format = claim
 
+    def _layout_note(self) -> str:
+        return " (blocksize={}x{})".format(*self.blocksize)
+
     def _check(self) -> None:
         host = self._scipy
         sides = np.shape(host.data)[1:]

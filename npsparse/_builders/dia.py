@@ -70,6 +70,9 @@ class Dia(Packed):
         if len(set(offsets.tolist())) != len(offsets):
             raise ValueError("offset array contains duplicate values")
 
+    def _layout_note(self) -> str:
+        return f" ({len(self._scipy.data)} diagonals)"
+
     def _outline(self) -> Any:
         outline = super()._outline()
         outline.offsets = outline.offsets.copy()

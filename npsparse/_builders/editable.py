@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from npsparse._builders import backports
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import find_device
+from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import AnyFormat, Operand
 from npsparse._sparse.shapes import is_integer
@@ -31,12 +33,20 @@ class Editable(Operators):
     def _check_rows(self, which: Any) -> None:
         """As `_check`, for at least the rows that the index `which` picks."""
 
-    def __getitem__(self, key: object) -> Any:
+    def _picked(self, key: object) -> Any:
         found = self._scipy[self._key_for_scipy(key)]
         return found if type(found) is self._scipy.dtype.type else self._from_scipy(found)
 
-    def __setitem__(self, key: object, value: Operand) -> None:
+    def _assign(self, key: object, value: Operand) -> None:
         self._scipy[self._key_for_scipy(key)] = value if type(value) in _PLAIN else for_scipy(value)
+
+    if BUILDERS_NEED_BACKPORTS and not TYPE_CHECKING:
+        __getitem__, __setitem__ = backports.get_item, backports.set_item
+    else:
+        __getitem__, __setitem__ = _picked, _assign
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(self._shape[0]))
 
     def _upload(self, host: Any, format: str, device: Device) -> Sparse:
         uploaded = self._class_for(host.format)(host, dtype=self.dtype, device=device.name)

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from npsparse._builders import backports
 from npsparse._builders.base import Builder, as_builder
 from npsparse._runtime.arrays import is_scalar, scalar_value
 from npsparse._runtime.device import Scalar
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT32, promote
+from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse
 from npsparse._sparse.kinds import matrix_power
@@ -37,6 +39,9 @@ def _in_place(name: str) -> Callable[[Operators, Operand], Any]:
 class Operators(Builder):
     #: Operations that keep the format when both operands have it, and so stay on the host.
     _closed_under: tuple[str, ...] = ()
+
+    if BUILDERS_NEED_BACKPORTS:
+        _on_host = backports.call
 
     def _with_scalar(self, name: str, scalar: Scalar) -> Builder:
         return self._beside(scalar)._on_host(name, scalar)
@@ -110,9 +115,9 @@ class Operators(Builder):
     @property
     def real(self) -> Self:
         """The real part."""
-        return self._from_scipy(self._checked_host().real)
+        return self._on_host("_real")
 
     @property
     def imag(self) -> Self:
         """The imaginary part."""
-        return self._from_scipy(self._checked_host().imag)
+        return self._on_host("_imag")

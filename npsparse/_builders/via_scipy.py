@@ -1,16 +1,20 @@
 """Running one of SciPy's routines on host copies, and bringing its results to a device."""
 
+import copy
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
-from npsparse._builders.base import check_foreign
+from npsparse._builders.base import check_foreign, for_scipy
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import common_device, device_of
-from npsparse._runtime.dtypes import accumulator
-from npsparse._sparse.formats import CLASSES
+from npsparse._runtime.dtypes import accumulator, index_dtype
+from npsparse._runtime.versions import ROUTINES_NEED_BACKPORTS, installed_keywords, scipy_class
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS
 
 Routine = Callable[..., Any]
 
@@ -21,7 +25,7 @@ def to_scipy(value: Any) -> Any:
         if scipy.sparse.issparse(value):
             check_foreign(value)
         return value
-    host = value.get()
+    host = for_scipy(value) if isinstance(value, Sparse) else value.get()
     return host.astype(accumulator(host.dtype), copy=False)
 
 
@@ -46,6 +50,40 @@ def run_on_host(device: Device, routine: Routine, /, *arguments: object, **keywo
     return routine(*map(to_scipy, arguments), **keywords)
 
 
+def _with_narrow_indices(value: Any) -> Any:
+    if not scipy.sparse.issparse(value) or value.format not in DEVICE_FORMATS or value.ndim != 2:
+        return value
+    narrow, index = copy.copy(value), index_dtype(max(*value.shape, value.nnz))
+    if value.format == "coo":
+        narrow.coords = tuple(coord.astype(index, copy=False) for coord in value.coords)
+    elif not value.indices.dtype == index == value.indptr.dtype:
+        # The values too, which a routine may sort in place along with the new indices.
+        narrow.data = value.data.copy()
+        narrow.indices, narrow.indptr = value.indices.astype(index), value.indptr.astype(index)
+    return narrow
+
+
+def _as_array(result: Any) -> Any:
+    if hasattr(result, "flow"):
+        result.flow = _as_array(result.flow)
+    is_matrix = isinstance(result, scipy.sparse.spmatrix)
+    return scipy_class(result.format, True)(result) if is_matrix else result
+
+
+def _backported(routine: Routine) -> Routine:
+    """Let an older SciPy's routine take int64 indices, and give arrays unless given a matrix."""
+
+    @functools.wraps(routine)
+    def run(*arguments: object, **keywords: object) -> Any:
+        narrow = {name: _with_narrow_indices(value) for name, value in keywords.items()}
+        result = routine(*map(_with_narrow_indices, arguments), **narrow)
+        given = (*arguments, *keywords.values())
+        has_matrix = any(isinstance(value, scipy.sparse.spmatrix) for value in given)
+        return result if has_matrix else _as_array(result)
+
+    return run
+
+
 def standing_for(routine: Routine, wrapper: Routine, summary: str, where: str) -> Routine:
     """Give `wrapper` the name and the signature that `routine` has in the installed SciPy."""
     package = routine.__module__.split(".")[2]
@@ -65,7 +103,9 @@ def host_routine(
 
     def wrapper(*arguments: object, **keywords: object) -> Any:
         device = common_device(*arguments, *keywords.values())
-        return adopt(run_on_host(device, routine, *arguments, **keywords), device)
+        keywords = installed_keywords(routine, keywords)
+        run = _backported(routine) if ROUTINES_NEED_BACKPORTS else routine
+        return adopt(run_on_host(device, run, *arguments, **keywords), device)
 
     where = "SciPy computes it on a host copy, which on Ascend is a counted fallback."
     return standing_for(routine, wrapper, summary, where)

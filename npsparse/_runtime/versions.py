@@ -4,6 +4,7 @@ npsparse runs beside NumPy 1.26 and SciPy 1.13, and every later release. No othe
 version, or imports a name that one of those lacks.
 """
 
+import inspect
 from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -27,6 +28,12 @@ DLPACK_TAKES_OPTIONS = _NUMPY >= (2, 1)
 #: The value of `np.array`'s `copy` that copies only if it must.
 COPY_IF_NEEDED = None if _NUMPY >= (2, 0) else False
 
+#: Before 1.17, SciPy's lil, dok, dia and bsr lack operations, or answer in other formats.
+BUILDERS_NEED_BACKPORTS = _SCIPY < (1, 17)
+#: Before 1.17, some of SciPy's routines refuse int64 indices, or give a matrix for an array.
+ROUTINES_NEED_BACKPORTS = _SCIPY < (1, 17)
+#: A csr_array can have one axis.
+HAS_1D_CSR = _SCIPY >= (1, 14)
 #: Up to 1.17, SciPy casts a sum along an axis to `dtype`; later it casts the terms, as NumPy does.
 SUM_CASTS_TERMS = _SCIPY >= (1, 18)
 #: Norms of real values are double, but for the Frobenius and the spectral one.
@@ -99,6 +106,11 @@ _ROUTINES_SINCE = {
     "spbandwidth": "1.15",
     "funm_multiply_krylov": "1.17",
 }
+# The keywords' names before SciPy 1.15.
+_RENAMED = {
+    "svds": {"rng": "random_state"},
+    "min_weight_full_bipartite_matching": {"biadjacency": "biadjacency_matrix"},
+}
 
 
 def scipy_routine(package: ModuleType, name: str) -> Callable[..., Any]:
@@ -111,3 +123,27 @@ def scipy_routine(package: ModuleType, name: str) -> Callable[..., Any]:
 
     missing.__name__, missing.__module__ = name, package.__name__
     return missing
+
+
+def installed_keywords(routine: Callable[..., Any], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Return a routine's keywords as the installed SciPy spells them, if it has the routine."""
+    name = routine.__name__
+    if name in _ROUTINES_SINCE:
+        require_scipy(_ROUTINES_SINCE[name], name)
+    renamed = _RENAMED.get(name, {}) if _SCIPY < (1, 15) else {}
+    return {renamed.get(keyword, keyword): value for keyword, value in keywords.items()}
+
+
+def bound_arguments(
+    routine: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the arguments of an iterative routine by name, as the installed SciPy takes them."""
+    keywords, signature = installed_keywords(routine, keywords), inspect.signature(routine)
+    lacks_rng = _SCIPY < (1, 17) and routine.__name__ in ("eigs", "eigsh")
+    rng = keywords.pop("rng", None) if lacks_rng else None
+    given = dict(signature.bind(*arguments, **keywords).arguments)
+    if rng is not None and given.get("v0") is None:
+        given["v0"] = np.random.default_rng(rng).uniform(-1, 1, given["A"].shape[0])
+    if _SCIPY < (1, 14) and "atol" in signature.parameters and "rtol" in signature.parameters:
+        given.setdefault("atol", 0.0)  # where None, the default, warns
+    return given

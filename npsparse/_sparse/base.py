@@ -132,8 +132,10 @@ class Sparse(Storage):
         if not is_scalar(other):
             return NotImplemented
         factor = arithmetic.reciprocal(other)
-        # A Python float would be rounded to 16 bits first, where most reciprocals underflow.
-        return self.__imul__(np.asarray(factor) if is_half(self.dtype) else factor)
+        data = self._stored_data()
+        # A scalar would be rounded to 16 bits first, where most reciprocals underflow.
+        data *= np.reshape(factor, 1) if is_half(self.dtype) else factor
+        return self
 
     def __truediv__(self, other: Operand) -> Sparse | Dense:
         return arithmetic.divide(self, other)

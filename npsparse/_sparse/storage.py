@@ -33,6 +33,10 @@ _FORMAT_TITLES = {
     "csr": "Compressed Sparse Row",
     "csc": "Compressed Sparse Column",
     "coo": "COOrdinate",
+    "lil": "List of Lists",
+    "dok": "Dictionary Of Keys",
+    "dia": "DIAgonal",
+    "bsr": "Block Sparse Row",
 }
 PICKLE_VERSION = 1
 Storable = TypeVar("Storable", bound="Storage")
@@ -335,11 +339,7 @@ class Storage(SciPyProtocol):
         return twin
 
     def __repr__(self) -> str:
-        kind = "array" if self._is_array else "matrix"
-        return (
-            f"<{_FORMAT_TITLES[self._format]} sparse {kind} of dtype '{self.dtype}'\n"
-            f"\twith {self.nnz} stored elements and shape {self._shape}{self._device.repr_suffix}>"
-        )
+        return described(self)
 
     def __len__(self) -> int:
         raise TypeError("sparse array length is ambiguous; use getnnz() or shape[0]")
@@ -351,6 +351,15 @@ class Storage(SciPyProtocol):
                 "use .nnz or .count_nonzero()"
             )
         return self.nnz != 0
+
+
+def described(matrix: SciPyProtocol, note: str = "") -> str:
+    """Return the `repr` of a matrix of any format."""
+    kind = "array" if matrix._is_array else "matrix"
+    return (
+        f"<{_FORMAT_TITLES[matrix._format]} sparse {kind} of dtype '{matrix.dtype}'\n\twith "
+        f"{matrix.nnz} stored elements{note} and shape {matrix._shape}{matrix._device.repr_suffix}>"
+    )
 
 
 def device_for_pickle(state: dict[str, Any]) -> Device:

@@ -10,6 +10,7 @@ from npsparse._runtime.device import Dense, Device, Shape
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.versions import scipy_routine
 from npsparse._sparse.base import Sparse
+from npsparse._sparse.classes import csc_array
 
 
 class SuperLU:
@@ -36,12 +37,12 @@ class SuperLU:
     @property
     def L(self) -> Sparse:
         """The lower factor, with its unit diagonal, as csc."""
-        return from_scipy(self._factors.L, self._home)
+        return csc_array(self._factors.L, device=self._home.name)
 
     @property
     def U(self) -> Sparse:
         """The upper factor, as csc."""
-        return from_scipy(self._factors.U, self._home)
+        return csc_array(self._factors.U, device=self._home.name)
 
     @property
     def perm_r(self) -> Dense:

@@ -1,6 +1,5 @@
 """Routines whose iteration SciPy runs on the host, while our kernels form the products."""
 
-import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -13,7 +12,7 @@ from npsparse._runtime.arrays import is_dense
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
-from npsparse._runtime.versions import scipy_routine
+from npsparse._runtime.versions import bound_arguments, scipy_routine
 from npsparse._sparse.formats import on_device
 from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
 from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
@@ -101,7 +100,7 @@ def _driven(
     routine: Routine, summary: str, run: Callable[[Routine, Arguments, Device], object] = _iterate
 ) -> Routine:
     def wrapper(*arguments: object, **keywords: object) -> object:
-        given = dict(inspect.signature(routine).bind(*arguments, **keywords).arguments)
+        given = bound_arguments(routine, arguments, keywords)
         device = operands_device(*given.values())
         return from_scipy(run(routine, given, device), device)
 

@@ -7,6 +7,7 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
+from installed import has_scipy, in_todays_class
 from oracle import BFLOAT16, assert_same, assert_same_storage, ours, sample, whole_values
 
 import npsparse as sp
@@ -20,6 +21,10 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def host_sample(rng, name, shape=(6, 6), dtype=float):
     matrix = sample(rng, shape, "csr" + name[3:], dtype, messy=False)
     return matrix.tobsr((2, 3)) if "bsr" in name else matrix.asformat(name[:3])
+
+
+def assert_same_or_reformatted(got, want, rtol=0.0):
+    assert_same(got, in_todays_class(want, got), rtol)
 
 
 def edited(a):
@@ -40,7 +45,7 @@ UNARY = [
     lambda a: a.astype(np.int16),
     lambda a: a.reshape(4, 9),
     lambda a: a.maximum(0),
-    lambda a: a.nonzero()[0],
+    lambda a: (a if has_scipy("1.17") else a.tocsr()).nonzero()[0],
     lambda a: 3 * a,
     lambda a: a * 1j,
     lambda a: a / 4,
@@ -62,7 +67,7 @@ def test_methods_give_scipys_results_as_our_types(device, rng, name):
     want = host_sample(rng, name)
     for operation in UNARY:
         got = operation(ours(want))
-        assert_same(got, operation(want), rtol=1e-14)
+        assert_same_or_reformatted(got, operation(want), rtol=1e-14)
         assert np.isscalar(got) or got.device == device
 
 
@@ -71,8 +76,8 @@ def test_methods_give_scipys_results_as_our_types(device, rng, name):
 def test_two_sparse_operands(device, rng, name, other):
     a, b = host_sample(rng, name), host_sample(rng, other + name[3:], dtype=np.int32)
     for operation in BINARY:
-        assert_same(operation(ours(a), ours(b)), operation(a, b))
-    assert_same(ours(a) @ b, a @ b)
+        assert_same_or_reformatted(operation(ours(a), ours(b)), operation(a, b))
+    assert_same_or_reformatted(ours(a) @ b, a @ b)
     if other in ("csr", "csc"):
         assert_same(ours(b) @ ours(a), b @ a)
         assert_same(ours(b) - ours(a), b - a)
@@ -92,8 +97,8 @@ def test_dense_operands(device, rng, name):
     a, x = host_sample(rng, name), whole_values(rng, (6, 6), float)
     for given in (x, sp.asarray(x)):
         for operation in (operator.matmul, operator.mul, operator.sub):
-            assert_same(operation(ours(a), given), operation(a, x))
-            assert_same(operation(given, ours(a)), operation(x, a))
+            assert_same_or_reformatted(operation(ours(a), given), operation(a, x))
+            assert_same_or_reformatted(operation(given, ours(a)), operation(x, a))
         assert_same(ours(a) @ given[0], a @ x[0])
 
 
@@ -124,7 +129,12 @@ def test_indexing_and_assignment(device, rng, name):
         matrix[moved(rows), moved(rows)] = moved([1.0, 2.0, 3.0])
         matrix[4:, :3] = sparse
     assert_same(got, want)
-    for key in ((1, 2), 3, (slice(1, 5), slice(None, None, -2)), rows):
+    for key in (
+        (1, 2),
+        3 if has_scipy("1.15") else [3],
+        (slice(1, 5), slice(None, None, -2)),
+        rows,
+    ):
         assert_same(got[key], want[key])
 
 
@@ -144,7 +154,9 @@ def test_dia_converts_whatever_its_padding(device, rng, shape):
         want = scipy.sparse.dia_array((data, offsets), shape=shape)
         for format in ("csr", "csc", "coo"):
             got = sp.dia_array((sp.asarray(data), offsets), shape=shape)
-            assert_same_storage(got.asformat(format), want.asformat(format))
+            # An older SciPy gives coo diagonal by diagonal.
+            source = want if has_scipy("1.17") else want.tocsr()
+            assert_same_storage(got.asformat(format), source.asformat(format))
             np.testing.assert_array_equal(got.T.toarray().get(), want.toarray().T)
 
 

@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from installed import has_scipy, in_todays_class
 from oracle import CLASS_NAMES, SCIPY_DTYPES, assert_same, ours, sample, whole_values
 
 import npsparse as sp
@@ -124,6 +125,19 @@ STEPS = {
     "sum_duplicates": after(lambda a, d: a.sum_duplicates()),
     "eliminate_zeros": after(lambda a, d: a.eliminate_zeros()),
 }
+if not has_scipy("1.17"):
+    # It lacks these for some class or argument, or keeps an axis that arrays now drop.
+    for title in (
+        "index",
+        "assign",
+        "assign sparse",
+        "max",
+        "nanmin",
+        "argmin",
+        "count",
+        "at least",
+    ):
+        del STEPS[title]
 
 
 @settings(max_examples=250, phases=[Phase.generate])
@@ -149,7 +163,7 @@ def test_chains_agree_with_scipy(device, seed, name, dtype, messy, steps):
                     step(got, Draws(step_seed, sp, got))
                 continue
             mine = step(got, Draws(step_seed, sp, got))
-            assert_same(mine, theirs, rtol=1e-5)
+            assert_same(mine, in_todays_class(theirs, mine), rtol=1e-5)
             if scipy.sparse.issparse(theirs) and theirs.ndim == 2 and min(theirs.shape) > 1:
                 # From here both hold the same stored order, which SciPy's results do not fix.
                 got, want = mine, mine.get()

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 import scipy.sparse
+from installed import has_scipy, needs_numpy, needs_scipy
 from oracle import BFLOAT16, CLASS_NAMES, assert_same, assert_same_storage, ours, sample
 
 import npsparse as sp
@@ -44,7 +45,8 @@ def agree(name, *arguments, **options):
     if isinstance(want, tuple):
         return
     assert (got.device, got.nnz) == (sp.get_device(), want.nnz)
-    if want.format in ("csr", "csc", "coo") and want.ndim == 2:
+    # An older SciPy orders entries from dia otherwise, and has other rules for index dtypes.
+    if want.format in ("csr", "csc", "coo") and want.ndim == 2 and has_scipy("1.17"):
         assert_same_storage(got, want)
         assert want.nnz == 0 or index_dtype(got) == index_dtype(want)
     elif want.format in ("dia", "bsr"):
@@ -99,7 +101,8 @@ def test_integer_diagonals_become_floats_with_a_warning(device):
     with pytest.warns(FutureWarning, match="has been cast to float64") as caught:
         assert sp.diags([1, 2]).dtype == np.float64
     assert caught[0].filename == __file__
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         assert sp.diags([1, 2], dtype=None).dtype == np.int64
         assert sp.diags(np.ones(2, BFLOAT16)).tocsr().dtype == BFLOAT16
 
@@ -136,6 +139,7 @@ def test_stacks(device, rng, name, index):
     agree("block_diag", [a, b], "csr", np.float32)
 
 
+@needs_scipy("1.15")
 def test_stacks_of_one_axis_and_of_builders(device, rng):
     a = sample(rng, (4, 4), messy=False)
     agree("vstack", [a[0], a, a[1].tocsr()])
@@ -168,6 +172,7 @@ def test_triangles_and_find(device, rng, name):
 
 
 @pytest.mark.parametrize("dtype", [None, np.float32, np.int16, np.complex64, bool])
+@needs_scipy("1.15")
 def test_random_values_are_scipys(device, dtype):
     for seed in ({"rng": 3}, {"random_state": 3}):
         agree("random", 9, 7, 0.3, "csr", dtype, **seed)
@@ -178,12 +183,14 @@ def test_random_values_are_scipys(device, dtype):
     both_refuse("random", 9, 7, rng=1, random_state=1)
 
 
-@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.2.0", reason="NumPy refuses it")
+@needs_numpy("2.2")
+@needs_scipy("1.15")
 def test_a_random_state_given_as_rng_drives_a_generator(device):
     got, want = (m.random(9, 7, 0.3, rng=np.random.RandomState(3)) for m in (sp, scipy.sparse))
     assert_same_storage(got, want)
 
 
+@needs_scipy("1.15")
 def test_random_follows_the_global_seed_and_takes_huge_shapes(device):
     drawn = []
     for module in (sp, scipy.sparse):
@@ -195,7 +202,7 @@ def test_random_follows_the_global_seed_and_takes_huge_shapes(device):
         assert_same_storage(got, want)
 
 
-@pytest.mark.skipif(not hasattr(scipy.sparse, "swapaxes"), reason="SciPy before 1.17")
+@needs_scipy("1.17")
 def test_axes(device):
     cube = scipy.sparse.random_array((2, 3, 4), density=0.5, rng=0)
     for a in (cube, cube.reshape(6, 4).tocsr(), cube.reshape(6, 4).todok()):
@@ -241,6 +248,7 @@ def test_wide_results_need_no_long_work_array(device):
     assert peak < 10**7
 
 
+@needs_scipy("1.15")
 def test_index_dtype_helpers(device, rng):
     small, large = np.array([1, 2]), np.array([2**31])
     for arrays, maxval, contents in itertools.product(

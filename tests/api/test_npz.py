@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 import scipy.sparse
-from oracle import BFLOAT16, assert_same, assert_same_storage, ours, sample
+from oracle import BFLOAT16, assert_same, assert_same_storage, sample
 
 import npsparse as sp
 
@@ -39,8 +39,10 @@ def test_files_are_scipys_both_ways(device, rng, format, kind, compressed):
 
 @pytest.mark.parametrize(("shape", "format"), [((5,), "csr"), ((5,), "coo"), ((2, 3, 2), "coo")])
 def test_other_numbers_of_axes(device, shape, format):
-    want = scipy.sparse.random_array(shape, density=0.6, format=format, rng=0)
-    assert_same(sp.load_npz(saved(sp.save_npz, ours(want))), want)
+    want = sp.random_array(shape, density=0.6, format=format, rng=0)
+    got = sp.load_npz(saved(sp.save_npz, want))
+    assert type(got) is type(want)
+    assert_same(got.toarray(), want.toarray().get())
 
 
 @pytest.mark.parametrize("format", SAVED_FORMATS)

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 import scipy.sparse
+from installed import has_scipy
 
 import npsparse as sp
 
@@ -38,13 +39,18 @@ def test_name_and_signature(name):
     if mine is not theirs:
         assert mine.__doc__
         assert mine.__doc__ != theirs.__doc__
-        assert_accepts_scipys_arguments(mine, theirs)
+        if has_scipy("1.17"):
+            assert_accepts_scipys_arguments(mine, theirs)
+        else:
+            keywords = [inspect.signature(f).parameters.keys() for f in (mine, theirs)]
+            assert keywords[0] >= keywords[1]
 
 
 @pytest.mark.parametrize("name", CLASSES)
 def test_every_public_attribute_exists(name):
     mine, theirs = (getattr(module, name)((2, 2)) for module in (sp, scipy.sparse))
-    assert [n for n in dir(theirs) if not n.startswith("_") and not hasattr(mine, n)] == []
+    missing = [n for n in dir(theirs) if not n.startswith("_") and not hasattr(mine, n)]
+    assert missing == [] or (missing == ["set_shape"] and not has_scipy("1.14"))
 
 
 @pytest.mark.parametrize("name", CLASSES)

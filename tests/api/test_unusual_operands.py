@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
+from installed import needs_scipy
 from numpy.testing import assert_allclose, assert_array_equal
 from oracle import BFLOAT16, CLASS_NAMES, assert_same, assert_same_storage, ours
 
@@ -155,18 +156,21 @@ def test_spr_of_coo_needs_nothing_as_long_as_an_axis(device):
     [lambda a: a**0, lambda a: (1j * a) / a[::-1]],
     ids=["zeroth power", "complex over zero"],
 )
+@needs_scipy("1.17")
 def test_corners_in_which_scipy_is_not_numpy(device, operation):
     host = scipy.sparse.csr_matrix([[1j, 0], [0, 0]])
     assert_same(operation(sp.csr_matrix(host)), operation(host))
 
 
 @pytest.mark.parametrize("format", ["csr", "coo"])
+@needs_scipy("1.17")
 def test_a_quotient_sums_narrow_duplicates_as_scipy_does(device, format):
     host = scipy.sparse.csr_array((np.int8([100, 100, 2]), [0, 0, 1], [0, 3])).asformat(format)
     got = ours(host) / ours(host[:, ::-1])
     assert_same(got, host.copy() / host[:, ::-1])
 
 
+@needs_scipy("1.17")
 def test_coo_stores_a_single_assigned_zero(device):
     got, want = sp.coo_array(np.eye(2)), scipy.sparse.coo_array(np.eye(2))
     for a in (got, want):

@@ -49,7 +49,7 @@ def test_cpu_has_no_counts():
 
 def random_matrix(rng):
     return sp.csr_array(
-        scipy.sparse.random_array((600, 500), density=0.05, dtype=np.float32, rng=rng)
+        scipy.sparse.random_array((600, 500), density=0.05, dtype=np.float32, random_state=rng)
     )
 
 

@@ -16,7 +16,7 @@ from npsparse._cli.bench.timing import measure
 def folder(tmp_path, rng, monkeypatch):
     monkeypatch.setattr(bench, "measure", lambda contender: measure(contender, seconds=0))
     for name, shape in ("square", (30, 30)), ("wide", (10, 40)):
-        matrix = scipy.sparse.random_array(shape, density=0.2, rng=rng)
+        matrix = scipy.sparse.random_array(shape, density=0.2, random_state=rng)
         scipy.io.mmwrite(tmp_path / f"{name}.mtx", matrix)
     return tmp_path
 

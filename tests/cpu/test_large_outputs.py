@@ -11,7 +11,7 @@ import npsparse as sp
 @pytest.mark.parametrize("shape", [(3001, 2999), (3, 3_000_001)])
 @pytest.mark.parametrize("padding", [0, 3])
 def test_a_nearly_empty_output_is_cleared_whole_and_no_further(rng, format, shape, padding):
-    a = scipy.sparse.random_array(shape, density=1e-4, format=format, dtype="f4", rng=rng)
+    a = scipy.sparse.random_array(shape, density=1e-4, format=format, dtype="f4", random_state=rng)
     whole = np.full((shape[0], shape[1] + padding), 7, "f4")
     getattr(sp, f"{format}_array")(a).toarray(out=whole[:, : shape[1]])
     assert np.array_equal(whole[:, : shape[1]], a.toarray())

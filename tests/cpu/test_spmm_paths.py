@@ -79,7 +79,7 @@ def test_columns_scattered_over_a_long_vector(instruction_set, rng, dtype):
 
 
 def test_keys_scattered_over_a_long_result(rng):
-    a = scipy.sparse.random_array((10**6, 10**6), density=1e-8, rng=rng)
+    a = scipy.sparse.random_array((10**6, 10**6), density=1e-8, random_state=rng)
     a.data[:], x = 2, whole_numbers(rng, 10**6, float)
     assert_array_equal(sp.coo_array(a) @ x, a @ x)
     assert_array_equal(sp.csr_array(a).sum(axis=0), a.sum(axis=0))

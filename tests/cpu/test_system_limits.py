@@ -107,7 +107,7 @@ def test_threadpoolctl_limits_and_restores():
 
 def test_idle_threads_sleep(rng):
     sp.set_num_threads(4)
-    a = sp.csr_array(scipy.sparse.random_array((3000, 3000), density=0.004, rng=rng))
+    a = sp.csr_array(scipy.sparse.random_array((3000, 3000), density=0.004, random_state=rng))
     assert (a @ a).nnz > 0
     time.sleep(0.3)
     before = time.process_time()
@@ -158,7 +158,7 @@ def test_ctrl_c_ends_a_long_product():
 @pytest.mark.parametrize("density", [0.003, 0.08], ids=["terms", "groups"])
 def test_another_thread_edits_the_operands(rng, density):
     """Each call raises or gives a well-formed matrix, and none leaves its buffers."""
-    matrix = scipy.sparse.random_array((700, 700), density=density, format="csr", rng=rng)
+    matrix = scipy.sparse.random_array((700, 700), density=density, format="csr", random_state=rng)
     a = matrix.indptr, matrix.indices, matrix.data.astype(np.float32)
     *pattern, _ = products.spgemm_pattern(CPU, a[:2], a[:2], 700)
     x = np.ones((700, 8), np.float32)

@@ -226,5 +226,6 @@ def test_many_axes_in_any_order(rng):
 def test_dropping_an_imaginary_part_warns():
     with pytest.warns(np.exceptions.ComplexWarning):
         sp.asarray([1j]).astype(float)
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
         assert sp.asarray([1j]).astype(bool)[0]

@@ -20,7 +20,7 @@ from npsparse.dask import from_matrix, matmul
 
 pytestmark = pytest.mark.slow
 
-A = scipy.sparse.random_array((240, 240), density=0.03, format="csr", rng=0)
+A = scipy.sparse.random_array((240, 240), density=0.03, format="csr", random_state=0)
 
 
 @pytest.fixture(scope="module")

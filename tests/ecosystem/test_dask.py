@@ -28,7 +28,7 @@ def assert_computes(array, expected):
     result = array.compute()
     assert (type(result), result.device) == (sp.csr_array, sp.get_device())
     assert (array.shape, array.dtype) == (expected.shape, expected.dtype)
-    np.testing.assert_array_equal(result.get().toarray(), expected, strict=True)
+    np.testing.assert_array_equal(result.toarray().get(), expected, strict=True)
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def test_sources(device, tmp_path):
 )
 def test_every_kind_of_header_reads_as_in_scipy(device, text):
     data = f"{BANNER}{text}\n".encode()
-    want = scipy.io.mmread(io.BytesIO(data), spmatrix=True)
+    want = scipy.io.mmread(io.BytesIO(data))
     (assert_same if text.startswith("array") else assert_same_storage)(read(data), want)
     assert sp.io.mminfo(io.BytesIO(data)) == scipy.io.mminfo(io.BytesIO(data))
 
@@ -223,7 +223,7 @@ def collection():
 
 @pytest.mark.parametrize("path", collection(), ids=lambda path: path.name)
 def test_real_files_read_as_in_scipy_and_survive_a_round_trip(path, tmp_path):
-    want = scipy.io.mmread(path, spmatrix=True)
+    want = scipy.io.mmread(path)
     A = sp.io.mmread(path)
     (assert_same if isinstance(want, np.ndarray) else assert_same_storage)(A, want)
     *_, field, symmetry = info = sp.io.mminfo(path)

@@ -21,7 +21,7 @@ def written(a, **options):
 
 
 def read_dense(data, library=sp):
-    A = sp.asnumpy(library.io.mmread(io.BytesIO(data), spmatrix=False))
+    A = sp.asnumpy(library.io.mmread(io.BytesIO(data)))
     return A.toarray() if scipy.sparse.issparse(A) else A
 
 
@@ -152,7 +152,7 @@ def test_targets(tmp_path):
         sp.io.mmwrite(tmp_path / name, a)
     assert gzip.decompress((tmp_path / "m.mtx.gz").read_bytes()) == written(a)
     for name in ("m.mtx", "m.mtx.bz2"):
-        assert (scipy.io.mmread(tmp_path / name, spmatrix=False) != a.get()).nnz == 0
+        assert (scipy.io.mmread(tmp_path / name) != a.get()).nnz == 0
     sp.io.mmwrite(sipping := Sipping(), a)
     assert sipping.taken == written(a)
     with pytest.raises(TypeError, match="binary"):

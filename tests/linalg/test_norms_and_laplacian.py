@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse
+from installed import has_scipy, in_todays_class
 from linalg_systems import dominant, vector
 from oracle import assert_same, ours, sample
 from scipy.sparse import csgraph, linalg
@@ -20,7 +21,9 @@ def test_norms_are_scipys(device, rng, name, dtype):
     of_matrix = itertools.product([None, "fro", 1, -1, np.inf, -np.inf], [None, (1, 0)])
     of_vectors = itertools.product([None, 0, 1, 2, 3, 0.5, np.inf, -np.inf], [0, -1])
     for ord, axis in (*of_matrix, *of_vectors):
-        want = linalg.norm(type(a)(a.toarray()), ord, axis)
+        # An older SciPy has norms only of its matrices.
+        oracle = type(a) if has_scipy("1.15") else scipy.sparse.csr_matrix
+        want = linalg.norm(oracle(a.toarray()), ord, axis)
         want = want.A1 if isinstance(want, np.matrix) else want  # a slip of SciPy 1.18's
         want = want.astype(np.intp) if ord == 0 else want  # there, the width varies by format
         assert_same(sp.linalg.norm(ours(a), ord, axis), want, 1e-5)
@@ -72,7 +75,8 @@ def test_bad_norms_are_refused(ord, axis, error):
 @pytest.mark.parametrize("kind", ["csr_array", "csc_matrix", "dia_matrix", "lil_array"])
 def test_matrix_power(device, rng, kind, power):
     a = getattr(scipy.sparse, kind)(sample(rng, (6, 6)))
-    assert_same(sp.linalg.matrix_power(a, power), linalg.matrix_power(a, power))
+    got = sp.linalg.matrix_power(a, power)
+    assert_same(got, in_todays_class(linalg.matrix_power(a, power), got))
 
 
 def test_power_zero_brings_nothing_to_the_host(simulator):

@@ -10,6 +10,7 @@ import scipy.linalg
 import scipy.sparse
 import scipy.sparse.csgraph
 import scipy.sparse.linalg as theirs
+from installed import has_scipy, in_todays_class
 from linalg_systems import dominant, relative_residual, vector
 from oracle import assert_same, ours
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -26,7 +27,7 @@ def test_every_public_name_is_there_with_scipys_parameters(package):
             continue
         found = getattr(mine, name)
         assert name in mine.__all__ and pickle.loads(pickle.dumps(found)) is found
-        if inspect.isfunction(original):
+        if inspect.isfunction(original) and has_scipy("1.14"):
             want, got = (inspect.signature(f).parameters.values() for f in (original, found))
             assert [(p.name, p.kind, p.default) for p in got] == [
                 (p.name, p.kind, p.default) for p in want
@@ -73,8 +74,9 @@ DRIVEN = {
     "expm_multiply of an operator": lambda m, a, b: m.expm_multiply(
         m.aslinearoperator(a / 9), b, traceA=0.0
     ),
-    "funm": lambda m, a, b: m.funm_multiply_krylov(scipy.linalg.expm, a / 9, b),
 }
+if has_scipy("1.17"):
+    DRIVEN["funm"] = lambda m, a, b: m.funm_multiply_krylov(scipy.linalg.expm, a / 9, b)
 
 
 @pytest.mark.parametrize("name", DRIVEN)
@@ -132,11 +134,9 @@ ON_HOST = {
     "factorized": lambda m, a, b: m.linalg.factorized(a.tocsc())(b),
     "inv": lambda m, a, b: m.linalg.inv(a.tocsc()),
     "expm": lambda m, a, b: m.linalg.expm(a.tocsc() / 9),
-    "spbandwidth": lambda m, a, b: m.linalg.spbandwidth(a),
     "shift-invert": lambda m, a, b: m.linalg.eigsh(a, 2, sigma=0, v0=b)[0],
     "generalised": lambda m, a, b: m.linalg.eigsh(a @ a, 2, M=a.tocsc(), v0=b)[0],
     "maximum_flow": lambda m, a, b: m.csgraph.maximum_flow(whole(a), 0, 1).flow,
-    "yen": lambda m, a, b: m.csgraph.yen(abs(a), 0, 1, 2),
     "from_dense": lambda m, a, b: m.csgraph.csgraph_from_dense(a.toarray()),
     **{
         name: lambda m, a, b, name=name: getattr(m.csgraph, name)(abs(a), 0)
@@ -160,6 +160,9 @@ ON_HOST = {
         )
     },
 }
+if has_scipy("1.15"):
+    ON_HOST["spbandwidth"] = lambda m, a, b: m.linalg.spbandwidth(a)
+    ON_HOST["yen"] = lambda m, a, b: m.csgraph.yen(abs(a), 0, 1, 2)
 
 
 @pytest.mark.parametrize("name", ON_HOST)
@@ -168,6 +171,7 @@ def test_host_routines_are_counted_fallbacks_on_ascend(simulator, rng, name):
     want = call(scipy.sparse, a, b)
     with sp.profile() as record:
         got = call(sp, ours(a), sp.asarray(b))
+    want = in_todays_class(want, got)
     assert_same(got, want, 1e-10)
     assert record.fallbacks and (not hasattr(got, "get") or got.device == simulator)
     with sp.strict(), pytest.raises(sp.HostFallbackError):

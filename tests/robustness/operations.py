@@ -129,7 +129,7 @@ SCIPYS = {
     "lsqr": lambda m, A: m.linalg.lsqr(A, VECTOR, iter_lim=1)[0],
     "spsolve": lambda m, A: m.linalg.spsolve(A, VECTOR),
     "splu": lambda m, A: m.linalg.splu(A).solve(VECTOR),
-    "triangular": lambda m, A: m.linalg.spsolve_triangular(A, VECTOR),
+    "triangular": lambda m, A: m.linalg.spsolve_triangular(m.tril(A, format="csr"), VECTOR),
     "laplacian": lambda m, A: m.csgraph.laplacian(A),
     "dijkstra": lambda m, A: m.csgraph.dijkstra(A),
     "components": lambda m, A: m.csgraph.connected_components(A),
@@ -173,7 +173,8 @@ def values_of(result):
     """Return all that a result holds, as a list of NumPy arrays."""
     if isinstance(result, (tuple, list)):
         return [array for part in result for array in values_of(part)]
-    host = sp.asnumpy(result)
+    is_vector = scipy.sparse.issparse(result) and result.ndim == 1
+    host = sp.asnumpy(result.tocoo() if is_vector else result)  # SciPy 1.13 has no 1-D csr
     return [host.toarray() if scipy.sparse.issparse(host) else np.asarray(host)]
 
 

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse
+from installed import needs_scipy
 from numpy.testing import assert_array_equal
 from robustness.operations import (
     ALL,
@@ -141,6 +142,7 @@ def shares(result, A):
 
 @pytest.mark.parametrize("kind", ["array", "matrix"])
 @pytest.mark.parametrize("format", ["csr", "csc", "coo", "bsr", "dia", "lil"])
+@needs_scipy("1.17")
 def test_results_alias_operands_only_where_scipys_do(format, kind):
     def make(m):
         return getattr(m, f"{format}_{kind}")(DENSE)

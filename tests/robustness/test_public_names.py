@@ -31,7 +31,8 @@ def members_of(cls):
     """Yield a class's members, but not those that come and go with SciPy's or NumPy's release."""
     for name in dir(cls):
         owner = next(base for base in cls.__mro__ if name in vars(base))
-        if name.startswith("_") or not owner.__module__.startswith("npsparse"):
+        is_ours = owner.__module__.startswith("npsparse") and "versions" not in owner.__module__
+        if name.startswith("_") or not is_ours:
             continue
         member = getattr(cls, name)
         described = signature_of(member) if inspect.isroutine(member) else ""
