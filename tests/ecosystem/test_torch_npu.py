@@ -45,12 +45,17 @@ def test_torch_starts_acl_and_may_end_it_under_our_arrays(simulator):
     script = """
         import atexit
         held = []
-        atexit.register(lambda: (held.clear(), print("freed")))
+
+        @atexit.register
+        def free_after_torch_npu_has_gone():
+            before = torch_npu._acl.calls("aclrtGetCurrentContext")
+            held.clear()
+            print(torch_npu._acl.calls("aclrtGetCurrentContext") - before, "calls")
 
         import numpy as np, torch, torch_npu, npsparse as sp
 
-        held += [sp.asarray(np.ones(1000), device="npu") + 1, sp.get_stream("npu").record()]
+        held.append(sp.asarray(np.ones(1000), device="npu") + 1)
         assert torch.npu._started_acl
         sp.memory_pool("npu").set_limit(0)  # so that a free goes straight to the runtime
         """
-    assert run_beside_stand_in(simulator, "-c", textwrap.dedent(script)).stdout == "freed\n"
+    assert run_beside_stand_in(simulator, "-c", textwrap.dedent(script)).stdout == "0 calls\n"
