@@ -7,6 +7,7 @@
 #include "acl/acl.h"
 #include "src/sim/memory.h"
 #include "src/sim/runtime.h"
+#include "src/sim/timing/caches.h"
 #include "src/sim/timing/launches.h"
 
 using namespace nps::sim;
@@ -93,6 +94,7 @@ aclError aclrtFree(void* pointer) {
         if (is_device_address(pointer)) touch_from_host(pointer, Direction::write, "frees");
         free_global(pointer);
         forget_accesses(pointer);
+        timing::forget_lines(pointer);
     });
 }
 

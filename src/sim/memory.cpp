@@ -9,7 +9,6 @@
 #include "src/sim/chip.h"
 #include "src/sim/counters.h"
 #include "src/sim/failure.h"
-#include "src/sim/timing/caches.h"
 
 namespace nps::sim {
 
@@ -128,7 +127,6 @@ void free_global(void* pointer) {
     freed_regions.push_back(&region - regions);
     bytes_in_use[region.card] -= region.capacity;
     std::free(region.storage);
-    timing::forget_lines(pointer);
     close_region(region);
 }
 
@@ -145,7 +143,6 @@ void limit_global(void* pointer, size_t bytes, uint64_t turn) {
     if (bytes > 0) touch_global(pointer, Direction::write);
     region.marked = turn;
     region.usable = bytes;
-    timing::forget_lines(pointer);
     std::memset(region.storage, kPoison, bytes);
 }
 

@@ -8,6 +8,7 @@
 
 #include "acl/acl.h"
 #include "src/sim/memory.h"
+#include "src/sim/timing/caches.h"
 
 namespace nps::sim {
 namespace {
@@ -96,7 +97,10 @@ void nps_mark_block(void* block, size_t usable_bytes, void* stream) {
     Stream* found = Stream::at(stream);
     if (stream == nullptr && usable_bytes > 0) found = &current_context().default_stream;
     if (found == nullptr || !found->is_live()) return;
-    found->enqueue([=, turn = ++runtime.marks] { limit_global(block, usable_bytes, turn); });
+    found->enqueue([=, turn = ++runtime.marks] {
+        limit_global(block, usable_bytes, turn);
+        if (usable_bytes > 0) timing::forget_lines(block);
+    });
 }
 
 int64_t nps_sim_fail_after(int64_t calls) {

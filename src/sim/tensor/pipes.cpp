@@ -89,7 +89,7 @@ void issue(const char* name, pipe_t pipe) {
         use_pipe(pipe, name);
     }
     instruction = {name, pipe, ++pipes.issued[pipe], pipes.finished[pipe].data()};
-    timing::issue(pipe);
+    timing::issue(name, pipe);
 }
 
 void fail_unordered(const char* verb, const char* place, const char* earlier, pipe_t pipe) {

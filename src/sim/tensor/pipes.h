@@ -11,8 +11,6 @@
 
 namespace nps::sim {
 
-inline constexpr int kPipes = PIPE_ALL;
-
 // The place of an instruction among those of its pipe, from 1. Zero is before all of them.
 using Time = uint32_t;
 

@@ -92,11 +92,11 @@ uint64_t line_of(const void* address) { return reinterpret_cast<uintptr_t>(addre
 
 }  // namespace
 
-void issue(pipe_t to) {
+void issue(const char* name, pipe_t to) {
     if (!active) return;
     require_cost();
     pay_for_software();
-    current.name = instruction.name;
+    current.name = name;
     current.pipe = to;
     current.has_cost = false;
     current.on_chip_before = traffic.on_chip;

@@ -7,14 +7,18 @@
 
 #include <cstdint>
 
-#include "src/sim/tensor/pipes.h"
+#include "src/sim/tensor/api/sync.h"
 #include "src/sim/timing/constants.h"
 #include "src/sim/timing/hooks.h"
+
+namespace nps::sim {
+inline constexpr int kPipes = PIPE_ALL;
+}
 
 namespace nps::sim::timing {
 
 // Queues a new instruction. Fails if the last one touched a buffer and was given no cost.
-void issue(pipe_t pipe);
+void issue(const char* name, pipe_t pipe);
 
 // Adds to the current instruction's work. On the scalar pipe nothing is left to finish later.
 void occupy(const Range& work);

@@ -136,7 +136,7 @@ void finish_phase() {
 }
 
 void start_threads() {
-    issue(PIPE_V);
+    issue("asc_vf_call", PIPE_V);
     series_used = most_software = 0;
     core_work = warp_delay = longest_delay = elapsed = {};
 }
