@@ -155,6 +155,22 @@ def test_ctrl_c_ends_a_long_product():
         signal.signal(signal.SIGALRM, previous)
 
 
+def test_ctrl_c_ends_the_sort_of_one_row_and_leaves_it_as_it_was():
+    indices = np.arange(2**22) * 2_654_435_761 % 2**40
+    A = sp.csr_array((indices, indices, [0, len(indices)]), copy=True, device="cpu")
+    assert not A.has_sorted_indices
+    time.sleep(0.1)  # the least time between two looks for a signal
+    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_PROF, 1e-4)
+            A.sort_indices()
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+    assert (A.indices == indices).all() and (A.data == indices).all()
+
+
 @pytest.mark.parametrize("density", [0.003, 0.08], ids=["terms", "groups"])
 def test_another_thread_edits_the_operands(rng, density):
     """Each call raises or gives a well-formed matrix, and none leaves its buffers."""

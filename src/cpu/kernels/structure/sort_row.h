@@ -11,6 +11,7 @@
 #include "kernels/common/values/values.h"
 #include "src/cpu/kernels/copy.h"
 #include "src/cpu/kernels/sort_network.h"
+#include "src/cpu/thread_pool.h"
 
 NPS_ISA_BEGIN
 
@@ -181,6 +182,17 @@ bool sort_by_network(Index* indices, Word* data, int n) {
     return true;
 }
 
+// Calls step(i) for each i below n, and looks out for Ctrl-C along a huge row.
+template <class Step>
+NPS_DEVICE void for_each_entry(int64_t n, Step step) {
+    constexpr int64_t block = 1 << 18;
+    for (int64_t begin = 0; begin < n; begin += block) {
+        if (begin > 0) check_interrupt();
+        const int64_t end = std::min(n, begin + block);
+        for (int64_t i = begin; i < end; ++i) step(i);
+    }
+}
+
 // Sorts by bits [shift, shift + bits), lowest digit first; the two buffers may change places.
 template <class Count>
 void radix_passes(uint64_t*& records, uint64_t*& spare, int64_t n, int shift, int bits) {
@@ -193,22 +205,15 @@ void radix_passes(uint64_t*& records, uint64_t*& spare, int64_t n, int shift, in
         const uint64_t* const from = records;
         uint64_t* const to = spare;
         std::fill_n(next, mask + 1, 0);
-        for (int64_t i = 0; i < n; ++i) ++next[from[i] >> shift & mask];
+        for_each_entry(n, [&](int64_t i) { ++next[from[i] >> shift & mask]; });
         Count sum = 0;
         for (uint64_t d = 0; d <= mask; ++d) sum += std::exchange(next[d], sum);
-        for (int64_t i = 0; i < n; ++i) {
+        for_each_entry(n, [&](int64_t i) {
             const uint64_t record = from[i];
             to[next[record >> shift & mask]++] = record;
-        }
+        });
         std::swap(records, spare);
     }
-}
-
-template <class T>
-void reorder(T* items, const uint64_t* records, uint64_t position_mask, int64_t n, void* spare) {
-    T* const before = static_cast<T*>(spare);
-    copy_bytes(before, items, n * sizeof(T));
-    for (int64_t i = 0; i < n; ++i) items[i] = before[records[i] & position_mask];
 }
 
 // A record is a position under as many bits of its key as fit; wider keys take several rounds.
@@ -231,20 +236,26 @@ uint64_t order_by_radix(const Index* indices, int64_t n, uint64_t*& records, uin
             return key >> done << position_bits | position;
         };
         if (done == 0) {
-            for (int64_t i = 0; i < n; ++i) to[i] = record_of(i);
+            for_each_entry(n, [&](int64_t i) { to[i] = record_of(i); });
         } else {
-            for (int64_t i = 0; i < n; ++i) to[i] = record_of(to[i] & position_mask);
+            for_each_entry(n, [&](int64_t i) { to[i] = record_of(to[i] & position_mask); });
         }
         radix_passes<Index>(records, spare, n, position_bits, std::min(room, key_bits - done));
     }
     return position_mask;
 }
 
+// The row is written only at the end, in one sweep, so an interrupt leaves it as it was.
 template <class Index, class Word>
 void radix_sort(Index* indices, Word* data, int64_t n, uint64_t* records, uint64_t* spare) {
     const uint64_t position_mask = order_by_radix(indices, n, records, spare);
-    reorder(indices, records, position_mask, n, spare);
-    reorder(data, records, position_mask, n, spare);
+    for_each_entry(n, [=](int64_t i) {
+        const uint64_t position = records[i] & position_mask;
+        std::memcpy(reinterpret_cast<Word*>(spare) + i, data + position, sizeof(Word));
+        records[i] = indices[position];
+    });
+    for (int64_t i = 0; i < n; ++i) indices[i] = static_cast<Index>(records[i]);
+    copy_bytes(data, spare, n * sizeof(Word));
 }
 
 NPS_ISA_END
