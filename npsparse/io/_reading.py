@@ -12,7 +12,7 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array, coo_matrix
 from npsparse.io._header import FIELDS, Header, read_header
 from npsparse.io._native import parse_entries
-from npsparse.io._symmetry import mirrored, misfit, triangle
+from npsparse.io._symmetry import mirrored, triangle, unmirrored
 from npsparse.io._text import Text, file_error, open_text
 
 
@@ -72,8 +72,9 @@ class _Body:
         skipped = np.searchsorted(np.concatenate(self._gaps), entry, "right")
         return self._first_line + int(entry + skipped)
 
-    def check_values(self, on_diagonal: np.ndarray) -> None:
-        if found := misfit(self.values, on_diagonal, self._header.symmetry):
+    def check_values(self, paired: np.ndarray) -> None:
+        """Raise if a value has no mirror. The diagonal needs none, so it is taken as written."""
+        if found := unmirrored(self.values, paired, self._header.symmetry):
             raise file_error(self.line_of(found[0]), found[1])
 
     def check_one_triangle(self) -> None:
@@ -103,7 +104,7 @@ def _dense(body: _Body, header: Header) -> np.ndarray:
     if header.symmetry == "general":
         return np.ascontiguousarray(body.values.reshape(header.shape, order="F"))
     rows, columns = triangle(header.shape[0], header.symmetry)
-    body.check_values(rows == columns)
+    body.check_values(rows != columns)
     dense = np.zeros(header.shape, body.values.dtype)
     dense[columns, rows] = mirrored(body.values, header.symmetry)
     dense[rows, columns] = body.values
@@ -116,7 +117,7 @@ def _triplets(body: _Body, header: Header) -> tuple[np.ndarray, tuple[np.ndarray
         return body.values, body.coords
     (rows, columns), values = body.coords, body.values
     paired = rows != columns
-    body.check_values(~paired)
+    body.check_values(paired)
     body.check_one_triangle()
     coords = np.concatenate([rows, columns[paired]]), np.concatenate([columns, rows[paired]])
     return np.concatenate([values, mirrored(values[paired], header.symmetry)]), coords

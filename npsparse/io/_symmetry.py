@@ -15,23 +15,32 @@ def mirrored(values: Any, symmetry: str) -> Any:
     return values.conj() if symmetry == "hermitian" else values
 
 
-def misfit(values: np.ndarray, on_diagonal: np.ndarray, symmetry: str) -> tuple[int, str] | None:
-    """Return the position of a value that `symmetry` does not allow, and why; or None."""
-    if symmetry == "hermitian" and values.dtype.kind == "c":
-        wrong = on_diagonal & (abs(values.imag) > ROUNDING * abs(values.real))
-        cause = "a hermitian matrix has a real diagonal"
-    elif symmetry == "skew-symmetric":
-        wrong = on_diagonal & (values != 0)
-        cause = "a skew-symmetric matrix has a zero diagonal"
-        if values.dtype.kind in "iu" and not wrong.any():
-            wrong = values != 0 if values.dtype.kind == "u" else values == np.iinfo(np.int64).min
-            cause = f"a skew-symmetric matrix needs each value's negative in {values.dtype}"
-    else:
-        return None
+def _first(values: np.ndarray, wrong: np.ndarray, cause: str) -> tuple[int, str] | None:
     if not wrong.any():
         return None
     position = int(wrong.argmax())
     return position, f"{cause}, but this entry is {values[position]}"
+
+
+def unmirrored(values: np.ndarray, paired: np.ndarray, symmetry: str) -> tuple[int, str] | None:
+    """Return the position of a paired value whose mirror its dtype lacks, and why; or None."""
+    if symmetry != "skew-symmetric" or values.dtype.kind not in "iu":
+        return None
+    wrong = values != 0 if values.dtype.kind == "u" else values == np.iinfo(np.int64).min
+    cause = f"a skew-symmetric matrix needs each value's negative in {values.dtype}"
+    return _first(values, wrong & paired, cause)
+
+
+def misfit(values: np.ndarray, on_diagonal: np.ndarray, symmetry: str) -> tuple[int, str] | None:
+    """Return the position of a value that `symmetry` does not allow, and why; or None."""
+    if symmetry == "hermitian" and values.dtype.kind == "c":
+        wrong = on_diagonal & (abs(values.imag) > ROUNDING * abs(values.real))
+        return _first(values, wrong, "a hermitian matrix has a real diagonal")
+    if symmetry != "skew-symmetric":
+        return None
+    wrong = on_diagonal & (values != 0)
+    found = _first(values, wrong, "a skew-symmetric matrix has a zero diagonal")
+    return found or unmirrored(values, ~on_diagonal, symmetry)
 
 
 def triangle(n: int, symmetry: str) -> tuple[np.ndarray, np.ndarray]:
