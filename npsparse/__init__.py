@@ -51,6 +51,7 @@ from npsparse._construct import (
 from npsparse._construct.extraction import find
 from npsparse._construct.index_dtypes import get_index_dtype, safely_cast_index_arrays
 from npsparse._files.npz import load_npz, save_npz
+from npsparse._interop.anndata_protocol import follow_anndata_import as _follow_anndata_import
 from npsparse._interop.dask_protocol import follow_dask_imports as _follow_dask_imports
 from npsparse._runtime.cpu import get_num_threads, set_num_threads
 from npsparse._runtime.devices import (
@@ -167,6 +168,7 @@ _LAZY_MODULES = ("csgraph", "dask", "io", "linalg", "torch")
 
 _compat.publish(__name__)
 _compat.register_modules()
+_follow_anndata_import()
 _follow_dask_imports()
 
 

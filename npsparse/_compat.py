@@ -19,19 +19,23 @@ _MOVED = {
 }
 
 # SciPy's, as in `sparse.csr.csr_matrix`, which old programs still use.
-_DEPRECATED_NAMESPACES = (
-    *("base", "bsr", "compressed", "construct", "coo", "csc", "csr"),
-    *("data", "dia", "dok", "extract", "lil", "sparsetools", "sputils"),
-)
+_DEPRECATED_NAMESPACES = {
+    "npsparse": (
+        *("base", "bsr", "compressed", "construct", "coo", "csc", "csr"),
+        *("data", "dia", "dok", "extract", "lil", "sparsetools", "sputils"),
+    ),
+    "npsparse.linalg": ("dsolve", "eigen", "interface", "isolve", "matfuncs"),
+}
 
 
 class _DeprecatedNamespace(ModuleType):
     def __getattr__(self, name: str) -> object:
-        package = import_module("npsparse")
+        package = import_module(self.__name__.rpartition(".")[0])
         if name not in package.__all__:
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
         warnings.warn(
-            f"the {self.__name__} namespace is deprecated, as in SciPy; use npsparse.{name}",
+            f"the {self.__name__} namespace is deprecated, as in SciPy; "
+            f"use {package.__name__}.{name}",
             DeprecationWarning,
             stacklevel=2,
         )
@@ -41,11 +45,15 @@ class _DeprecatedNamespace(ModuleType):
 def register_modules() -> None:
     """Make the modules that have no file importable."""
     sys.modules.update({old: import_module(new) for old, new in _MOVED.items()})
-    for name in _DEPRECATED_NAMESPACES:
-        module = _DeprecatedNamespace(f"npsparse.{name}")
+    register_namespaces("npsparse")
+
+
+def register_namespaces(package: str) -> None:
+    for name in _DEPRECATED_NAMESPACES[package]:
+        module = _DeprecatedNamespace(f"{package}.{name}")
         module.__spec__ = ModuleSpec(module.__name__, None)
         sys.modules[module.__name__] = module
-        setattr(sys.modules["npsparse"], name, module)
+        setattr(sys.modules[package], name, module)
 
 
 def publish(module: str) -> None:

@@ -15,7 +15,8 @@ from npsparse._ascend.layout import memory_order
 from npsparse._ascend.protocols import Protocols
 from npsparse._ascend.strided import Casting, Function, StridedArray, require_castable
 from npsparse._core import is_supported
-from npsparse._runtime.device import Array, Shape
+from npsparse._runtime.device import Array, Dense, Shape
+from npsparse._runtime.devices import find_device, move
 
 
 class _Flags:
@@ -76,6 +77,16 @@ class DeviceArray(Protocols):
     def get(self, copy: bool = True) -> np.ndarray:
         """Return the values on the host, in the same memory order. It is always a copy."""
         return self._on_host()
+
+    def to_device(self, device: str, /) -> Dense:
+        """Return this array if it is on `device`, else a copy there."""
+        target = find_device(device)
+        return (
+            self if target is self._device else target.public(move(self, target), self._is_matrix)
+        )
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self.nbytes
 
     @property
     def device(self) -> str:

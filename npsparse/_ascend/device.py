@@ -109,6 +109,11 @@ class AscendDevice(Device):
         # NumPy gives the layout a matrix's shape, or says why it has none.
         return array._view(np.asarray(array._layout.view(np.matrix)), DeviceMatrix)
 
+    def lease(self, array: StridedArray) -> StridedArray:
+        view = array._view(array._layout)
+        view._base = None
+        return view
+
     def to_host(self, array: StridedArray) -> np.ndarray:
         return download(array)
 

@@ -155,8 +155,7 @@ class Protocols(Operators):
 
     def __getattr__(self, name: str) -> Any:
         """Offer the rest of NumPy's methods and attributes, as host fallbacks."""
-        # NumPy's to_device knows only its own device, and a fallback would bring the result back.
-        if name.startswith("_") or name == "to_device" or not hasattr(self._host_class, name):
+        if name.startswith("_") or not hasattr(self._host_class, name):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         member = getattr(self._host_class, name)
         if not callable(member):

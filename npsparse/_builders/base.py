@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy as copying
-import copyreg
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,13 +16,14 @@ from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import common_device, device_of, find_device
 from npsparse._runtime.dtypes import FLOAT32, accumulator, check_dtype, is_half
 from npsparse._runtime.versions import HAS_1D_CSR
+from npsparse._sparse import pickling
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, on_device
 from npsparse._sparse.inputs import constructor_parts
 from npsparse._sparse.notebook import as_html
 from npsparse._sparse.scipy_protocol import SciPyProtocol
 from npsparse._sparse.shapes import ShapeLike
-from npsparse._sparse.storage import PICKLE_VERSION, described, device_for_pickle
+from npsparse._sparse.storage import described
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -54,6 +54,7 @@ class Builder(SciPyProtocol):
     """
 
     _scipy_class: ClassVar[Any]
+    _fields: ClassVar[tuple[str, ...]] = ("_device", "_scipy", "_resident", "_half", "_landed")
 
     _scipy: Any
     _resident: dict[str, Array]
@@ -100,9 +101,12 @@ class Builder(SciPyProtocol):
     def _adopt(cls, host: Any, device: Device, dtype: DType) -> Self:
         """Return a builder around `host`, unchecked."""
         builder = cls.__new__(cls)
-        builder._scipy, builder._device, builder._resident = host, device, {}
-        builder._half = dtype if is_half(dtype) else None
+        builder._hold(host, device, dtype)
         return builder
+
+    def _hold(self, host: Any, device: Device, dtype: DType) -> None:
+        self._scipy, self._device, self._resident = host, device, {}
+        self._half = dtype if is_half(dtype) else None
 
     def _check(self) -> None:
         """Raise ValueError if the host arrays are invalid, since SciPy's loops trust them."""
@@ -204,7 +208,9 @@ class Builder(SciPyProtocol):
     def to_device(self, name: str) -> Self:
         """Return this builder if it goes to device `name`, else a copy that does."""
         device = find_device(name)
-        return self if device is self._device else self._adopt(self.get(), device, self.dtype)
+        if device is self._device:
+            return self
+        return pickling.duplicate(self, self._adopt(self.get(), device, self.dtype), None)
 
     def copy(self) -> Self:
         """Return a copy that shares no memory with this builder."""
@@ -225,20 +231,19 @@ class Builder(SciPyProtocol):
         """Return the contents on the device, in coordinate format."""
         return self._convert("coo", self._device)
 
-    def __reduce__(self) -> tuple[object, ...]:
-        state = {
-            "version": PICKLE_VERSION,
-            "device": self.device,
-            "dtype": self.dtype,
-            "host": copying.copy(self._host),
-            "attributes": {key: value for key, value in vars(self).items() if key[0] != "_"},
-        }
-        return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
+    def _twin(self, deep: bool) -> Builder:
+        host = copying.deepcopy(self._host) if deep else copying.copy(self._host)
+        twin = CLASSES[self._format, self._is_array]._adopt(host, self._device, self.dtype)
+        if not deep:
+            self._distrust()
+        twin._distrust()
+        return twin
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        device = device_for_pickle(state)
-        vars(self).update(vars(self._adopt(state["host"], device, state["dtype"])))
-        vars(self).update(state["attributes"])
+    def _contents(self) -> dict[str, object]:
+        return {"dtype": self.dtype, "host": copying.copy(self._host)}
+
+    def _load(self, state: dict[str, Any], device: Device) -> None:
+        self._hold(state["host"], device, state["dtype"])
         self._distrust()
         self._check()
 

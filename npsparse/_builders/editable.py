@@ -55,6 +55,7 @@ class Editable(Operators):
 
 class Lil(Editable):
     _format = "lil"
+    _fields = (*Editable._fields, "_exposed")
     _exposed = False
 
     rows = host_attribute("rows", "For each row, the sorted list of its columns.")

@@ -14,7 +14,7 @@ from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import for_scipy
 from npsparse._runtime.arrays import is_dense, is_scalar
 from npsparse._runtime.device import Array, Device, DType, Shape
-from npsparse._runtime.devices import common_device, current_device, move
+from npsparse._runtime.devices import common_device, find_device, move
 from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, is_inexact, promote
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, AnyFormat
@@ -167,21 +167,35 @@ def unit_diagonal(
 
 
 def eye_array(
-    m: int, n: int | None = None, *, k: int = 0, dtype: DTypeLike = float, format: str | None = None
+    m: int,
+    n: int | None = None,
+    *,
+    k: int = 0,
+    dtype: DTypeLike = float,
+    format: str | None = None,
+    device: str | None = None,
 ) -> AnyFormat:
     """Return an m by n array with ones on diagonal `k`, as dia unless `format` says otherwise."""
     shape = int(m), int(m if n is None else n)
-    return unit_diagonal(True, current_device(), shape, operator.index(k), dtype, format)
+    return unit_diagonal(True, find_device(device), shape, operator.index(k), dtype, format)
 
 
 def eye(
-    m: int, n: int | None = None, k: int = 0, dtype: DTypeLike = float, format: str | None = None
+    m: int,
+    n: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike = float,
+    format: str | None = None,
+    *,
+    device: str | None = None,
 ) -> AnyFormat:
     """Return what `eye_array` does, as a `_matrix` class."""
     shape = int(m), int(m if n is None else n)
-    return unit_diagonal(False, current_device(), shape, operator.index(k), dtype, format)
+    return unit_diagonal(False, find_device(device), shape, operator.index(k), dtype, format)
 
 
-def identity(n: int, dtype: DTypeLike = "d", format: str | None = None) -> AnyFormat:
+def identity(
+    n: int, dtype: DTypeLike = "d", format: str | None = None, *, device: str | None = None
+) -> AnyFormat:
     """Return the n by n identity as a `_matrix` class, dia unless `format` says otherwise."""
-    return eye(n, dtype=dtype, format=format)
+    return eye(n, dtype=dtype, format=format, device=device)

@@ -4,6 +4,7 @@ import functools
 import math
 import numbers
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from types import ModuleType
 from typing import Any, ParamSpec, TypeAlias
 
@@ -11,17 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._runtime.arrays import contiguous
+from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, DType, Shape
 from npsparse._runtime.devices import current_device, move
-from npsparse._runtime.dtypes import check_dtype, index_dtype
+from npsparse._runtime.dtypes import INT64, check_dtype, index_dtype
 from npsparse._sparse.base import Sparse
-from npsparse._sparse.coordinates import can_ravel
+from npsparse._sparse.coordinates import can_ravel, dwarfs
 from npsparse._sparse.formats import CLASSES, AnyFormat
 from npsparse._sparse.making import coo_of
 from npsparse._sparse.shapes import ANY_NDIM, ShapeLike, check_shape
 
 _P = ParamSpec("_P")
 _RNG_POSITION = 5
+_QUICKLY_SHUFFLED = 1 << 22
 
 Generator: TypeAlias = "np.random.Generator | np.random.RandomState | ModuleType"
 Seed: TypeAlias = "int | np.integer | Generator | None"
@@ -61,12 +64,32 @@ def _integers(generator: Any, *bounds: object, **options: object) -> np.ndarray:
     return (generator.integers if modern else generator.randint)(*bounds, **options)
 
 
+def _can_shuffle(generator: Generator, positions: int, count: int) -> bool:
+    """Return whether a RandomState should permute every position, which gives SciPy's values."""
+    if positions <= _QUICKLY_SHUFFLED or not dwarfs(positions, count):
+        return True
+    # Seeding NumPy's global state drops the sequence that it started from.
+    if generator is np.random and np.random.mtrand.get_bit_generator().seed_seq is not None:
+        return False
+    available, _ = CPU.primitives["system_limits"]("/")
+    return positions * INT64.itemsize <= available
+
+
+def _distinct(generator: Generator, positions: int, count: int) -> np.ndarray:
+    if not isinstance(generator, np.random.Generator):
+        if _can_shuffle(generator, positions, count):
+            with suppress(MemoryError):
+                return generator.choice(positions, size=count, replace=False)
+        generator = np.random.default_rng(generator.randint(2**32, size=4, dtype=np.uint32))
+    return generator.choice(positions, size=count, replace=False)
+
+
 def _positions(generator: Generator, shape: Shape, count: int) -> Iterable[Array]:
     """Return, for each axis, the coordinates of `count` distinct positions."""
     if count == 0 and not math.prod(shape):
         return np.empty((len(shape), 0), int)
     if can_ravel(shape):
-        flat = generator.choice(math.prod(shape), size=count, replace=False)
+        flat = _distinct(generator, math.prod(shape), count)
         return np.unravel_index(flat, shape, order="F")
     distinct: set[tuple[int, ...]] = set()
     while missing := count - len(distinct):
@@ -123,7 +146,8 @@ def random_array(
     The values are `data_sampler(size=count)`; by default, uniform in [0, 1) or over an integer
     dtype's range. `rng` is a Generator or its seed, and `random_state` a RandomState or its seed;
     with neither, NumPy's global state is used. The result is SciPy's for the same generator.
-    A RandomState shuffles every position, so give a Generator for a large shape.
+    A seeded RandomState shuffles every position if memory allows, so a Generator suits a large
+    shape better.
     """
     sampler = None if data_sampler is None else lambda count: data_sampler(size=count)
     generator = _generator(rng, random_state)

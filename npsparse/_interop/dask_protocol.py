@@ -29,7 +29,8 @@ def _concatenate(blocks: Sequence[Sparse], axis: int = 0) -> Sparse:
     if blocks[0].ndim == 1:
         row = hstack([block.reshape(1, block.shape[0]) for block in blocks]).tocoo()
         return row.reshape(-1).tocsr()
-    return (vstack, hstack)[axis](blocks, format="csr").tocsr()
+    format = "csc" if all(block.format == "csc" for block in blocks) else "csr"
+    return (vstack, hstack)[axis](blocks, format=format).asformat(format)
 
 
 def _tensordot(a: object, b: object, axes: tuple[Sequence[int], Sequence[int]]) -> None:

@@ -48,6 +48,19 @@ def may_alias(values: object, device: Device) -> bool:
     return (device_of(values) or CPU) is device and not isinstance(values, (list, tuple, range))
 
 
+def owner_of(array: Array) -> Array:
+    """Return the array that lives for as long as any view of this memory does."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
+
+
+def start_together(a: Array, b: Array) -> bool:
+    """Return whether two contiguous vectors have their elements in the same memory."""
+    is_alike = a.ndim == b.ndim == 1 and a.itemsize == b.itemsize
+    return is_alike and np.may_share_memory(a[:1], b[:1])
+
+
 def cast(device: Device, array: Array, dtype: DType) -> Array:
     """Return `array` itself if it has `dtype`, else a converted copy."""
     return array if array.dtype == dtype else copy_of(device, array, dtype)
@@ -75,11 +88,17 @@ def holds_integers(array: Array) -> bool:
     return kind in "iub" or array.size == 0 or (kind == "f" and bool((array % 1 == 0).all()))
 
 
+def unboxed(array: Array) -> Array:
+    """Return an array of Python objects in the dtype that a list of them would get."""
+    return np.array(array.tolist()) if array.dtype == object and array.size else array
+
+
 def index_array(values: Any, device: Device, name: str) -> Array:
     """Return whole numbers as a contiguous int32 or int64 array on `device`."""
     if device_of(values) is None:
         values = np.asarray(values)
     if values.dtype.kind not in "iub":
+        values = unboxed(values)
         if not holds_integers(values):
             raise ValueError(f"{name} must hold integers, got dtype {values.dtype}")
         values = values.astype(INT64)

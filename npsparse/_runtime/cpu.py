@@ -43,6 +43,10 @@ class CpuDevice(Device):
     def public(self, array: Array, matrix: bool = False) -> Dense:
         return array.view(HostMatrix if matrix else HostArray)  # type: ignore[return-value]
 
+    def lease(self, array: Array) -> Array:
+        # Behind a memoryview, so that NumPy makes it the base of every view of it.
+        return np.frombuffer(array.view(np.uint8).data, array.dtype)
+
     def to_host(self, array: Array) -> np.ndarray:
         return np.asarray(array)
 

@@ -64,6 +64,10 @@ class Device(ABC):
         """Return a view for the user, with `.get()`; `matrix` adds `np.matrix` behaviour."""
 
     @abstractmethod
+    def lease(self, array: Array) -> Array:
+        """Return a view of a contiguous vector, which every view of that one keeps alive."""
+
+    @abstractmethod
     def to_host(self, array: Array) -> np.ndarray:
         """Return the values as a plain NumPy array, which is a copy unless `is_host`."""
 

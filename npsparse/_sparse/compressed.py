@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
-from npsparse._runtime.arrays import cast, copy_of, index_array
+from npsparse._runtime.arrays import cast, copy_of, index_array, owner_of, start_together
 from npsparse._runtime.device import Array, Dense, DType, Shape
 from npsparse._runtime.dtypes import index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
@@ -30,6 +30,8 @@ OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
 
 
 class CompressedFormat(Sparse):
+    _fields = (*Sparse._fields, "_pattern")
+
     def _extents(self) -> Shape:
         """Return the lengths of the major and the minor axis."""
         shape = self._shape
@@ -93,7 +95,7 @@ class CompressedFormat(Sparse):
     def _distrust(self) -> None:
         self._pattern.ordering = None
 
-    def _with_data(self, data: Array) -> Self:
+    def _with_data(self, data: Array, copy: bool = True) -> Self:
         indptr, indices, _ = self._arrays()
         arrays = copy_of(self._device, indptr), copy_of(self._device, indices), data
         return self._like(arrays, self._pattern.ordering)
@@ -101,7 +103,6 @@ class CompressedFormat(Sparse):
     def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
         twin = cls._blank(self._device, self._shape, self._stored if data is None else data)
         twin._pattern = self._pattern
-        self._pattern.shared = True
         return twin
 
     def _become(self, other: Sparse) -> None:
@@ -109,18 +110,28 @@ class CompressedFormat(Sparse):
         self._pattern, self._stored = other._pattern, other._stored
 
     def _replace_data(self, data: Array) -> None:
-        if self._pattern.shared or self._pattern.exposed:
-            self._pattern.sortable = False
+        if not start_together(self._stored, data):
+            if self._pattern.exposed:
+                self._pattern.relate(owner_of(self._stored))
+            self._pattern = self._pattern.successor(self._pattern.indptr, self._pattern.indices)
+            for other in self._pattern.relatives():
+                if isinstance(other, Pattern) and not other.borrowed:
+                    # Neither would learn when the other hands the indices out.
+                    other.exposed = self._pattern.exposed = True
         self._stored = data
 
     def _lend_data(self, data: Array, copy: bool) -> Array:
-        if not copy:
-            self._pattern.sortable = False
-        return super()._lend_data(data, copy)
+        if copy:
+            return copy_of(self._device, data)
+        lent = self._device.lease(data)
+        self._pattern.relate(lent)
+        return lent
 
-    def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
+    def _fill_host(self, host: Any, index_arrays: list[np.ndarray]) -> None:
         host.indptr, host.indices = index_arrays
-        self._pattern.exposed |= shares
+
+    def _note_exposure(self) -> None:
+        self._pattern.exposed = True
 
     def _canonical(self) -> Self:
         ordering = self._ordering()
@@ -180,8 +191,7 @@ class CompressedFormat(Sparse):
     @property
     def indptr(self) -> Dense:
         """Where each row (for csc, column) starts in `indices`. Writing to it takes effect."""
-        vet_for_libraries(self)
-        return self._device.public(self._pattern.expose(self._device).indptr)
+        return self._handed_out(vet_for_libraries(self), self._pattern.expose(self._device).indptr)
 
     @indptr.setter
     def indptr(self, values: ArrayLike) -> None:
@@ -191,8 +201,7 @@ class CompressedFormat(Sparse):
     @property
     def indices(self) -> Dense:
         """The column (for csc, row) of each stored entry. Writing to it takes effect."""
-        vet_for_libraries(self)
-        return self._device.public(self._pattern.expose(self._device).indices)
+        return self._handed_out(vet_for_libraries(self), self._pattern.expose(self._device).indices)
 
     @indices.setter
     def indices(self, values: ArrayLike) -> None:
@@ -201,12 +210,9 @@ class CompressedFormat(Sparse):
 
     def _replace_pattern(self, indptr: Array | None = None, indices: Array | None = None) -> None:
         old = self._pattern.expose(self._device)
-        new = Pattern(
+        self._pattern = old.successor(
             old.indptr if indptr is None else indptr, old.indices if indices is None else indices
         )
-        new.exposed = True
-        old.sortable = new.sortable = old.sortable and not old.shared
-        self._pattern = new
 
     @property
     def has_sorted_indices(self) -> bool:
@@ -231,14 +237,18 @@ class CompressedFormat(Sparse):
         """Sort each row's (for csc, column's) entries by index, in place and stably."""
         if self._ordering() >= Ordering.SORTED:
             return
-        pattern = self._pattern
-        _, indices, data = arrays = self._arrays()
-        writable = indices.flags.writeable and data.flags.writeable
-        if writable and pattern.sortable and indices.dtype == pattern.indices.dtype:
-            pattern.ordering = None
-            structure.sort_segments(self._device, arrays)
+        if self._may_rearrange():
+            self._pattern.ordering = None
+            structure.sort_segments(self._device, self._arrays())
         else:
             self._become(self.sorted_indices())
+
+    def _may_rearrange(self) -> bool:
+        """Return whether entries can move within these arrays, and scramble no other matrix."""
+        pattern, (_, indices, data) = self._pattern, self._arrays()
+        is_writable = indices.flags.writeable and data.flags.writeable
+        is_alone = pattern.sortable and not pattern.relatives()
+        return is_writable and is_alone and indices.dtype == pattern.indices.dtype
 
     @retried_with_empty_pool
     def sorted_indices(self) -> Self:
@@ -266,7 +276,7 @@ class CompressedFormat(Sparse):
     def prune(self) -> None:
         """Drop the unused tail of `indices` and `data`."""
         if self.nnz != len(self._stored):
-            self._become(self.copy())
+            self._become(self._twin(deep=True))
 
     def check_format(self, full_check: bool = True) -> None:
         """Raise ValueError if the arrays are inconsistent; `full_check` reads every index."""
@@ -308,4 +318,4 @@ class CompressedFormat(Sparse):
 
     def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:
         major, minor = self._swap((rows, columns))
-        lookup.assign(self, major, minor, values)
+        lookup.assign(self, self._canonical(), major, minor, values)

@@ -135,7 +135,9 @@ def _set_dense(matrix: Sparse, key: Key, value: ArrayLike) -> bool:
     if not key.shape and _overwrite(matrix, key, values):
         return False
     values = np.broadcast_to(values, key.shape).reshape(-1)
-    return len(values) > 0 and lookup.assign(matrix, *_element_indices(matrix, key), values)
+    if len(values) == 0:
+        return False
+    return lookup.assign(matrix, matrix._canonical(), *_element_indices(matrix, key), values)
 
 
 def _overwrite(matrix: Sparse, key: Key, value: Array) -> bool:
@@ -165,9 +167,7 @@ def _set_sparse(matrix: Sparse, key: Key, value: SparseOperand) -> bool:
         cleared = lookup.positions_of(canonical, *_element_indices(matrix, key))
         cleared = cleared[cleared >= 0]
     major, minor = matrix._swap(targets(device, key, places, len(values)))
-    grew = lookup.assign(canonical, major, minor, values, cleared)
-    matrix._become(canonical)
-    return grew
+    return lookup.assign(matrix, canonical, major, minor, values, cleared)
 
 
 def iterate(matrix: Sparse) -> Iterator[Sparse | np.generic]:

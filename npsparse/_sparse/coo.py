@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 class CooFormat(Sparse):
     _format = "coo"
+    _fields = (*Sparse._fields, "_coords", "_canonical_hint")
 
     if TYPE_CHECKING:
 
@@ -76,7 +77,7 @@ class CooFormat(Sparse):
     def _restore(self, index_arrays: Coords) -> None:
         self._coords, self._canonical_hint = index_arrays, False
 
-    def _with_data(self, data: Array) -> Self:
+    def _with_data(self, data: Array, copy: bool = True) -> Self:
         coords = tuple(copy_of(self._device, coord) for coord in self._coords)
         return self._new_coo((coords, data), self._shape, self._canonical_hint)
 
@@ -89,7 +90,7 @@ class CooFormat(Sparse):
         self._device, self._shape, self._stored = other._device, other._shape, other._stored
         self._coords, self._canonical_hint = other._coords, other._canonical_hint
 
-    def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
+    def _fill_host(self, host: Any, index_arrays: list[np.ndarray]) -> None:
         host.coords = tuple(index_arrays)
         host.has_canonical_format = self.has_canonical_format
 
@@ -178,8 +179,8 @@ class CooFormat(Sparse):
     @property
     def coords(self) -> tuple[Dense, ...]:
         """For each axis, the coordinate of each stored entry. Writing to them takes effect."""
-        vet_for_libraries(self)
-        return tuple(self._device.public(coord) for coord in self._coords)
+        to_scipy = vet_for_libraries(self)
+        return tuple(self._handed_out(to_scipy, coord) for coord in self._coords)
 
     @coords.setter
     def coords(self, arrays: Sequence[ArrayLike]) -> None:
@@ -189,11 +190,11 @@ class CooFormat(Sparse):
     @property
     def row(self) -> Dense:
         """The coordinates along the last axis but one; read-only zeros for a 1-D array."""
-        vet_for_libraries(self)
+        to_scipy = vet_for_libraries(self)
         if len(self._shape) > 1:
-            return self._device.public(self._coords[-2])
+            return self._handed_out(to_scipy, self._coords[-2])
         zero = self._device.zeros(1, self._coords[0].dtype)
-        return self._device.public(np.broadcast_to(zero, self._coords[0].shape))
+        return self._handed_out(to_scipy, np.broadcast_to(zero, self._coords[0].shape))
 
     @row.setter
     def row(self, values: ArrayLike) -> None:
@@ -205,8 +206,7 @@ class CooFormat(Sparse):
     @property
     def col(self) -> Dense:
         """The coordinates along the last axis."""
-        vet_for_libraries(self)
-        return self._device.public(self._coords[-1])
+        return self._handed_out(vet_for_libraries(self), self._coords[-1])
 
     @col.setter
     def col(self, values: ArrayLike) -> None:

@@ -38,9 +38,10 @@ def _find(matrix: Sparse, key: Key) -> tuple[Array, Coords]:
     array_places: Coords = ()
     if arrays := key.arrays:
         lengths = tuple(matrix._shape[axis] for axis in arrays)
-        stored = coordinates.ravel(device, [coords[axis][found] for axis in arrays], lengths)
-        spread = [np.broadcast_to(a, key.array_shape).reshape(-1) for a in arrays.values()]
-        matched, flat = coordinates.join(device, stored, coordinates.ravel(device, spread, lengths))
+        stored = tuple(coords[axis][found] for axis in arrays)
+        spread = tuple(np.broadcast_to(a, key.array_shape).reshape(-1) for a in arrays.values())
+        keys, wanted = coordinates.joint_keys(device, stored, spread, lengths)
+        matched, flat = coordinates.join(device, keys, wanted)
         found, array_places = found[matched], coordinates.unravel(flat, key.array_shape)
 
     places = []

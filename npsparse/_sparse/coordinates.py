@@ -84,6 +84,17 @@ def relabel(device: Device, keys: Array) -> tuple[Array, Array]:
     return ordered[starts], labels
 
 
+def joint_keys(device: Device, first: Coords, second: Coords, shape: Shape) -> tuple[Array, Array]:
+    """Return a number for each position of two lists, equal where the positions are."""
+    if can_ravel(shape):
+        return ravel(device, first, shape), ravel(device, second, shape)
+    both = tuple(np.concatenate(pair) for pair in zip(first, second, strict=True))
+    order = row_major_order(device, both, shape)
+    keys = device.empty(len(order), INT64)
+    keys[order] = np.cumsum(run_starts(device, [coord[order] for coord in both]))
+    return keys[: len(first[0])], keys[len(first[0]) :]
+
+
 def spread(device: Device, counts: Array) -> tuple[Array, Array]:
     """Number counts[k] items for each k, and return each item's k and its rank there."""
     offsets = device.zeros(len(counts) + 1, INT64)

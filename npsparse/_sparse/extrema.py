@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -43,6 +44,27 @@ def _row_argextrema(rows: Sparse, operation: _Extreme, explicit: bool) -> Array:
     beats_zero = best > zero if operation == "maximum" else best < zero
     first_zero = np.where(best == zero, np.minimum(stored_at, gap), gap)
     return np.where(beats_zero | (gap == width), stored_at, first_zero)
+
+
+def _flat_argextreme(matrix: Sparse, operation: _Extreme, explicit: bool) -> int:
+    """Return the extreme's first row-major position, which may need more than 64 bits."""
+    canonical = (matrix.tocoo() if matrix._format == "csc" else matrix)._canonical()
+    (coords, data), shape = canonical._entries(), matrix._shape
+    if len(data) == 0:
+        return 0
+    entry = (np.argmax if operation == "maximum" else np.argmin)(data)
+    if explicit:
+        return entry  # type: ignore[return-value]  # as in SciPy, among the stored entries
+    best, position = data[entry], 0
+    for coord, length in zip(coords, shape, strict=True):
+        position = position * length + int(coord[entry])
+    if (best > 0 if operation == "maximum" else best < 0) or len(data) == math.prod(shape):
+        return position
+
+    # The first absent position is the number of entries that sit at their own rank.
+    ranks = coordinates.unravel(matrix._device.arange(0, len(data)), shape)
+    gap = int(np.count_nonzero(reduce(np.logical_and, map(np.equal, coords, ranks))))
+    return min(position, gap) if best == 0 else gap
 
 
 def _axes_to_search(
@@ -96,11 +118,7 @@ def argextreme(
     if axes is None:
         if explicit and matrix.nnz == 0:
             raise ValueError(f"Cannot apply {name} to zero matrix when explicit=True.")
-        row = fold(matrix, [], range(matrix.ndim)).tocsr()
-        if explicit:
-            # SciPy answers with the position among the stored entries.
-            return getattr(np, name)(row._stored_data())
-        return int(_row_argextrema(row, operation, explicit)[0])
+        return _flat_argextreme(matrix, operation, explicit)
     if matrix.ndim > 2:
         rows = fold(matrix, other_axes(axes, matrix.ndim), axes).tocsr()
     else:

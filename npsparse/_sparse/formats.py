@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeAlias
+import copyreg
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -12,6 +13,7 @@ from npsparse._runtime.arrays import is_scalar
 from npsparse._runtime.device import Device, DType, Shape
 from npsparse._runtime.dtypes import check_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._sparse import pickling
 from npsparse._sparse.shapes import Axes
 
 #: The public classes by (format, whether it is an `_array` class), filled in as they are defined.
@@ -50,12 +52,15 @@ else:
 class AnyFormat:
     """The root of the fourteen public classes."""
 
-    __slots__ = ()
-
     _device: Device
     _shape: Shape
     _format: ClassVar[str]
     _is_array: ClassVar[bool]
+    #: Our names in `__dict__`. Slots would clash with a subclass's, and hide from `vars()`.
+    _fields: ClassVar[tuple[str, ...]]
+
+    # NumPy's default, which overrides nothing. Dask takes an object that lacks it for a scalar.
+    __array_function__ = staticmethod(np.ndarray.__array_function__)
 
     if TYPE_CHECKING:
 
@@ -72,6 +77,44 @@ class AnyFormat:
         def _converted(self, dtype: DType) -> Self: ...
         def _operand(self, device: Device) -> Sparse:
             """Return the csr, csc or coo form on `device`, for reading only."""
+
+        def _twin(self, deep: bool) -> Any:
+            """Return these contents, shared or copied, in the public class."""
+
+        def _contents(self) -> dict[str, object]:
+            """Return the contents on the host, for a pickle."""
+
+        def _load(self, state: dict[str, Any], device: Device) -> None:
+            """Take what `_contents` gave, or raise if it is invalid."""
+
+    def _note_exposure(self) -> None:
+        """Note that someone outside may hold the index arrays, and edit them."""
+
+    def _is_public(self) -> bool:
+        return type(self) is CLASSES[self._format, self._is_array]
+
+    def __getstate__(self) -> object:
+        if not self._is_public():
+            return pickling.instance_state(self)
+        state = pickling.versioned_state(self)
+        self._note_exposure()
+        return state
+
+    def __setstate__(self, state: object) -> None:
+        pickling.restore(self, state)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
+        if not self._is_public():
+            return pickling.subclass_recipe(self, int(protocol))
+        # From protocol 5 on, the arrays themselves may be handed out.
+        state = self.__getstate__() if int(protocol) >= 5 else pickling.versioned_state(self)
+        return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
+
+    def __copy__(self) -> Self:
+        return pickling.duplicate(self, self._twin(deep=False), None)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return pickling.duplicate(self, self._twin(deep=True), memo)
 
     def _class_for(self, format: str) -> Any:
         return type(self) if format == self._format else CLASSES[format, self._is_array]

@@ -76,8 +76,8 @@ def construct(
 
 
 def _with_stated_shape(like: Sparse, source: Sparse, shape: Shape) -> Sparse:
-    """Give csr more columns, or csc more rows, as SciPy does; other changes are errors."""
-    if like._format == "coo" or len(shape) != source.ndim:
+    """Give csr more columns, or csc more rows, or a vector a row's shape, as SciPy does."""
+    if like._format == "coo":
         raise ValueError(f"inconsistent shapes: {shape} != {source.shape}")
     indptr, indices, data = copy_arrays(like._device, source._arrays())
     return _from_compressed(like, like._format, (data, indices, indptr), shape, None, False)
@@ -179,7 +179,7 @@ def _from_compressed(
 
     matrix = like._new_compressed(format, (indptr, indices, data), shape, ordering)
     held = [
-        not copy and may_alias(theirs, device) and getattr(theirs, "dtype", None) == ours.dtype
+        not copy and may_alias(theirs, device) and np.may_share_memory(theirs, ours)
         for theirs, ours in zip(given, (data, indices, indptr), strict=True)
     ]
     matrix._pattern.exposed = held[1] or held[2]
@@ -188,13 +188,10 @@ def _from_compressed(
 
 
 def _from_sparse(like: Sparse, source: SparseOperand, dtype: DType | None, copy: bool) -> Sparse:
-    if isinstance(source, Storage):
-        ours = source._moved(like._device)
-        ours = ours._view(like._class_for(ours._format))
-    else:
-        ours = _from_host(like, source)
+    ours = source._moved(like._device) if isinstance(source, Storage) else _from_host(like, source)
     check_shape(ours._shape, like._allowed_ndim)
-    converted = ours.asformat(like._format, copy=copy)
+    # In the public class, since a subclass's own `copy` may need what is not set yet.
+    converted = ours._view(CLASSES[ours._format, like._is_array]).asformat(like._format, copy=copy)
     if dtype is None or dtype == converted.dtype:
         return converted
     return converted._with_data(cast(like._device, converted._stored_data(), dtype))

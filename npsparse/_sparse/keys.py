@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from npsparse._runtime.arrays import cast, holds_integers, is_dense
+from npsparse._runtime.arrays import cast, holds_integers, is_dense, unboxed
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import index_dtype
@@ -70,12 +70,13 @@ def _width(item: Any) -> int:
 def _positions(array: Array, length: int, device: Device) -> Array:
     if array.ndim == 0:
         raise IndexError(f"Index dimension must be 1 or 2, or the index an integer; got {array!r}")
+    array = unboxed(array)
     if not holds_integers(array):
         raise IndexError(f"an index array must hold integers or booleans, got {array.dtype}")
-    positions = move(array, device)
     dtype = index_dtype(length)
-    if positions.size == 0:
-        return cast(device, positions, dtype)
+    if array.size == 0:
+        return device.empty(array.shape, dtype)
+    positions = move(array, device)
     # On the array as given, so that a host index costs the device no wait.
     lowest, highest = int(array.min()), int(array.max())
     check_position(highest, length)

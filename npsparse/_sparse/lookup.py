@@ -46,22 +46,53 @@ def with_room_for(canonical: Sparse, major: Array, minor: Array) -> Sparse:
 
 
 def assign(
-    matrix: Sparse, major: Array, minor: Array, values: Array, cleared: Array | None = None
+    matrix: Sparse,
+    canonical: Sparse,
+    major: Array,
+    minor: Array,
+    values: Array,
+    cleared: Array | None = None,
 ) -> bool:
-    """Store values in place, the last of each element's winning; return whether it had to grow.
+    """Store values, the last of each element's winning; return whether the matrix had to grow.
 
-    `cleared` holds positions to set to zero first, and is given only for a canonical matrix.
+    `canonical` is `matrix._canonical()`, and `cleared` holds positions in it to set to zero first.
     """
-    target = matrix._canonical()
+    target = canonical
     positions = positions_of(target, major, minor)
     grows = len(positions) > 0 and bool(positions.min() < 0)
     if cleared is not None:
         if grows:
-            target = target.copy()  # so that running out of memory below changes nothing
+            target = target._twin(deep=True)  # so that running out of memory below changes nothing
         target._stored_data()[cleared] = 0
     if grows:
         target = with_room_for(target, major, minor)
         positions = positions_of(target, major, minor)
     target._stored_data()[positions] = values
-    matrix._become(target)
+    if grows:
+        matrix._become(target)
+    elif target is not matrix:
+        written = positions if cleared is None else np.concatenate([positions, cleared])
+        _write_back(matrix, target, written)
     return grows
+
+
+def _write_back(matrix: Sparse, canonical: Sparse, written: Array) -> None:
+    """Bring the values at `written` from a canonical copy into the matrix's own arrays."""
+    device, (indptr, indices, data) = matrix._device, matrix._arrays()
+    homes = positions_of(canonical, structure.expand_indptr(device, indptr, len(data)), indices)
+    is_written = device.zeros(canonical.nnz, bool)
+    is_written[written] = True
+    entries = np.flatnonzero(is_written[homes])
+    has_repeats = len(entries) > np.count_nonzero(is_written)
+    owns_indptr = indptr is matrix._pattern.indptr and indptr.flags.writeable
+    if has_repeats and owns_indptr and matrix._may_rearrange():
+        # As in SciPy, all duplicates are summed, and the other holders are left an unused tail.
+        pattern, count = matrix._pattern.expose(device), canonical.nnz
+        indptr[:], indices[:count], data[:count] = canonical._arrays()
+        matrix._pattern, matrix._stored = pattern.successor(indptr, indices[:count]), data[:count]
+        return
+    keepers = device.empty(canonical.nnz, entries.dtype)
+    keepers[homes[entries]] = entries
+    kept, values = keepers[written], canonical._stored_data()[written]
+    data[entries] = 0
+    data[kept] = values

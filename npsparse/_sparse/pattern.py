@@ -1,6 +1,7 @@
 """The index arrays of a csr or csc matrix, and what can be trusted about them."""
 
 import threading
+import weakref
 from enum import IntEnum
 
 from npsparse._primitives import structure
@@ -23,7 +24,16 @@ class Ordering(IntEnum):
 class Pattern:
     """Shared by every matrix that shares the arrays, so that all learn when they are exposed."""
 
-    __slots__ = ("_ordering", "borrowed", "exposed", "indices", "indptr", "shared", "sortable")
+    __slots__ = (
+        "__weakref__",
+        "_kin",
+        "_ordering",
+        "borrowed",
+        "exposed",
+        "indices",
+        "indptr",
+        "sortable",
+    )
 
     def __init__(self, indptr: Array, indices: Array, ordering: Ordering | None = None) -> None:
         self.indptr, self.indices = indptr, indices
@@ -32,10 +42,18 @@ class Pattern:
         self.borrowed = False
         #: Someone outside may hold the arrays, and edit them at any time.
         self.exposed = False
-        #: More than one matrix has held this pattern.
-        self.shared = False
-        #: Whoever else holds the indices holds the same data, so sorting both in place is safe.
+        #: False if the constructor's caller kept just one of the indices and the data.
         self.sortable = True
+        #: The patterns and arrays that pair some of this memory with other indices or values. They
+        #: share the list, and count only while they live, so that a past read leaves no trace.
+        self._kin: list[weakref.ref[object]] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """By value, since `vars()` of two equal matrices compare equal in SciPy."""
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        pairs = (self.indptr, other.indptr), (self.indices, other.indices)
+        return all(a.shape == b.shape and (a == b).all() for a, b in pairs)
 
     @property
     def ordering(self) -> Ordering | None:
@@ -59,6 +77,24 @@ class Pattern:
             self.own(device)
         self.exposed = True
         return self
+
+    def relate(self, other: object) -> None:
+        """Note that a sort in place would scramble `other`, for as long as it lives."""
+        if self._kin is None:
+            self._kin = [weakref.ref(self)]
+        self._kin[:] = [*(each for each in self._kin if each() is not None), weakref.ref(other)]
+
+    def relatives(self) -> list[object]:
+        living = (each() for each in self._kin or ())
+        return [each for each in living if each is not None and each is not self]
+
+    def successor(self, indptr: Array, indices: Array) -> "Pattern":
+        """Return the pattern for one matrix that parts from the others of this one."""
+        new = Pattern(indptr, indices, self.ordering)
+        new.borrowed, new.exposed, new.sortable = self.borrowed, self.exposed, self.sortable
+        self.relate(new)
+        new._kin = self._kin
+        return new
 
     def with_data(self, device: Device, data: Array, rows: int, columns: int) -> Compressed:
         """Return arrays fit for a primitive, after the checks that need no pass over them."""

@@ -123,9 +123,14 @@ def mean_along(
     axes = reduced_axes(axis, matrix.ndim)
     count = math.prod(matrix._shape[k] for k in (range(matrix.ndim) if axes is None else axes))
     natural = matrix.dtype if is_inexact(matrix.dtype) else FLOAT64
-    total = _total(matrix, axes, accumulator(natural), exact=False)
-    result = natural if dtype is None else check_dtype(dtype)
-    return _deliver(matrix, total * (1.0 / count), result, out)
+    wide, share = accumulator(natural), 1.0 / count
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = _total(matrix, axes, wide, exact=False) * share
+    if not np.isfinite(mean).all():
+        # The sum may have overflowed where the mean would not. Scaling first costs a pass.
+        shares = cast(matrix._device, matrix._stored_data(), wide) * share
+        mean = _total(matrix._view(type(matrix), shares), axes, wide, exact=False)
+    return _deliver(matrix, mean, natural if dtype is None else check_dtype(dtype), out)
 
 
 @retried_with_empty_pool

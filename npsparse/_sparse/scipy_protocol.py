@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse._sputils import get_index_dtype
 
-from npsparse._runtime.device import Dense
-from npsparse._sparse.formats import AnyFormat
+from npsparse._runtime.device import Dense, Scalar
+from npsparse._sparse.formats import CLASSES, AnyFormat, SparseOperand
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -20,8 +20,6 @@ _T = TypeVar("_T")
 
 class SciPyProtocol(AnyFormat):
     """The private names that SciPy and its dependants use on whatever `issparse` accepts."""
-
-    __slots__ = ()
 
     @property
     def _shape_as_2d(self) -> tuple[int, ...]:
@@ -44,6 +42,19 @@ class SciPyProtocol(AnyFormat):
             if np.can_cast(self.dtype, dtype):
                 return self.astype(dtype, copy=False)
         raise TypeError(f"cannot upcast [{self.dtype.name}] to a floating point format")
+
+    def _getnnz(self, axis: int | None = None) -> Dense | int:
+        return self.nnz if axis is None else CLASSES[self._format, False](self).getnnz(axis)
+
+    # SciPy hands these operations to its right operand.
+    def _add_sparse(self: Any, other: SparseOperand) -> AnyFormat:
+        return self + other
+
+    def _mul_scalar(self, scalar: Scalar) -> AnyFormat:
+        return self * scalar
+
+    def _matmul_sparse(self, other: SparseOperand) -> AnyFormat:
+        return self @ other
 
     def _deduped_data(self: Any) -> Dense:
         self.sum_duplicates()

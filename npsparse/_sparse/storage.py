@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy as copying
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
@@ -12,10 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, contiguous, copy_of
 from npsparse._runtime.device import Array, Dense, Device, DType, Shape
-from npsparse._runtime.devices import find_device, move, usable_device
+from npsparse._runtime.devices import find_device, move
 from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.versions import scipy_class
+from npsparse._sparse import pickling
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.formats import CLASSES
 from npsparse._sparse.pattern import Ordering, Pattern
@@ -38,7 +38,6 @@ _FORMAT_TITLES = {
     "dia": "DIAgonal",
     "bsr": "Block Sparse Row",
 }
-PICKLE_VERSION = 1
 Storable = TypeVar("Storable", bound="Storage")
 
 # The users' views that are alive, by the id of their array, so that `A.data is A.data` holds.
@@ -48,20 +47,10 @@ _data_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
 class Storage(SciPyProtocol):
     """A format supplies the methods that are only declared here; the operations use those."""
 
-    # `_stored` lives in `__dict__`, where libraries that look for shared memory search for arrays.
-    # Named `_data`, np.ma would take it for the dense elements.
-    __slots__ = (
-        "__dict__",
-        "_canonical_hint",
-        "_coords",
-        "_device",
-        "_pattern",
-        "_shape",
-        "_vetted",
-    )
+    _fields: ClassVar[tuple[str, ...]] = ("_device", "_shape", "_stored", "_vetted")
 
-    _stored: Array
-    _vetted: bool
+    _stored: Array  # named `_data`, np.ma would take it for the dense elements
+    _vetted = False
     _pattern: Pattern  # csr and csc
     _coords: Coords  # coo
     _canonical_hint: bool  # coo: worth checking before `has_canonical_format` says so
@@ -86,8 +75,8 @@ class Storage(SciPyProtocol):
         def _restore(self, index_arrays: Coords) -> None:
             """Take these valid arrays, which nobody else holds."""
 
-        def _with_data(self, data: Array) -> Self:
-            """Return a matrix of these values on a copy of this one's pattern."""
+        def _with_data(self, data: Array, copy: bool = True) -> Self:
+            """Return these values on a copy of the pattern, whatever SciPy's `copy` says."""
 
         def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
             """Return a `cls` on the same index arrays, and by default the same data."""
@@ -101,7 +90,7 @@ class Storage(SciPyProtocol):
         def _compress(self, format: str, copy: bool) -> Sparse:
             """Return this matrix as csr or csc."""
 
-        def _fill_host(self, host: Any, index_arrays: list[np.ndarray], shares: bool) -> None:
+        def _fill_host(self, host: Any, index_arrays: list[np.ndarray]) -> None:
             """Give the index arrays to a SciPy matrix of this format."""
 
         def _compressed(self) -> Sparse:
@@ -120,6 +109,7 @@ class Storage(SciPyProtocol):
         def _like(self, arrays: Compressed, ordering: Ordering | None) -> Sparse: ...
         def _ordering(self) -> Ordering: ...
         def _ordering_of_subset(self) -> Ordering | None: ...
+        def _may_rearrange(self) -> bool: ...
         def _without_zeros(self) -> Sparse: ...
 
         # Only coo has these.
@@ -159,6 +149,15 @@ class Storage(SciPyProtocol):
         """Return a user's view of `array`: a matrix for the `_matrix` classes."""
         return self._device.public(array, not self._is_array)
 
+    def _handed_out(self, to_scipy: bool, array: Array) -> Dense:
+        """Return a view of one of the matrix's own arrays; for SciPy, on the live host mirror.
+
+        pybind11 would convert a device array to the dtype of a function's first overload.
+        """
+        if to_scipy and not self._device.is_host:
+            return np.asarray(array)  # type: ignore[return-value]
+        return self._device.public(array)
+
     def _cast(self, dtype: DType) -> Self:
         """Return this matrix with values of `dtype` and its duplicates kept, for reading only."""
         if self._stored.dtype == dtype:
@@ -182,8 +181,9 @@ class Storage(SciPyProtocol):
     @property
     def data(self) -> Dense:
         """The stored values. Writing to this array changes the matrix."""
-        vet_for_libraries(self)
         data = self._stored
+        if vet_for_libraries(self) and not self._device.is_host:
+            return self._handed_out(True, data)
         view = _data_views.get(id(data))
         if view is None or view.shape != data.shape or view.dtype != data.dtype:
             view = _data_views[id(data)] = self._device.public(data)
@@ -277,7 +277,9 @@ class Storage(SciPyProtocol):
         if data.dtype != dtype:
             index_arrays, shares = [array.copy() for array in index_arrays], False
         host.data = data.astype(dtype, copy=False)
-        self._fill_host(host, index_arrays, shares)
+        self._fill_host(host, index_arrays)
+        if shares:
+            self._note_exposure()
         return host
 
     def _host_arrays(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
@@ -285,7 +287,7 @@ class Storage(SciPyProtocol):
         if copy and device.is_host:
             # SciPy trusts what it is given, so the copy is checked afresh: another thread may have
             # edited this matrix, or the one that it came from, after a check.
-            source = self.copy()
+            source = self._twin(deep=True)
             source._distrust()
         arrays = (*source._index_arrays(), source._stored_data())
         *index_arrays, data = map(device.to_host, arrays)
@@ -294,7 +296,8 @@ class Storage(SciPyProtocol):
     @retried_with_empty_pool
     def to_device(self, name: str) -> Self:
         """Return this matrix if it is on device `name`, else a copy there."""
-        return self._moved(find_device(name))
+        moved = self._moved(find_device(name))
+        return self if moved is self else pickling.duplicate(self, moved, None)
 
     def _moved(self, device: Device) -> Self:
         if device is self._device:
@@ -304,39 +307,23 @@ class Storage(SciPyProtocol):
         moved._restore(tuple(map(device.asarray, index_arrays)))
         return moved
 
-    def _attributes(self) -> dict[str, object]:
-        """Return what a user or a subclass has stored on this object."""
-        return {name: value for name, value in self.__dict__.items() if name != "_stored"}
+    def _twin(self, deep: bool) -> Sparse:
+        twin = self._view(CLASSES[self._format, self._is_array])
+        return twin.copy() if deep else twin
 
-    def __getstate__(self) -> dict[str, object]:
+    def _contents(self) -> dict[str, object]:
         index_arrays, data = self._host_arrays(copy=False)
-        return {
-            "version": PICKLE_VERSION,
-            "device": self.device,
-            "shape": self._shape,
-            "index_arrays": index_arrays,
-            "data": data,
-            "attributes": self._attributes(),
-        }
+        hint = {"canonical": self._canonical_hint} if self._format == "coo" else {}
+        return {"shape": self._shape, "index_arrays": index_arrays, "data": data, **hint}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        device = device_for_pickle(state)
+    def _load(self, state: dict[str, Any], device: Device) -> None:
         index_arrays = state["index_arrays"]
         arrays = (*index_arrays[::-1],) if self._format != "coo" else (index_arrays,)
-        # The base class's constructor, since a subclass may have given its own another meaning.
+        # The public class's constructor, since a subclass may have given its own another meaning.
         build = CLASSES[self._format, self._is_array]
         self._become(build((state["data"], *arrays), state["shape"], device=device.name))
-        self.__dict__.update(state["attributes"])
-
-    def __copy__(self) -> Self:
-        twin = self._view(type(self))
-        twin.__dict__.update(self._attributes())
-        return twin
-
-    def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        twin = memo[id(self)] = self.copy()
-        twin.__dict__.update(copying.deepcopy(self._attributes(), memo))
-        return twin
+        if state.get("canonical"):
+            self._canonical_hint = True
 
     def __repr__(self) -> str:
         return described(self)
@@ -360,13 +347,3 @@ def described(matrix: SciPyProtocol, note: str = "") -> str:
         f"<{_FORMAT_TITLES[matrix._format]} sparse {kind} of dtype '{matrix.dtype}'\n\twith "
         f"{matrix.nnz} stored elements{note} and shape {matrix._shape}{matrix._device.repr_suffix}>"
     )
-
-
-def device_for_pickle(state: dict[str, Any]) -> Device:
-    """Return where a pickled matrix opens, or raise if its format is too new to read."""
-    if state["version"] > PICKLE_VERSION:
-        raise ValueError(
-            f"this pickle has the newer format {state['version']}, and this npsparse reads up to "
-            f"{PICKLE_VERSION}; upgrade it"
-        )
-    return usable_device(state["device"]) or find_device(None)

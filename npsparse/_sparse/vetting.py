@@ -15,8 +15,10 @@ _TRUSTING_LIBRARIES = frozenset({"scipy", "sklearn", "pyamg"})
 _RETRY_GLOBALS = vars(host_memory)
 
 
-def vet_for_libraries(matrix: Storage) -> None:
+def vet_for_libraries(matrix: Storage) -> bool:
     """Raise if `matrix` is invalid and the method that asks was called by a trusting library.
+
+    Return whether that caller is SciPy.
 
     Users must be able to reach the arrays of an invalid matrix, to mend it. A library is checked
     only at its first touch since a user's: it may loop over rows, or be between two of its edits.
@@ -28,14 +30,16 @@ def vet_for_libraries(matrix: Storage) -> None:
             continue
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package in _TRUSTING_LIBRARIES:
-            if not getattr(matrix, "_vetted", False):
+            if not matrix._vetted:
                 matrix._index_arrays()
                 matrix._vetted = True
-            return
+            return package == "scipy"
         # Reading a frame's locals is slow, so only a subclass's methods pay for it.
         may_be_own = type(matrix).__module__ != "npsparse" and "self" in frame.f_code.co_varnames
         if not (may_be_own and frame.f_locals.get("self") is matrix):
             if package == "npsparse":
-                return
+                return False
             break
-    matrix._vetted = False
+    if matrix._vetted:
+        matrix._vetted = False
+    return False

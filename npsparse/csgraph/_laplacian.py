@@ -33,7 +33,8 @@ def laplacian(
     of rows with `use_out_degree`. `symmetrized` first adds G's conjugate transpose to it. `form` is
     "array" for a matrix, "lo" for a `LinearOperator` or "function" for a callable that multiplies.
     `return_diag` also returns the degrees, or with `normed` their roots. With `copy=False`, a
-    dense graph or one of our coo matrices is overwritten by the result, if the dtypes agree.
+    dense graph or one of our coo matrices is overwritten by the result, if the dtypes agree;
+    the other forms then keep the dense graph itself, as they always do a sparse one.
     """
     if csgraph.ndim != 2 or csgraph.shape[0] != csgraph.shape[1]:
         raise ValueError(f"csgraph must be a square matrix or array, got shape {csgraph.shape}")
@@ -48,6 +49,8 @@ def laplacian(
     wanted = graph.dtype if dtype is None else np.dtype(dtype)
 
     axis = 1 if use_out_degree else 0
+    if form != "array" and copy and not issparse(graph):
+        graph = copy_of(device, graph)
     if form == "array" and not issparse(graph):
         # Leaving the loops out is exact, where subtracting them from the sums would round.
         graph = _with_diagonal(device, copy_of(device, graph), 0)

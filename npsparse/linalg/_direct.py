@@ -56,10 +56,10 @@ class SuperLU:
 
 
 def _solver(solve_on_host: Routine, device: Device) -> Routine:
-    def solve(rhs: ArrayLike, *options: str) -> Dense:
+    def solve(rhs: ArrayLike, *options: str, **keywords: str) -> Dense:
         """Return the solution for one right-hand side, or for each column of `rhs`."""
         common_device(rhs, beside=device)
-        return from_scipy(run_on_host(device, solve_on_host, rhs, *options), device)
+        return from_scipy(run_on_host(device, solve_on_host, rhs, *options, **keywords), device)
 
     return solve
 

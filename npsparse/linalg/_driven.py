@@ -15,7 +15,13 @@ from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._runtime.versions import bound_arguments, scipy_routine
 from npsparse._sparse.formats import on_device
 from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
-from npsparse.linalg._operators import LinearOperator, SciPyOperator, as_operator, operands_device
+from npsparse.linalg._operators import (
+    LinearOperator,
+    SciPyOperator,
+    as_operator,
+    for_solver,
+    operands_device,
+)
 
 Arguments = dict[str, Any]
 
@@ -40,7 +46,7 @@ def _for_scipy(value: Any, device: Device) -> object:
     if not (issparse(value) or is_dense(value) or isinstance(value, LinearOperator)):
         is_function = callable(value) and not isinstance(value, SciPyOperator)
         return _with_host_result(value) if is_function else value
-    ours = as_operator(value, device)._for_solver()
+    ours = for_solver(as_operator(value, device))
     names = "matvec", "rmatvec", "matmat", "rmatmat"
     products = {name: _with_host_result(getattr(ours, name)) for name in names}
     # SciPy's tfqmr calls `astype`, which no operator has, on one that says it is int64.

@@ -13,7 +13,7 @@ from scipy.sparse import linalg
 from npsparse._builders.via_scipy import from_scipy
 from npsparse._runtime.device import Array, Dense
 from npsparse._runtime.devices import common_device, current_device
-from npsparse.linalg._operators import LinearOperator, as_operator
+from npsparse.linalg._operators import LinearOperator, as_operator, for_solver
 
 
 class LaplacianNd(LinearOperator):
@@ -57,7 +57,7 @@ class LaplacianNd(LinearOperator):
     def _matmat(self, X: Array) -> Dense:
         device = common_device(X)
         if device.name not in self._matrices:
-            self._matrices[device.name] = as_operator(self._host.tosparse(), device)._for_solver()
+            self._matrices[device.name] = for_solver(as_operator(self._host.tosparse(), device))
         return self._matrices[device.name].matmat(X)
 
     def _adjoint(self) -> LinearOperator:

@@ -7,7 +7,7 @@ from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Dense
 from npsparse._runtime.dtypes import FLOAT64
 from npsparse.linalg._bidiagonal import Bidiagonalisation
-from npsparse.linalg._operators import OperatorLike, as_operator, operands_device
+from npsparse.linalg._operators import OperatorLike, as_operator, for_solver, operands_device
 from npsparse.linalg._system import checked_vector, dense_values
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
@@ -119,7 +119,7 @@ def lsqr(
     estimates the diagonal of the inverse of A.H @ A + damp^2 I.
     """
     device = operands_device(A, b, x0)
-    operator = as_operator(A, device)._for_solver()
+    operator = for_solver(as_operator(A, device))
     shape = operator.shape
     b = dense_values(b, "b").squeeze()
     b = checked_vector(b if b.ndim else b.reshape(1), "b", shape, 0)

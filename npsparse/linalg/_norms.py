@@ -18,7 +18,7 @@ from npsparse._sparse import coordinates, kinds
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import SparseOperand, on_device
 from npsparse.linalg._bidiagonal import Bidiagonalisation
-from npsparse.linalg._operators import aslinearoperator
+from npsparse.linalg._operators import aslinearoperator, for_solver
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
 _FROBENIUS = (None, "fro", "f")
@@ -135,7 +135,7 @@ def _largest_singular_value(matrix: Sparse) -> np.floating:
     if scale == 0 or not np.isfinite(scale):
         return real(scale)
     start = np.random.default_rng(0).standard_normal(matrix.shape[0])
-    operator = aslinearoperator(matrix / scale)._for_solver()
+    operator = for_solver(aslinearoperator(matrix / scale))
     basis = Bidiagonalisation(operator, vectors, vectors.adopt(start))
     tolerance = float(np.finfo(real).eps) ** (2 / 3)
     diagonal: list[float] = []

@@ -98,65 +98,44 @@ class LinearOperator(SciPyOperator):
         return _by_columns(self.rmatvec, X)
 
     def _adjoint(self) -> "LinearOperator":
-        return _Composite(self.shape[::-1], self.dtype, (self,), self._backward, self._forward)
+        return _Composite(
+            self.shape[::-1],
+            self.dtype,
+            (self,),
+            partial(_apply_adjoint, self),
+            partial(_apply, self),
+        )
 
     def _transpose(self) -> "LinearOperator":
-        products = partial(_conjugated, self._backward), partial(_conjugated, self._forward)
+        products = (
+            partial(_conjugated, partial(_apply_adjoint, self)),
+            partial(_conjugated, partial(_apply, self)),
+        )
         return _Composite(self.shape[::-1], self.dtype, (self,), *products)
 
-    def _for_solver(self) -> "LinearOperator":
-        """Return an equal operator for many products, during which its matrices do not change."""
-        return self
-
+    # Only for the pickles of 0.1.0, which name them. A subclass may reuse these names, so what it
+    # does not share with SciPy's class is done by functions.
     def _forward(self, x: Array) -> Array:
-        return self.matvec(x) if _is_vector(x) else self.matmat(x)
+        return _apply(self, x)
 
     def _backward(self, x: Array) -> Array:
-        return self.rmatvec(x) if _is_vector(x) else self.rmatmat(x)
+        return _apply_adjoint(self, x)
 
     def matvec(self, x: ArrayLike) -> Dense:
         """Return A @ x, for x of shape (N,) or (N, 1)."""
-        return self._times_vector(self._matvec, x, *self.shape)
+        return _times_vector(self, self._matvec, x, *self.shape)
 
     def rmatvec(self, x: ArrayLike) -> Dense:
         """Return A.H @ x, for x of shape (M,) or (M, 1)."""
-        return self._times_vector(self._rmatvec, x, *self.shape[::-1])
+        return _times_vector(self, self._rmatvec, x, *self.shape[::-1])
 
     def matmat(self, X: Operand) -> Any:
         """Return A @ X, for X of shape (N, K)."""
-        return self._times_block(self._matmat, X, self.shape[1])
+        return _times_block(self, self._matmat, X, self.shape[1])
 
     def rmatmat(self, X: Operand) -> Any:
         """Return A.H @ X, for X of shape (M, K)."""
-        return self._times_block(self._rmatmat, X, self.shape[0])
-
-    def _times_vector(self, product: Product, x: ArrayLike, rows: int, columns: int) -> Dense:
-        x = _operand(x)
-        if x.shape != (columns,) and x.shape != (columns, 1):
-            raise ValueError(f"dimension mismatch: expected {columns} values, got shape {x.shape}")
-        y = _applied(product, x)
-        device = device_of(y) or device_of(x) or operands_device(self)
-        return device.public(device.asarray(y).reshape(rows, *x.shape[1:]), is_dense_matrix(x))
-
-    def _times_block(self, product: Product, X: Any, columns: int) -> Any:
-        X = _operand(X)
-        if X.ndim != 2 or X.shape[0] != columns:
-            raise ValueError(
-                f"dimension mismatch: expected a 2-d array of {columns} rows, got shape {X.shape}"
-            )
-        try:
-            Y = _applied(product, X)
-        except (AttributeError, IndexError, TypeError, ValueError) as error:
-            if not issparse(X):
-                raise
-            raise TypeError(
-                "Unable to multiply a LinearOperator with a sparse matrix: its products take "
-                "dense arrays, so pass the matrix through aslinearoperator"
-            ) from error
-        device = device_of(Y) or device_of(X) or operands_device(self)
-        if issparse(Y):
-            return on_device(Y, device)
-        return device.public(device.asarray(Y), is_dense_matrix(Y))
+        return _times_block(self, self._rmatmat, X, self.shape[0])
 
     def dot(self, x: Operand | OperatorLike) -> Any:
         """Return the product with an array, or the operator for that with an operator or scalar."""
@@ -164,7 +143,7 @@ class LinearOperator(SciPyOperator):
             return _chain(self, aslinearoperator(x))
         if np.isscalar(x):
             return _scaled(self, x)
-        return self._forward(_plain(x))
+        return _apply(self, _plain(x))
 
     def rdot(self, x: Operand | OperatorLike) -> Any:
         """Return x @ A; as `dot`, with the operands exchanged."""
@@ -172,7 +151,7 @@ class LinearOperator(SciPyOperator):
             return _chain(aslinearoperator(x), self)
         if np.isscalar(x):
             return _scaled(self, x)
-        return self.T._forward(_plain(x).T).T
+        return _apply(self.T, _plain(x).T).T
 
     def __rmul__(self, x: Operand | OperatorLike) -> Any:
         return self.rdot(x)
@@ -191,8 +170,8 @@ class LinearOperator(SciPyOperator):
         if other.shape != self.shape:
             raise ValueError(f"cannot add {self} and {other}: shape mismatch")
         _, other = terms = self, aslinearoperator(other)
-        forward = partial(_summed, self._forward, other._forward)
-        backward = partial(_summed, self._backward, other._backward)
+        forward = partial(_summed, partial(_apply, self), partial(_apply, other))
+        backward = partial(_summed, partial(_apply_adjoint, self), partial(_apply_adjoint, other))
         return _Composite(self.shape, _result_dtype(*terms), terms, forward, backward)
 
     def __pow__(self, exponent: int) -> "LinearOperator":
@@ -203,15 +182,21 @@ class LinearOperator(SciPyOperator):
             raise ValueError(f"square LinearOperator expected, got {self!r}")
         if not is_integer(count) or count < 0:
             raise ValueError(f"the exponent must be a non-negative integer, got {exponent!r}")
-        forward = partial(_in_turn, [np.copy, *[self._forward] * count])
-        backward = partial(_in_turn, [np.copy, *[self._backward] * count])
+        forward = partial(_in_turn, [np.copy, *[partial(_apply, self)] * count])
+        backward = partial(_in_turn, [np.copy, *[partial(_apply_adjoint, self)] * count])
         return _Composite(self.shape, self.dtype, (self, count), forward, backward)
 
 
 def _parts(operand: object) -> list[object]:
     if not isinstance(operand, LinearOperator):
         return [operand]
-    return [part for argument in getattr(operand, "args", ()) for part in _parts(argument)]
+    arguments = getattr(operand, "args", ())
+    if isinstance(operand, (FunctionOperator, _MatrixOperator)):
+        return [part for argument in arguments for part in _parts(argument)]
+    # A subclass's `args` may mean anything, so at most they hint at one device.
+    hints = arguments if isinstance(arguments, (tuple, list)) else ()
+    parts = (part for hint in hints if hint is not operand for part in _parts(hint))
+    return [part for part in parts if device_of(part)][:1]
 
 
 def operands_device(*operands: object) -> Device:
@@ -254,6 +239,46 @@ def _applied(product: Product, x: Array) -> Array:
         raise
 
 
+def _apply(operator: LinearOperator, x: Array) -> Array:
+    return operator.matvec(x) if _is_vector(x) else operator.matmat(x)
+
+
+def _apply_adjoint(operator: LinearOperator, x: Array) -> Array:
+    return operator.rmatvec(x) if _is_vector(x) else operator.rmatmat(x)
+
+
+def _times_vector(
+    operator: LinearOperator, product: Product, x: ArrayLike, rows: int, columns: int
+) -> Dense:
+    x = _operand(x)
+    if x.shape != (columns,) and x.shape != (columns, 1):
+        raise ValueError(f"dimension mismatch: expected {columns} values, got shape {x.shape}")
+    y = _applied(product, x)
+    device = device_of(y) or device_of(x) or operands_device(operator)
+    return device.public(device.asarray(y).reshape(rows, *x.shape[1:]), is_dense_matrix(x))
+
+
+def _times_block(operator: LinearOperator, product: Product, X: Any, columns: int) -> Any:
+    X = _operand(X)
+    if X.ndim != 2 or X.shape[0] != columns:
+        raise ValueError(
+            f"dimension mismatch: expected a 2-d array of {columns} rows, got shape {X.shape}"
+        )
+    try:
+        Y = _applied(product, X)
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        if not issparse(X):
+            raise
+        raise TypeError(
+            "Unable to multiply a LinearOperator with a sparse matrix: its products take "
+            "dense arrays, so pass the matrix through aslinearoperator"
+        ) from error
+    device = device_of(Y) or device_of(X) or operands_device(operator)
+    if issparse(Y):
+        return on_device(Y, device)
+    return device.public(device.asarray(Y), is_dense_matrix(Y))
+
+
 def _by_columns(product: Product, X: Array) -> Array:
     return np.hstack([product(X[:, k : k + 1]) for k in range(X.shape[1])])
 
@@ -289,16 +314,21 @@ def _result_dtype(*operators: LinearOperator) -> DType:
 def _chain(left: LinearOperator, right: LinearOperator) -> LinearOperator:
     if left.shape[1] != right.shape[0]:
         raise ValueError(f"cannot multiply {left} and {right}: shape mismatch")
-    forward = partial(_in_turn, [right._forward, left._forward])
-    backward = partial(_in_turn, [left._backward, right._backward])
+    forward = partial(_in_turn, [partial(_apply, right), partial(_apply, left)])
+    backward = partial(_in_turn, [partial(_apply_adjoint, left), partial(_apply_adjoint, right)])
     shape = left.shape[0], right.shape[1]
     return _Composite(shape, _result_dtype(left, right), (left, right), forward, backward)
 
 
 def _scaled(operator: LinearOperator, factor: Any) -> LinearOperator:
-    forward = partial(_times, factor, operator._forward)
-    backward = partial(_times, factor.conjugate(), operator._backward)
     dtype = np.result_type(np.dtype(operator.dtype), factor)
+    if (
+        isinstance(operator, _Composite)
+        and getattr(operator._vector_products[0], "func", None) is _times
+    ):
+        operator, factor = operator.args[0], factor * operator.args[1]  # type: ignore[assignment]
+    forward = partial(_times, factor, partial(_apply, operator))
+    backward = partial(_times, factor.conjugate(), partial(_apply_adjoint, operator))
     return _Composite(operator.shape, dtype, (operator, factor), forward, backward)
 
 
@@ -373,11 +403,8 @@ class _MatrixOperator(LinearOperator):
     def _adjoint(self) -> LinearOperator:
         if self._known_adjoint is None:
             flipped = self.A.T.conj() if self.dtype.kind == "c" else self.A.T
-            self._known_adjoint = _MatrixOperator(flipped)._for_solver()
+            self._known_adjoint = for_solver(_MatrixOperator(flipped))
         return self._known_adjoint
-
-    def _for_solver(self) -> LinearOperator:
-        return _RowOperator(self.A) if issparse(self.A) else self
 
 
 class _RowOperator(_MatrixOperator):
@@ -389,8 +416,17 @@ class _RowOperator(_MatrixOperator):
 
     def _matmat(self, X: Array) -> Array:
         if X.dtype not in self._by_dtype:
-            self._by_dtype[X.dtype] = self.A._cast(promote(self.dtype, X.dtype))
+            A, dtype = self.A, promote(self.dtype, X.dtype)
+            # With indices of its own, which a later sort of the matrix cannot move.
+            cast = A if dtype == A.dtype else A._with_data(A._stored_data().astype(dtype))
+            self._by_dtype[X.dtype] = cast
         return self._by_dtype[X.dtype] @ X
+
+
+def for_solver(operator: LinearOperator) -> LinearOperator:
+    """Return an equal operator for many products, during which its matrices do not change."""
+    has_matrix = isinstance(operator, _MatrixOperator) and issparse(operator.A)
+    return _RowOperator(operator.A) if has_matrix else operator
 
 
 def as_operator(A: Any, device: Device | None) -> LinearOperator:

@@ -10,7 +10,13 @@ from scipy.sparse import issparse
 from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Array, Dense
 from npsparse._runtime.devices import device_of
-from npsparse.linalg._operators import OperatorLike, Product, as_operator, operands_device
+from npsparse.linalg._operators import (
+    OperatorLike,
+    Product,
+    as_operator,
+    for_solver,
+    operands_device,
+)
 from npsparse.linalg._vectors import vectors_on, working_dtype
 
 Callback = Callable[[Dense], object] | None
@@ -45,7 +51,7 @@ class System:
         maxiter: int | None,
     ) -> None:
         device = operands_device(A, b, x0, M)
-        operator = as_operator(A, device)._for_solver()
+        operator = for_solver(as_operator(A, device))
         shape = operator.shape
         if shape[0] != shape[1]:
             raise ValueError(f"expected square matrix, but got shape={shape}")
@@ -59,7 +65,7 @@ class System:
         #: None when there is no preconditioner, which lets a solver skip work.
         self.preconditioner: Product | None = None
         if M is not None:
-            inverse = as_operator(M, device)._for_solver()
+            inverse = for_solver(as_operator(M, device))
             if inverse.shape != shape:
                 raise ValueError(
                     f"matrix and preconditioner have different shapes: {shape}, {inverse.shape}"

@@ -1,0 +1,103 @@
+"""A subclass's own names, slots, state and `copy` work as they do under SciPy."""
+
+import copy
+import pickle
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import scipy.sparse.linalg
+from numpy.testing import assert_allclose, assert_array_equal
+
+import npsparse as sp
+
+G = np.array([[0, 1.5, 0], [0.25, 0, 2], [0, 3.75, 0.5]])
+
+
+class Slotted:
+    __slots__ = ("label", "unset")
+
+
+class Filtering:
+    def __getstate__(self):
+        return {name: value for name, value in vars(self).items() if name != "cache"}
+
+
+class Restoring(Filtering):
+    def __setstate__(self, state):
+        self.__dict__ = state
+
+
+class Nesting:
+    def __getstate__(self):
+        return {"base": super().__getstate__(), "label": self.label}
+
+    def __setstate__(self, state):
+        super().__setstate__(state["base"])
+        self.label = state["label"]
+
+
+class Copying:
+    def copy(self):
+        return copy.deepcopy(self)
+
+
+CLASSES = [
+    type(f"{habit.__name__}_{base.__name__}", (habit, base), {"__module__": __name__})
+    for habit in (Slotted, Filtering, Restoring, Nesting, Copying)
+    for base in (sp.csr_array, sp.coo_matrix, sp.lil_array, sp.dok_matrix, sp.dia_array)
+    if (habit, base) != (Slotted, sp.dok_matrix)  # Python allows a dict no such base
+]
+globals().update({cls.__name__: cls for cls in CLASSES})
+
+
+@pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.__name__)
+def test_pickles_and_copies_keep_the_matrix_and_the_rest(device, cls):
+    A = cls(cls(G), copy=True)
+    A.label, A._notes, A.itself = ["counts"], "private", A
+    if isinstance(A, Filtering):
+        A.cache = lambda: None
+    pickles = [pickle.loads(pickle.dumps(A, protocol)) for protocol in (0, 4, 5)]
+    deep, shallow, moved = copy.deepcopy(A), copy.copy(A), A.to_device("cpu")
+    for twin in (*pickles, deep, shallow, moved):
+        assert (type(twin), twin.label, twin._notes) == (cls, ["counts"], "private")
+        assert twin is A or not hasattr(twin, "cache")
+        assert twin.device == ("cpu" if twin is moved else device)
+        assert_array_equal((twin @ np.eye(3)).get(), G)
+    assert shallow.label is A.label is not deep.label
+    A *= 2
+    for twin in (*pickles, deep):
+        assert twin.itself is twin
+        assert_array_equal(twin.get().toarray(), G)
+    assert_array_equal(A.copy().get().toarray(), 2 * G)
+
+
+@pytest.mark.parametrize("cls", [sp.csr_array, sp.coo_matrix, sp.lil_array])
+def test_the_instance_dict_is_the_matrix(device, cls):
+    A = cls((1, 1))
+    vars(A).update(vars(cls(G)))
+    assert_array_equal(A.toarray().get(), G)
+
+
+class Doubling(sp.linalg.LinearOperator):
+    def __init__(self):
+        super().__init__(float, (3, 3))
+
+    def _matvec(self, x):
+        return 2 * x
+
+    _rmatvec = _matvec
+
+
+OWN_NAMES = set(dir(sp.linalg.LinearOperator)) - set(dir(scipy.sparse.linalg.LinearOperator))
+
+
+@pytest.mark.parametrize("args", [SimpleNamespace(), 3, None, "abc", {"a": 1}, (np.ones(2), 1)])
+def test_an_operator_may_use_any_name_that_scipy_leaves_free(device, args):
+    operator, b = Doubling(), np.ones(3)
+    vars(operator).update({name: None for name in OWN_NAMES if name[0] == "_"}, args=args)
+    combined = (3 * operator + operator.H @ operator.T - operator**2) / 2
+    for product in (combined @ b, b @ combined, pickle.loads(pickle.dumps(combined)).H @ b):
+        assert product.tolist() == [3, 3, 3]
+    assert_allclose(sp.linalg.cg(operator, b)[0].get(), b / 2)
+    assert_allclose(sp.linalg.minres(operator, b)[0].get(), b / 2)
