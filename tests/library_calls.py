@@ -1,4 +1,4 @@
-"""Calls into SciPy, scikit-learn, NetworkX and PyAMG, to be made with their matrices and ours."""
+"""Calls into SciPy, scikit-learn, NetworkX and PyAMG that library_search.py cannot make up."""
 
 import io
 import pickle
@@ -8,11 +8,11 @@ import numpy as np
 import pyamg
 import scipy.io
 import scipy.sparse as ss
+from scipy import integrate, optimize
+from scipy.linalg import clarkson_woodruff_transform
 from scipy.sparse import csgraph, linalg
 from sklearn import (
     cluster,
-    decomposition,
-    ensemble,
     feature_selection,
     impute,
     linear_model,
@@ -21,9 +21,7 @@ from sklearn import (
     naive_bayes,
     neighbors,
     preprocessing,
-    random_projection,
     svm,
-    tree,
     utils,
 )
 from sklearn.datasets import dump_svmlight_file
@@ -37,6 +35,8 @@ _edges = np.triu(_rng.random((N, N)) * (_rng.random((N, N)) < 0.2), 1) + np.eye(
 GRAPH = _edges + _edges.T
 SYSTEM = np.diag(GRAPH.sum(1) + 1) - GRAPH
 b = _rng.random(N)
+DIRECTED = GRAPH * (0.5 + _rng.random((N, N)) / 2)
+UNSYMMETRIC = np.diag(GRAPH.sum(1) + 1) - DIRECTED
 y = np.arange(N) % 2
 S = ss.csr_array(GRAPH)
 
@@ -49,6 +49,11 @@ def written(write):
     file = io.BytesIO()
     write(file)
     return io.BytesIO(file.getvalue())
+
+
+def harwell_boeing(matrix):
+    scipy.io.hb_write(file := io.StringIO(), matrix)
+    return file.getvalue()
 
 
 def edges(graph):
@@ -67,7 +72,7 @@ def assigned(matrix, key, value):
 
 
 # Each call takes one matrix, made from the dense array that its table is filed under.
-ON_SYSTEM = {
+ON_UNSYMMETRIC = {
     "csr_array": ss.csr_array,
     "csr_matrix copy": lambda A: ss.csr_matrix(A, copy=True),
     "csr_array dtype": lambda A: ss.csr_array(A, dtype=np.float32),
@@ -98,13 +103,11 @@ ON_SYSTEM = {
     "kron": lambda A: ss.kron(A, ss.eye_array(2, k=1), format="csr"),
     "kron right": lambda A: ss.kron(np.eye(2), A),
     "kronsum": lambda A: ss.kronsum(A, ss.eye_array(2)),
-    "tril": ss.tril,
     "triu": lambda A: ss.triu(A, 1, format="csr"),
-    "find": ss.find,
     "diags": lambda A: ss.diags_array(A.diagonal()) @ S,
     "S @ A": lambda A: (S @ A, S.tocsc() @ A, S.tocoo() @ A, ss.csr_matrix(S) * A),
     "S + A": lambda A: (S + A, S - A, S.tocoo() + A, S.tolil() + A),
-    "dia with A": lambda A: (ss.eye_array(N) @ A, ss.eye_array(N) - A),
+    "dia with A": lambda A: (ss.eye_array(N) @ A, ss.eye_array(N) - A, ss.eye_array(N) + A),
     "bsr with A": lambda A: (S.tobsr((2, 2)) @ A, S.tobsr((2, 2)) + A),
     "S.multiply": lambda A: (S.multiply(A), S.maximum(A), S / A),
     "S compared": lambda A: (S != A, S < A),
@@ -113,44 +116,51 @@ ON_SYSTEM = {
     "save_npz": lambda A: ss.load_npz(written(lambda file: ss.save_npz(file, A))),
     "mmwrite": lambda A: scipy.io.mmread(written(lambda file: scipy.io.mmwrite(file, A))),
     "savemat": lambda A: scipy.io.loadmat(written(lambda f: scipy.io.savemat(f, {"A": A})))["A"],
-    "spsolve": lambda A: linalg.spsolve(A, b),
+    "mmwrite wrapped": lambda A: written(lambda f: scipy.io.mmwrite(f, ss.coo_array(A))).read(),
+    "mmwrite dense": lambda A: written(lambda f: scipy.io.mmwrite(f, A.toarray())).read(),
+    "mmwrite with a field": lambda A: written(
+        lambda f: scipy.io.mmwrite(f, A, "", "complex")
+    ).read(),
+    "savemat 4": lambda A: written(lambda f: scipy.io.savemat(f, {"A": A}, format="4")).read(),
+    "hb_write": harwell_boeing,
+    "sketch": lambda A: clarkson_woodruff_transform(A, 4, 0),
+    "linprog": lambda A: optimize.linprog(b, A_ub=A, b_ub=b, A_eq=A.tocsr()[:1], b_eq=[0.25]).x,
+    "milp": lambda A: optimize.milp(-b, constraints=optimize.LinearConstraint(A, ub=b)).x,
+    "lsq_linear": lambda A: optimize.lsq_linear(A, b, (0, 0.25), max_iter=2).x,
+    "least_squares": lambda A: (
+        optimize.least_squares(lambda x: UNSYMMETRIC @ x - b, b, lambda x: A, max_nfev=2).x
+    ),
+    "jac_sparsity": lambda A: optimize.least_squares(np.sin, b, jac_sparsity=A, max_nfev=2).x,
+    "trust-constr": lambda A: (
+        optimize.minimize(
+            lambda x: x @ x,
+            b,
+            method="trust-constr",
+            constraints=optimize.LinearConstraint(A, lb=b),
+            options={"maxiter": 2},
+        ).x
+    ),
+    "solve_ivp": lambda A: [
+        integrate.solve_ivp(lambda t, x: -UNSYMMETRIC @ x, (0, 0.1), b, method, jac=-A).y[:, -1]
+        for method in ("BDF", "Radau")
+    ],
+    "aslinearoperator": lambda A: linalg.aslinearoperator(A).H @ b,
+    "norm": lambda A: [linalg.norm(A, order) for order in ("fro", 1, np.inf)],
     "spsolve sparse": lambda A: linalg.spsolve(A, A),
-    "splu": lambda A: linalg.splu(A).solve(b),
-    "spilu": lambda A: linalg.spilu(A).solve(b),
-    "factorized": lambda A: linalg.factorized(A)(b),
-    "spsolve_triangular": lambda A: linalg.spsolve_triangular(A, b),
-    "inv": linalg.inv,
-    "cg": lambda A: linalg.cg(A, b, rtol=1e-10),
-    "gmres": lambda A: linalg.gmres(A, b, rtol=1e-10),
-    "bicgstab": lambda A: linalg.bicgstab(A, b, rtol=1e-10),
-    "minres": lambda A: linalg.minres(A, b, rtol=1e-10),
-    "lgmres": lambda A: linalg.lgmres(A, b, rtol=1e-10),
-    "lsqr": lambda A: linalg.lsqr(A, b, atol=1e-12, btol=1e-12)[0],
-    "lsmr": lambda A: linalg.lsmr(A, b, atol=1e-12, btol=1e-12, maxiter=50)[0],
+}
+
+ON_SYSTEM = {
     "eigsh": lambda A: linalg.eigsh(A, 2, v0=b)[0],
     "eigsh shifted": lambda A: linalg.eigsh(A, 2, sigma=0, v0=b)[0],
     "eigs": lambda A: np.sort(linalg.eigs(A, 2, v0=b)[0].real),
     "svds": lambda A: linalg.svds(A, 2, v0=b)[1],
-    "lobpcg": lambda A: linalg.lobpcg(A, FEATURES[:, :1].copy(), tol=1e-7, maxiter=60)[0],
-    "expm": lambda A: linalg.expm(A / 8),
-    "expm_multiply": lambda A: linalg.expm_multiply(A / 8, b),
-    "norm": lambda A: [linalg.norm(A, order) for order in ("fro", 1, np.inf)],
-    "matrix_power": lambda A: linalg.matrix_power(A, 3),
-    "aslinearoperator": lambda A: linalg.aslinearoperator(A).H @ b,
-    "spbandwidth": linalg.spbandwidth,
     "pyamg ruge_stuben": lambda A: pyamg.ruge_stuben_solver(A, max_coarse=4).solve(b, tol=1e-10),
     "pyamg aggregation": lambda A: pyamg.smoothed_aggregation_solver(A, max_coarse=4).solve(
         b, tol=1e-10
     ),
     "pyamg rootnode": lambda A: pyamg.rootnode_solver(A, max_coarse=4).solve(b, tol=1e-10),
     "pyamg solve": lambda A: pyamg.solve(A, b, tol=1e-10, verb=False),
-    "pyamg gauss_seidel": lambda A: (
-        pyamg.relaxation.relaxation.gauss_seidel(A, x := np.zeros(N), b),
-        x,
-    ),
-    "pyamg strength": pyamg.strength.classical_strength_of_connection,
     "pyamg scale_rows": lambda A: pyamg.util.utils.scale_rows(A, b, copy=False),
-    "pyamg cg": lambda A: pyamg.krylov.cg(A, b, tol=1e-10),
 }
 
 ON_GRAPH = {
@@ -172,10 +182,13 @@ ON_GRAPH = {
     "maximum_flow": lambda G: csgraph.maximum_flow((G * 9).astype(np.int32), 0, 5).flow_value,
     "structural_rank": csgraph.structural_rank,
     "csgraph_to_dense": csgraph.csgraph_to_dense,
-    "networkx graph": lambda G: edges(nx.from_scipy_sparse_array(G)),
     "networkx constructor": lambda G: edges(nx.DiGraph(G)),
-    "networkx bipartite": lambda G: edges(nx.bipartite.from_biadjacency_matrix(G)),
     "networkx pagerank": lambda G: list(nx.pagerank(nx.from_scipy_sparse_array(G)).values()),
+    "reconstruct_path": lambda G: csgraph.reconstruct_path(G, csgraph.breadth_first_order(G, 0)[1]),
+    "check_symmetric": utils.check_symmetric,
+    "ward_tree": lambda G: cluster.ward_tree(FEATURES, connectivity=G),
+    "linkage_tree": lambda G: cluster.linkage_tree(FEATURES, G),
+    "pyamg lloyd": pyamg.aggregation.balanced_lloyd_aggregation,
     "DBSCAN": lambda G: cluster.DBSCAN(0.9, min_samples=2, metric="precomputed").fit_predict(G),
     "sort_graph in place": lambda G: neighbors.sort_graph_by_row_values(
         G, warn_when_not_sorted=False
@@ -186,7 +199,6 @@ ON_GRAPH = {
 }
 
 ON_FEATURES = {
-    "normalize": preprocessing.normalize,
     "normalize in place": lambda X: preprocessing.normalize(X, copy=False),
     "normalize l1 in place": lambda X: preprocessing.normalize(X, "l1", axis=0, copy=False),
     "normalize max in place": lambda X: preprocessing.normalize(X, "max", copy=False),
@@ -200,54 +212,22 @@ ON_FEATURES = {
     ).fit_transform,
     "scale": lambda X: preprocessing.scale(X, with_mean=False, copy=False),
     "binarize": lambda X: preprocessing.binarize(X, threshold=0.5, copy=False),
-    "PolynomialFeatures": preprocessing.PolynomialFeatures().fit_transform,
-    "add_dummy_feature": preprocessing.add_dummy_feature,
     "SimpleImputer": impute.SimpleImputer(missing_values=1.0, copy=False).fit_transform,
     "inplace_column_scale": lambda X: sparsefuncs.inplace_column_scale(X, b[:8]),
     "inplace_row_scale": lambda X: sparsefuncs.inplace_row_scale(X, b),
-    "inplace_swap_row": lambda X: sparsefuncs.inplace_swap_row(X, 0, 3),
-    "inplace_swap_column": lambda X: sparsefuncs.inplace_swap_column(X, 0, 3),
-    "mean_variance_axis": lambda X: sparsefuncs.mean_variance_axis(X, 0),
     "min_max_axis": lambda X: sparsefuncs.min_max_axis(X, 1),
     "safe_sparse_dot": lambda X: extmath.safe_sparse_dot(X, X.T, dense_output=True),
-    "row_norms": extmath.row_norms,
     "shuffle": lambda X: utils.shuffle(X, random_state=0),
     "train_test_split": lambda X: model_selection.train_test_split(X, random_state=0),
     "svmlight": lambda X: len(written(lambda file: dump_svmlight_file(X, y, file)).read()),
-    "LogisticRegression": lambda X: fitted(linear_model.LogisticRegression(), X, "predict_proba"),
-    "liblinear": lambda X: fitted(svm.LinearSVC(random_state=0), X, "decision_function"),
     "saga": lambda X: fitted(linear_model.LogisticRegression(solver="saga", random_state=0), X),
-    "SGDClassifier": lambda X: fitted(linear_model.SGDClassifier(random_state=0), X),
-    "LinearRegression": lambda X: fitted(linear_model.LinearRegression(), X),
     "Ridge": lambda X: fitted(linear_model.Ridge(tol=1e-10), X),
     "Lasso": lambda X: fitted(linear_model.Lasso(0.01), X),
-    "SVC": lambda X: fitted(svm.SVC(), X, "decision_function"),
     "linear SVR": lambda X: svm.SVR(kernel="linear").fit(X, y).coef_,
-    "DecisionTree": lambda X: fitted(tree.DecisionTreeClassifier(random_state=0), X),
-    "RandomForest": lambda X: fitted(ensemble.RandomForestRegressor(2, random_state=0), X),
-    "GradientBoosting": lambda X: fitted(
-        ensemble.GradientBoostingRegressor(n_estimators=2, random_state=0), X
-    ),
-    "MultinomialNB": lambda X: fitted(naive_bayes.MultinomialNB(), X, "predict_proba"),
-    "BernoulliNB": lambda X: fitted(naive_bayes.BernoulliNB(), X, "predict_proba"),
-    "KNeighbors": lambda X: fitted(neighbors.KNeighborsRegressor(3), X),
     "manhattan neighbours": lambda X: fitted(neighbors.KNeighborsRegressor(3, p=1), X),
-    "NearestCentroid": lambda X: fitted(neighbors.NearestCentroid(), X),
-    "KMeans": lambda X: fitted(cluster.KMeans(3, n_init=1, random_state=0), X, "transform"),
-    "MiniBatchKMeans": lambda X: fitted(cluster.MiniBatchKMeans(2, max_iter=2, random_state=0), X),
-    "TruncatedSVD": decomposition.TruncatedSVD(2, random_state=0).fit_transform,
-    "PCA": decomposition.PCA(2, random_state=0).fit_transform,
-    "NMF": decomposition.NMF(2, random_state=0, max_iter=5).fit_transform,
-    "LatentDirichlet": decomposition.LatentDirichletAllocation(
-        2, max_iter=1, random_state=0
-    ).fit_transform,
-    "random projection": random_projection.SparseRandomProjection(3, random_state=0).fit_transform,
-    "chi2": lambda X: feature_selection.chi2(X, y),
     "SelectKBest": lambda X: fitted(feature_selection.SelectKBest(k=3), X, "transform"),
     "VarianceThreshold": feature_selection.VarianceThreshold(0.1).fit_transform,
-    "cosine_similarity": metrics.pairwise.cosine_similarity,
     "pairwise_distances": lambda X: metrics.pairwise_distances(X, metric="manhattan"),
-    "rbf_kernel": metrics.pairwise.rbf_kernel,
     "cross_val_score": lambda X: model_selection.cross_val_score(
         naive_bayes.MultinomialNB(), X, y, cv=2, error_score="raise"
     ),
@@ -255,6 +235,11 @@ ON_FEATURES = {
 
 CALLS = {
     name: (call, dense)
-    for dense, table in ((SYSTEM, ON_SYSTEM), (GRAPH, ON_GRAPH), (FEATURES, ON_FEATURES))
+    for dense, table in (
+        (UNSYMMETRIC, ON_UNSYMMETRIC),
+        (SYSTEM, ON_SYSTEM),
+        (DIRECTED, ON_GRAPH),
+        (FEATURES, ON_FEATURES),
+    )
     for name, call in table.items()
 }

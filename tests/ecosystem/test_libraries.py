@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,22 +17,23 @@ import npsparse as sp
 RUNNER = Path(__file__).parents[1] / "library_runner.py"
 
 # Their compiled code takes only a real NumPy array.
-MAY_REFUSE_ASCEND = (
-    *("spsolve", "splu", "spilu", "factorized", "inv", "eigsh shifted", "expm", "pyamg"),
-    *("connected_components", "strong components", "breadth_first", "depth_first"),
-    *("reverse_cuthill_mckee", "SpectralClustering"),
-)
+REFUSAL_OF_ASCEND = r"numpy\.ndarray, (got|not) DeviceArray|incompatible function arguments"
+# It makes a `_matrix` of three axes by hand.
+MAY_REFUSE_MATRICES = "scipy expand_dims"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "classes"),
-    [("cpu", ["csr_array", "csc_matrix", "coo_array"]), ("sim:950", ["csr_matrix"])],
+    ("name", "operands"),
+    [
+        ("cpu", ["csr_array:float", "csc_matrix:float", "coo_array:float", "csr_matrix:complex"]),
+        ("sim:950", ["csr_matrix:float", "csc_array:complex"]),
+    ],
 )
-def test_every_call_agrees_with_scipy_input_or_refuses_ascend(name, classes):
+def test_every_call_agrees_with_scipy_input_or_refuses_ascend(name, operands):
     need(name)
     run = subprocess.run(
-        [sys.executable, "-X", "faulthandler", RUNNER, name, *classes],
+        [sys.executable, "-X", "faulthandler", RUNNER, name, *operands],
         capture_output=True,
         text=True,
         env={**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
@@ -39,16 +41,16 @@ def test_every_call_agrees_with_scipy_input_or_refuses_ascend(name, classes):
     assert run.returncode == 0, run.stdout[-300:] + run.stderr
     outcomes = [json.loads(line) for line in run.stdout.splitlines()]
     faults = [
-        f"{call} of {class_name}: {verdict}\n{details}"
-        for class_name, call, verdict, details in outcomes
+        f"{call} of {operand}: {verdict}\n{details}"
+        for operand, call, verdict, details in outcomes
         if not (
-            verdict == "same"
-            or (verdict == "not for SciPy either" and not class_name.startswith("csr"))
-            or (verdict == "refused" and name != "cpu" and call.startswith(MAY_REFUSE_ASCEND))
+            verdict in ("same", "not for SciPy either")
+            or (verdict == "refused" and name != "cpu" and re.search(REFUSAL_OF_ASCEND, details))
+            or (verdict == "refused" and "matrix" in operand and call == MAY_REFUSE_MATRICES)
         )
     ]
     assert not faults, "\n".join(faults)
-    assert sum(verdict == "same" for _, _, verdict, _ in outcomes) > 120 * len(classes)
+    assert sum(row[0] == operands[0] and row[2] == "same" for row in outcomes) > 400
 
 
 @pytest.mark.parametrize("format", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])
