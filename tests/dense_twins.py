@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import ml_dtypes
 import numpy as np
 import pytest
+from installed import needs_numpy
 
 import npsparse as sp
 from npsparse._runtime.devices import current_device
@@ -73,7 +74,9 @@ def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False, may
         try:
             want = expression(*hosts)
         except ERRORS as error:
-            if not (may_raise or getattr(expression, "raises", False)):
+            # An older ml_dtypes has no common dtype for bfloat16 and most others.
+            is_unpromotable = isinstance(error, np.exceptions.DTypePromotionError)
+            if not (may_raise or is_unpromotable or getattr(expression, "raises", False)):
                 raise
             with pytest.raises(next(kind for kind in ERRORS if isinstance(error, kind))):
                 expression(*twins)
@@ -85,7 +88,8 @@ def agree(expression, *operands, ulps=0, fallback=False, signed_zeros=False, may
 def expressions(text, names):
     """Parametrise a test over the lines of `text`, each a function of `names`.
 
-    A line that ends in a comma or semicolon goes on in the next. One that starts with "!" raises.
+    A line that ends in a comma or semicolon goes on in the next. One that starts with "!" raises,
+    and one that ends in "# NumPy 2" needs that.
     """
     lines = re.sub(r"([,;])\n +", r"\1 ", text).strip().splitlines()
     cases = []
@@ -94,5 +98,6 @@ def expressions(text, names):
         scope = {"np": np}
         exec(f"def function({names}): {'; '.join([*statements, f'return {last}'])}", scope)
         scope["function"].raises = line.startswith("!")
-        cases.append(pytest.param(scope["function"], id=line[:48]))
+        marks = [needs_numpy("2.0")] if line.endswith("# NumPy 2") else []
+        cases.append(pytest.param(scope["function"], id=line[:48], marks=marks))
     return pytest.mark.parametrize("expression", cases)

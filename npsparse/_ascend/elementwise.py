@@ -14,7 +14,7 @@ from npsparse._ascend.strided import Casting, NoKernel, Out, StridedArray, requi
 from npsparse._ascend.ufuncs import allocate_result, described, shape_of
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.dtypes import BOOL
-from npsparse._runtime.versions import normalize_axis_index
+from npsparse._runtime.versions import PROMOTES_BY_VALUE, normalize_axis_index
 
 _Optional: TypeAlias = ArrayLike | EllipsisType
 
@@ -68,7 +68,7 @@ def clip(
     max: ArrayLike | None = None,
 ) -> Any:
     low, high = a_min if min is None else min, a_max if max is None else max
-    if a.dtype.kind in "iu":
+    if a.dtype.kind in "iu" and not PROMOTES_BY_VALUE:
         limits = np.iinfo(a.dtype.str)
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high

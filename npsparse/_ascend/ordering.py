@@ -11,8 +11,8 @@ from npsparse._ascend.registry import implements
 from npsparse._ascend.strided import NoKernel, StridedArray, require_arithmetic, require_castable
 from npsparse._primitives import dense, structure
 from npsparse._runtime.device import Array, Device
-from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, index_dtype, is_inexact
-from npsparse._runtime.versions import normalize_axis_index
+from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, index_dtype, is_inexact, promote
+from npsparse._runtime.versions import INVERSE_IS_FLAT, normalize_axis_index
 
 _SortKind: TypeAlias = Literal["quicksort", "mergesort", "heapsort", "stable"] | None
 
@@ -105,9 +105,8 @@ def unique(
     if return_index:
         results.append(firsts)
     if return_inverse:
-        results.append(
-            _picked(operand(device, np.cumsum(opens) - 1), argsort(origins)).reshape(ar.shape)
-        )
+        inverse = _picked(operand(device, np.cumsum(opens) - 1), argsort(origins))
+        results.append(inverse if INVERSE_IS_FLAT else inverse.reshape(ar.shape))
     if return_counts:
         results.append(np.diff(starts, append=flat.size))
     return tuple(results) if len(results) > 1 else results[0]
@@ -122,8 +121,8 @@ def searchsorted(a: StridedArray, v: ArrayLike, side: str = "left") -> object:
     device = a._device
     fits = type(v) is int and a.dtype.kind == "i" and abs(v) <= np.iinfo(a.dtype).max
     values = operand(device, v, a.dtype if fits else None)
-    dtype = np.promote_types(a.dtype, values.dtype)
-    require_arithmetic(dtype)
+    require_arithmetic(a.dtype, values.dtype)
+    dtype = promote(a.dtype, values.dtype)
     places = dense.searchsorted(
         device, operand(device, a, dtype), operand(device, values, dtype), side == "right"
     )

@@ -21,7 +21,7 @@ from npsparse._ascend.strided import (
 from npsparse._primitives import dense
 from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64
-from npsparse._runtime.versions import PROMOTES_BY_VALUE
+from npsparse._runtime.versions import COMPLEX_SIGN_IS_REAL, PROMOTES_BY_VALUE
 
 # The ufuncs that have kernels, by the dtypes of the loops that are covered: bool, integers, floats
 # of up to 32 bits, float64 (double) and complex.
@@ -185,6 +185,8 @@ def _compute(ufunc: np.ufunc, out: StridedArray, a: StridedArray, b: StridedArra
         _compute(np.multiply, out, a, operand(device, _FACTORS[ufunc], a.dtype))
     elif ufunc is np.invert and kind == "b":
         _compute(np.logical_not, out, a, a)
+    elif ufunc is np.sign and kind == "c" and COMPLEX_SIGN_IS_REAL:
+        assign(out, np.sign(np.where((a.real == 0) | np.isnan(a.imag), a.imag, a.real)))
     elif ufunc is np.absolute and kind == "c":
         lengths = device.empty(a.shape, a.dtype)
         sweep(dense.map_values, lengths, (a, a), "absolute")

@@ -23,6 +23,10 @@ _NUMPY, _SCIPY = _release(np.__version__), _release(scipy.__version__)
 
 #: Before NumPy 2, a scalar beside an array counts as the smallest dtype that holds its value.
 PROMOTES_BY_VALUE = _NUMPY < (2, 0)
+#: Before NumPy 2, a complex number has the sign of its first part that is not zero.
+COMPLEX_SIGN_IS_REAL = _NUMPY < (2, 0)
+#: Before NumPy 2, the inverse that `np.unique` gives is flat.
+INVERSE_IS_FLAT = _NUMPY < (2, 0)
 #: Before NumPy 2.1, `__dlpack__` takes only `stream`.
 DLPACK_TAKES_OPTIONS = _NUMPY >= (2, 1)
 #: The value of `np.array`'s `copy` that copies only if it must.

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import ml_dtypes
 import numpy as np
 import pytest
+from installed import needs_numpy
 
 import npsparse as sp
 from npsparse._core import address_of, dlpack_capsule
@@ -77,6 +78,7 @@ def test_dense_results_are_shared_on_cpu():
         np.testing.assert_array_equal(shared, result)
 
 
+@needs_numpy("2.1")
 def test_the_host_gets_a_copy_from_ascend_only_by_asking(simulator):
     array = sp.asarray(np.arange(6.0).reshape(2, 3)).T[::-1]
     np.testing.assert_array_equal(np.from_dlpack(array, device="cpu"), array.get())
