@@ -19,6 +19,8 @@ NPS_DEVICE int32_t warp_rank() { return static_cast<int32_t>(threadIdx.x / kWarp
 NPS_DEVICE int32_t warp_count() { return static_cast<int32_t>(blockDim.x / kWarpSize); }
 NPS_DEVICE int64_t block_rank() { return blockIdx.x; }
 NPS_DEVICE int64_t block_count() { return gridDim.x; }
+NPS_DEVICE int64_t warp_in_grid() { return block_rank() * warp_count() + warp_rank(); }
+NPS_DEVICE int64_t warps_in_grid() { return block_count() * warp_count(); }
 
 // Hands out consecutive arrays from one piece of UB, for kernels that have more of them than a
 // SIMT function takes arguments. A length is a multiple of the block's size, which keeps alignment.
@@ -27,8 +29,14 @@ struct Arena {
 
     template <class T>
     NPS_DEVICE Shared<T> take(int32_t per_thread) {
+        return take_exactly<T>(per_thread * block_size());
+    }
+
+    // Here the alignment of the next array is the caller's concern.
+    template <class T>
+    NPS_DEVICE Shared<T> take_exactly(int32_t length) {
         const Shared<T> array = reinterpret_cast<Shared<T>>(next);
-        next += sizeof(T) * per_thread * block_size();
+        next += sizeof(T) * length;
         return array;
     }
 };

@@ -10,6 +10,7 @@ namespace nps::driver {
 inline constexpr uint32_t kThreads = kBlockThreads;
 
 // Neighbouring threads take neighbouring items, so that a warp's accesses share cache lines.
+// Warps go to the cores in turn, so that they all share a run of costly items, as in a long row.
 template <class Kernel>
 __simt_vf__ __aicore__ __launch_bounds__(kThreads) inline void run_items(
     int64_t items, __gm__ uint32_t* fault_word, uint64_t w0, uint64_t w1, uint64_t w2, uint64_t w3,
@@ -18,7 +19,8 @@ __simt_vf__ __aicore__ __launch_bounds__(kThreads) inline void run_items(
     using Body = SignatureOf<Kernel>;
     const Slots slots{{w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13, w14, w15, w16}};
     const int64_t stride = gridDim.x * blockDim.x;
-    for (int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < items; i += stride) {
+    const uint32_t warp = threadIdx.x / kWarpSize * gridDim.x + blockIdx.x;
+    for (int64_t i = warp * kWarpSize + threadIdx.x % kWarpSize; i < items; i += stride) {
         const Fault fault = Body::template call<Kernel>(i, slots, typename Body::Positions{});
         if (fault != Fault::none) report(fault_word, fault);
     }

@@ -4,9 +4,8 @@
 // merge the pieces of long segments, back and forth between the operand and a scratch copy.
 #pragma once
 
-#include "kernels/ascend950/block.h"
 #include "kernels/ascend950/tile_sorter.h"
-#include "kernels/common/values/values.h"
+#include "kernels/ascend950/warp.h"
 
 namespace nps::sort {
 
@@ -21,8 +20,11 @@ inline constexpr int32_t kSummarySize = 2;
 // another. `long_segments` has the bounds of both segments for each stretch.
 inline constexpr int32_t kLongPerStretch = 2;
 
+// For a whole warp.
 NPS_DEVICE Segment long_segment(In<int64_t> long_segments, int64_t stretch, int32_t which) {
-    return load_segment<int64_t>(long_segments, 2 * (stretch * kLongPerStretch + which));
+    const int64_t place = 2 * (stretch * kLongPerStretch + which);
+    return {load_for_warp<int64_t>(long_segments, place),
+            load_for_warp<int64_t>(long_segments, place + 1)};
 }
 
 // Whether a segment made of sorted runs of `width` must be in the scratch copy, so that its last
@@ -37,28 +39,38 @@ NPS_DEVICE void set_bit(Out<uint32_t> bits, int64_t position) {
     asc_atomic_or(bits + (position >> 5), 1u << (position & 31));
 }
 
+// The lanes of a warp share the pieces of a long segment.
+NPS_DEVICE void mark_long(Segment segment, int64_t piece, Out<int64_t> summary,
+                          Out<int64_t> long_segments, Out<uint32_t> starts) {
+    if (lane_rank() == 0) asc_atomic_max(summary + kLongest, segment.end - segment.begin);
+    for (int64_t at = segment.begin + lane_rank() * piece; at < segment.end;
+         at += kWarpSize * piece) {
+        set_bit(starts, at);
+        const int64_t place = 2 * (at / piece * kLongPerStretch + (at == segment.begin));
+        store(long_segments, place, segment.begin);
+        store(long_segments, place + 1, segment.end);
+    }
+}
+
 template <class Index>
 NPS_THREADS void mark_rows(In<Index> indptr, int64_t rows, int64_t base, int64_t entries,
                            int64_t piece, Out<int64_t> summary, Out<int64_t> long_segments,
                            Out<uint32_t> starts, Out<uint32_t> fault) {
     const int64_t stride = block_count() * block_size();
-    for (int64_t row = block_rank() * block_size() + thread_rank(); row < rows; row += stride) {
-        const Segment stored = load_segment<Index>(indptr, row);
-        const Segment segment = {subtract(stored.begin, base), subtract(stored.end, base)};
+    for (int64_t row = block_rank() * block_size() + thread_rank(); row - lane_rank() < rows;
+         row += stride) {
+        const Segment stored = row < rows ? load_segment<Index>(indptr, row) : Segment{base, base};
+        Segment segment = {subtract(stored.begin, base), subtract(stored.end, base)};
         if (!within(segment, entries)) {
             asc_atomic_max(summary + kIsBroken, int64_t{1});
             report(fault, Fault::bad_indptr);
-            continue;
+            segment = {0, 0};
         }
         if (row == rows - 1) set_bit(starts, segment.end);
-        for (int64_t at = segment.begin; at < segment.end; at += piece) set_bit(starts, at);
-        if (segment.end - segment.begin <= piece) continue;
-        asc_atomic_max(summary + kLongest, segment.end - segment.begin);
-        int64_t stretch = segment.begin / piece;
-        for (int64_t at = segment.begin; at < segment.end; at += piece, ++stretch) {
-            const int64_t place = 2 * (stretch * kLongPerStretch + (at == segment.begin));
-            store(long_segments, place, segment.begin);
-            store(long_segments, place + 1, segment.end);
+        if (segment.begin < segment.end) set_bit(starts, segment.begin);
+        for (uint32_t left = asc_ballot(segment.end - segment.begin > piece); left != 0;
+             left &= left - 1) {
+            mark_long(from_lane(segment, first_lane(left)), piece, summary, long_segments, starts);
         }
     }
 }

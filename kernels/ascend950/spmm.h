@@ -1,212 +1,206 @@
-// A sparse matrix times a dense one. A warp's lanes spread first across the columns of x, then
-// along a row's entries, then over rows. Partial sums meet in a fixed tree of shuffles.
+// A sparse matrix times a dense one. A task is one span of the matrix's steps in one band of x's
+// columns, and a warp takes it. Its lanes spread first across the columns, then along a row's
+// entries, then over rows. Partial sums meet in a fixed tree of shuffles.
+//
+// A row belongs to the span in which it ends. A long one is instead summed in pieces, one for each
+// span that it touches, and a second kernel adds those.
 #pragma once
 
-#include "kernels/ascend950/block.h"
-#include "kernels/common/values/values.h"
+#include "kernels/ascend950/warp_rows.h"
 
 namespace nps::dense_product {
 
 // A row with more entries than this for each of its lanes is left to the whole warp.
 inline constexpr int32_t kMostPerLane = 16;
 
-template <class T>
-NPS_DEVICE T exchange(T value, int32_t distance) {
-    if constexpr (is_complex<T>) {
-        return {exchange(value.real, distance), exchange(value.imag, distance)};
-    } else if constexpr (!std::is_arithmetic_v<T>) {
-        return {exchange(value.bits, distance)};
-    } else if constexpr (sizeof(T) < sizeof(int32_t)) {
-        return static_cast<T>(asc_shfl_xor(static_cast<int32_t>(value), distance));
-    } else {
-        return asc_shfl_xor(value, distance);
-    }
-}
+inline constexpr int32_t kColumnsPerLane = 4;
 
 // `size` neighbouring lanes that work on one row, in `across` columns; both are powers of two.
 struct Team {
     int32_t across;
     int32_t size;
 
+    NPS_DEVICE int32_t member() const { return lane_rank() & (size - 1); }
+    NPS_DEVICE int32_t leader() const { return lane_rank() - member(); }
     NPS_DEVICE int32_t column() const { return lane_rank() & (across - 1); }
-    NPS_DEVICE int32_t part() const { return (lane_rank() & (size - 1)) / across; }
+    NPS_DEVICE int32_t part() const { return member() / across; }
     NPS_DEVICE int32_t parts() const { return size / across; }
 
     template <class Sum>
     NPS_DEVICE Sum total(Sum sum) const {
         for (int32_t distance = across; distance < size; distance *= 2) {
-            sum = add(sum, exchange(sum, distance));
+            sum = add(sum, from_lane(sum, lane_rank() ^ distance));
         }
         return sum;
     }
 };
 
-// One row, or one chunk of entries, in the `across` columns from `first_column`.
-struct Task {
-    int64_t line;
-    int64_t first_column;
-};
-
 template <class Index, class T>
-struct Operands {
+struct Band {
     using Sum = Accumulator<T>;
 
     In<Index> indices;
     In<T> data;
     int64_t columns;
-    In<T> x;
+    In<T> x;  // from the band's first column on
     int64_t width;
-    int32_t across;
+    int32_t size;
     Out<uint32_t> fault;
 
-    NPS_DEVICE int64_t tasks_per_line() const { return (width + across - 1) / across; }
-
-    NPS_DEVICE Task task(int64_t number) const {
-        if (width <= across) return {number, 0};
-        const int64_t line = number / tasks_per_line();
-        return {line, (number - line * tasks_per_line()) * across};
-    }
-
-    // This lane's part of the product of some entries with column `j` of x.
-    NPS_DEVICE Sum multiply_part(Segment entries, Team team, int64_t j) const {
-        Sum sum = zero<Sum>();
-        if (j >= width) return sum;
-        const int32_t step = team.parts();
-        for (int64_t p = entries.begin + team.part(); p < entries.end; p += step) {
-            const int64_t column = load(indices, p);
-            if (!within(column, columns)) {
-                report(fault, Fault::bad_index);
-                break;
+    // The whole warp calls this together. Each team puts the product of its entries with the band
+    // at out[first], unless `first` is negative.
+    template <class Result>
+    NPS_DEVICE void multiply_into(Out<Result> out, int64_t first, Segment entries,
+                                  Team team) const {
+        Sum sums[kColumnsPerLane] = {};
+        // Each entry is loaded once, and passed to the lanes of the other columns.
+        const bool passes = team.across > 1;
+        const int32_t length = static_cast<int32_t>(entries.end - entries.begin);
+        const int32_t longest = passes ? asc_reduce_max(length) : length;
+        for (int32_t done = 0; done < longest; done += team.size) {
+            const int64_t p = entries.begin + done + team.member();
+            const Index own_index = p < entries.end ? checked(load(indices, p)) : -1;
+            const Sum own_value = p < entries.end ? widen(load(data, p)) : zero<Sum>();
+            for (int32_t k = 0; k < team.size && done + k < longest; k += team.parts()) {
+                const int32_t lane = team.leader() + k + team.part();
+                const Index index = passes ? from_lane(own_index, lane) : own_index;
+                const Sum value = passes ? from_lane(own_value, lane) : own_value;
+                for (int32_t c = 0; c < kColumnsPerLane; ++c) {
+                    const int32_t j = team.column() + c * team.across;
+                    if (index < 0 || j >= size) break;
+                    sums[c] = add(sums[c], multiply(value, widen(load(x, index * width + j))));
+                }
             }
-            sum = add(sum, multiply(widen(load(data, p)), widen(load(x, column * width + j))));
         }
-        return sum;
+        for (int32_t c = 0; c < kColumnsPerLane && c * team.across < size; ++c) {
+            const Sum sum = team.total(sums[c]);
+            const int32_t j = team.column() + c * team.across;
+            if (first >= 0 && j < size && team.part() == 0)
+                store(out, first + j, narrow<Result>(sum));
+        }
+    }
+
+    NPS_DEVICE Index checked(Index index) const {
+        if (within(index, columns)) return index;
+        report(fault, Fault::bad_index);
+        return -1;
     }
 };
 
-// A row longer than a chunk is multiplied chunk by chunk, on many cores. Two such rows can meet in
-// a chunk: one that holds its first entry, and one that starts later. Each has a line of sums.
-NPS_DEVICE int64_t line_of_sums(Segment row, int64_t chunk, int64_t chunk_size) {
-    return 2 * chunk + (row.begin > chunk * chunk_size);
+// Two long rows can meet in a span: one that holds its first step, and one that starts later. Each
+// has a line of sums.
+NPS_DEVICE int64_t line_of_sums(int64_t first_step, int64_t span, int64_t span_size) {
+    return 2 * span + (first_step > span * span_size);
 }
 
+// The entries of each team's row, if that is before `end`; none for a broken one.
 template <class Index>
-struct RowEndsAfter {
-    In<Index> indptr;
-    int64_t entry;
-
-    NPS_DEVICE bool holds(int64_t row) const { return load(indptr, row + 1) > entry; }
-};
-
-template <class Index, class T>
-NPS_THREADS void sum_chunks(In<Index> indptr, int64_t rows, In<Index> indices, In<T> data,
-                            int64_t entries, int64_t columns, In<T> x, int64_t width,
-                            int32_t across, int64_t chunk_size, Out<Accumulator<T>> sums,
-                            Out<uint32_t> fault) {
-    const Operands<Index, T> operands = {indices, data, columns, x, width, across, fault};
-    const Team warp = {across, kWarpSize};
-    const int64_t tasks = 2 * ((entries + chunk_size - 1) / chunk_size) * operands.tasks_per_line();
-    const int64_t stride = block_count() * warp_count();
-    for (int64_t i = warp_rank() * block_count() + block_rank(); i < tasks; i += stride) {
-        const Task task = operands.task(i);
-        const int64_t chunk = task.line >> 1;
-        const Segment range = {chunk * chunk_size, smaller((chunk + 1) * chunk_size, entries)};
-        const int64_t entry = (task.line & 1) == 0 ? range.begin : range.end - 1;
-        const int64_t found = warp_search(0, rows - 1, RowEndsAfter<Index>{indptr, entry});
-        const Segment row = load_segment<Index>(indptr, found);
-        if (!within(row, entries) || row.end - row.begin <= chunk_size) continue;
-        if (line_of_sums(row, chunk, chunk_size) != task.line) continue;
-
-        const Segment shared = {larger(row.begin, range.begin), smaller(row.end, range.end)};
-        const int64_t j = task.first_column + warp.column();
-        const Accumulator<T> sum = warp.total(operands.multiply_part(shared, warp, j));
-        if (j < width && warp.part() == 0) store(sums, task.line * width + j, sum);
+NPS_DEVICE Segment entries_of(In<Index> indptr, int64_t row, int64_t end, int64_t entries,
+                              Team team, Out<uint32_t> fault) {
+    const bool loads = row < end && (team.across == 1 || team.member() == 0);
+    Segment segment = loads ? load_segment<Index>(indptr, row) : Segment{0, 0};
+    if (!within(segment, entries)) {
+        report(fault, Fault::bad_indptr);
+        segment = {0, 0};
     }
+    return team.across == 1 ? segment : from_lane(segment, team.leader());
 }
 
+// A row is long if it has more than `longest` entries, which is at least `span_size`. `closed` gets
+// for each span the long row that ends in it, or -1.
 template <class Index, class T>
-NPS_ENTRY void long_rows(uint32_t threads, In<Index> indptr, int64_t rows, In<Index> indices,
-                         In<T> data, int64_t entries, int64_t columns, In<T> x, int64_t width,
-                         int32_t across, int64_t chunk_size, Out<Accumulator<T>> sums,
-                         Out<uint32_t> fault) {
-    asc_vf_call<sum_chunks<Index, T>>(dim3(threads), indptr, rows, indices, data, entries, columns,
-                                      x, width, across, chunk_size, sums, fault);
-}
+NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In<T> data,
+                           int64_t entries, int64_t columns, In<T> x, int64_t width, int32_t across,
+                           int32_t team_size, int64_t span_size, int64_t longest, Out<T> y,
+                           Out<Accumulator<T>> sums, Out<int64_t> closed, Out<uint32_t> fault) {
+    const IndptrRows matrix = {
+        {reinterpret_cast<In<uint8_t>>(indptr), sizeof(Index) == 8}, rows, entries};
+    const Team team = {across, team_size}, warp = {across, kWarpSize};
+    const int32_t teams = kWarpSize / team_size, band_size = kColumnsPerLane * across;
+    const int64_t steps = rows + entries, bands = (width + band_size - 1) / band_size;
+    for (int64_t task = warp_in_grid(); task / bands * span_size < steps; task += warps_in_grid()) {
+        const int64_t span = task / bands, j = task % bands * band_size;
+        const int32_t size = static_cast<int32_t>(smaller<int64_t>(band_size, width - j));
+        const Band<Index, T> band = {indices, data, columns, x + j, width, size, fault};
+        const Cut from = cut_before(matrix, span * span_size);
+        const Cut to = cut_before(matrix, smaller((span + 1) * span_size, steps));
 
-// This lane's part of what long_rows left for column `j` of a row.
-template <class Sum>
-NPS_DEVICE Sum add_chunks(In<Sum> sums, int64_t width, int64_t chunk_size, Segment row, Team team,
-                          int64_t j) {
-    Sum sum = zero<Sum>();
-    if (j >= width) return sum;
-    for (int64_t chunk = row.begin / chunk_size + team.part(); chunk * chunk_size < row.end;
-         chunk += team.parts()) {
-        sum = add(sum, load(sums, line_of_sums(row, chunk, chunk_size) * width + j));
-    }
-    return sum;
-}
-
-template <class Index, class T>
-struct RowWriter {
-    Operands<Index, T> operands;
-    int64_t chunk_size;
-    In<Accumulator<T>> sums;
-    Out<T> y;
-
-    // The whole warp calls this together. A team with nothing to write has a task past x's columns.
-    NPS_DEVICE void write(Task task, Segment row, Team team) const {
-        const int64_t width = operands.width;
-        const int64_t j = task.first_column + team.column();
-        const Accumulator<T> sum =
-            team.total(row.end - row.begin > chunk_size
-                           ? add_chunks<Accumulator<T>>(sums, width, chunk_size, row, team, j)
-                           : operands.multiply_part(row, team, j));
-        if (j < width && team.part() == 0) store(y, task.line * width + j, narrow<T>(sum));
-    }
-};
-
-template <class Index, class T>
-NPS_THREADS void sum_rows(In<Index> indptr, int64_t rows, In<Index> indices, In<T> data,
-                          int64_t entries, int64_t columns, In<T> x, int64_t width, int32_t across,
-                          int32_t team_size, int64_t chunk_size, In<Accumulator<T>> sums, Out<T> y,
-                          Out<uint32_t> fault) {
-    const RowWriter<Index, T> writer = {
-        {indices, data, columns, x, width, across, fault}, chunk_size, sums, y};
-    const Team team = {across, team_size};
-    const Task idle = {0, width};
-    const int32_t teams = kWarpSize / team_size;
-    const int64_t tasks = rows * writer.operands.tasks_per_line();
-    const int64_t stride = block_count() * warp_count() * teams;
-    for (int64_t first = (block_rank() * warp_count() + warp_rank()) * teams; first < tasks;
-         first += stride) {
-        const int64_t own = first + lane_rank() / team_size;
-        const Task task = own < tasks ? writer.operands.task(own) : idle;
-        Segment row = own < tasks ? load_segment<Index>(indptr, task.line) : Segment{0, 0};
-        if (!within(row, entries)) {
-            report(fault, Fault::bad_indptr);
-            row = {0, 0};
+        for (int64_t first = from.row; first < to.row; first += teams) {
+            const int64_t row = first + lane_rank() / team_size;
+            const Segment own = entries_of<Index>(indptr, row, to.row, entries, team, fault);
+            const int64_t length = own.end - own.begin;
+            const bool is_long = length > longest;
+            const bool needs_warp = !is_long && teams > 1 && length > kMostPerLane * team.parts();
+            const bool waits = row >= to.row || is_long || needs_warp;
+            band.template multiply_into<T>(y + j, waits ? -1 : row * width,
+                                           waits ? Segment{0, 0} : own, team);
+            if (teams == 1) continue;
+            for (uint32_t left = asc_ballot(needs_warp && team.member() == 0); left != 0;
+                 left &= left - 1) {
+                const int32_t lane = first_lane(left);
+                band.template multiply_into<T>(y + j, (first + lane / team_size) * width,
+                                               from_lane(own, lane), warp);
+            }
         }
-        const bool too_long = teams > 1 && row.end - row.begin > kMostPerLane * team.parts();
-        writer.write(too_long ? idle : task, row, team);
-        if (teams == 1) continue;
+        if (entries <= longest) continue;
 
-        uint32_t leaders = asc_ballot(too_long && (lane_rank() & (team_size - 1)) == 0);
-        for (; leaders != 0; leaders &= leaders - 1) {
-            const int32_t leader = __ffs(static_cast<int32_t>(leaders)) - 1;
-            writer.write(writer.operands.task(first + leader / team_size),
-                         {asc_shfl(row.begin, leader), asc_shfl(row.end, leader)},
-                         {across, kWarpSize});
+        int64_t closed_row = -1;
+        for (int32_t side = 0; side <= (from.row < to.row); ++side) {
+            const int64_t row = side == 0 ? from.row : to.row;
+            // One lane reads the row, so that all agree on it even while the host edits it.
+            const Segment whole =
+                entries_of<Index>(indptr, row, rows, entries, {kWarpSize, kWarpSize}, fault);
+            if (whole.end - whole.begin <= longest) continue;
+            if (row < to.row) closed_row = row;
+            const int64_t begin = larger(whole.begin, from.entry);
+            const int64_t line = line_of_sums(whole.begin + row, span, span_size);
+            band.template multiply_into<Accumulator<T>>(
+                sums + j, line * width, {begin, larger(begin, smaller(whole.end, to.entry))}, warp);
         }
+        if (j == 0 && lane_rank() == 0) store(closed, span, closed_row);
     }
 }
 
 template <class Index, class T>
 NPS_ENTRY void all_rows(uint32_t threads, In<Index> indptr, int64_t rows, In<Index> indices,
                         In<T> data, int64_t entries, int64_t columns, In<T> x, int64_t width,
-                        int32_t across, int32_t team_size, int64_t chunk_size,
-                        In<Accumulator<T>> sums, Out<T> y, Out<uint32_t> fault) {
-    asc_vf_call<sum_rows<Index, T>>(dim3(threads), indptr, rows, indices, data, entries, columns, x,
-                                    width, across, team_size, chunk_size, sums, y, fault);
+                        int32_t across, int32_t team_size, int64_t span_size, int64_t longest,
+                        Out<T> y, Out<Accumulator<T>> sums, Out<int64_t> closed,
+                        Out<uint32_t> fault) {
+    asc_vf_call<sum_spans<Index, T>>(dim3(threads), indptr, rows, indices, data, entries, columns,
+                                     x, width, across, team_size, span_size, longest, y, sums,
+                                     closed, fault);
+}
+
+// A task is `across` columns of the long row, if any, that ends in one span.
+template <class T>
+NPS_THREADS void add_pieces(In<uint8_t> indptr, bool is_wide, int64_t width, int32_t across,
+                            int64_t spans, int64_t span_size, In<Accumulator<T>> sums,
+                            In<int64_t> closed, Out<T> y) {
+    const Team warp = {across, kWarpSize};
+    const int64_t per_row = (width + across - 1) / across;
+    for (int64_t task = warp_in_grid(); task < spans * per_row; task += warps_in_grid()) {
+        const int64_t last = task / per_row, j = task % per_row * across + warp.column();
+        const int64_t row = load_for_warp<int64_t>(closed, last);
+        if (row < 0) continue;
+        const int64_t begin = AnyIndices{indptr, is_wide}.at(row);
+        const int64_t first_step = smaller(larger<int64_t>(begin, 0), spans * span_size) + row;
+        Accumulator<T> sum = zero<Accumulator<T>>();
+        for (int64_t span = first_step / span_size + warp.part(); span <= last && j < width;
+             span += warp.parts()) {
+            sum = add(sum, load(sums, line_of_sums(first_step, span, span_size) * width + j));
+        }
+        sum = warp.total(sum);
+        if (j < width && warp.part() == 0) store(y, row * width + j, narrow<T>(sum));
+    }
+}
+
+template <class T>
+NPS_ENTRY void long_rows(uint32_t threads, In<uint8_t> indptr, bool is_wide, int64_t width,
+                         int32_t across, int64_t spans, int64_t span_size, In<Accumulator<T>> sums,
+                         In<int64_t> closed, Out<T> y) {
+    asc_vf_call<add_pieces<T>>(dim3(threads), indptr, is_wide, width, across, spans, span_size,
+                               sums, closed, y);
 }
 
 }  // namespace nps::dense_product

@@ -1,7 +1,8 @@
-// Sparse to dense with one item for each element or entry, so that neighbours share cache lines.
+// Sparse to dense. Clearing takes an item for each element. Then warps take equal shares of the
+// sorted rows and entries, and the first of each run of equal indices writes the run's sum.
 #pragma once
 
-#include "kernels/common/structure/tile.h"
+#include "kernels/ascend950/runs.h"
 
 namespace nps {
 
@@ -16,45 +17,34 @@ struct ClearLines {
     }
 };
 
-template <class Index>
-struct EntriesBeforeRow {
-    In<Index> indptr;
-    int64_t base;
-
-    NPS_DEVICE int64_t operator()(int64_t row) const {
-        return subtract<int64_t>(load(indptr, row), base);
-    }
-};
-
-// The rows are sorted. The first entry of each run of equal indices writes the run's sum.
-template <class Index, class T>
-struct PlaceEntries {
-    static constexpr const char* name = "to_dense";
-
-    NPS_DEVICE static Fault body(int64_t entry, In<Index> indptr, int64_t rows, In<Index> indices,
-                                 In<T> data, int64_t entries, int64_t base, int64_t columns,
-                                 int64_t row_stride, int64_t column_stride, Out<T> out) {
-        const EntriesBeforeRow<Index> before = {indptr, base};
-        const int64_t row = last_start_at_most(before, rows, entry);
-        const Segment segment = {before(row), before(row + 1)};
-        if (!within(segment, entries) || entry < segment.begin || entry >= segment.end) {
-            return Fault::bad_indptr;
+template <class T>
+NPS_THREADS void place_share(In<uint8_t> indptr, int64_t rows, In<uint8_t> indices, bool is_wide,
+                             In<T> data, int64_t entries, int64_t base, int64_t columns,
+                             int64_t row_stride, int64_t column_stride, Out<T> out,
+                             Out<uint32_t> fault) {
+    const IndptrRows matrix = {{indptr, is_wide}, rows, entries, base};
+    for (WarpRows<IndptrRows> walk(matrix, fault); walk.next();) {
+        for (int64_t first = walk.begin; first < walk.end; first += kWarpSize) {
+            const int64_t entry = first + lane_rank(), row = walk.first_row + walk.lane_of(entry);
+            const Run run = run_at(matrix, walk, {indices, is_wide}, entry);
+            if (!run.starts) continue;
+            if (const int64_t column = subtract(run.index, base); within(column, columns)) {
+                store(out, row * row_stride + column * column_stride,
+                      sum_of<T>(run, {indices, is_wide}, data, entry));
+            } else {
+                report(fault, Fault::bad_index);
+            }
         }
-        const Index index = load(indices, entry);
-        const int64_t column = subtract<int64_t>(index, base);
-        if (!within(column, columns)) return Fault::bad_index;
-        if (entry > segment.begin && load(indices, entry - 1) == index) return Fault::none;
-
-        T value = load(data, entry);
-        int64_t next = entry + 1;
-        Accumulator<T> sum = widen(value);
-        for (; next < segment.end && load(indices, next) == index; ++next) {
-            sum = add(sum, widen(load(data, next)));
-        }
-        if (next > entry + 1) value = narrow<T>(sum);
-        store(out, row * row_stride + column * column_stride, value);
-        return Fault::none;
     }
-};
+}
+
+template <class T>
+NPS_ENTRY void place_entries(uint32_t threads, In<uint8_t> indptr, int64_t rows,
+                             In<uint8_t> indices, bool is_wide, In<T> data, int64_t entries,
+                             int64_t base, int64_t columns, int64_t row_stride,
+                             int64_t column_stride, Out<T> out, Out<uint32_t> fault) {
+    asc_vf_call<place_share<T>>(dim3(threads), indptr, rows, indices, is_wide, data, entries, base,
+                                columns, row_stride, column_stride, out, fault);
+}
 
 }  // namespace nps

@@ -6,7 +6,7 @@ known_chips = {
   '950': {
     'arch': '3510',
     'macro': '-DNPS_ASCEND950',
-    'sources': backend_sources + ascend_sources + spgemm_by_counting + ascend950_sources,
+    'sources': backend_sources + ascend_sources + ascend950_sources,
   },
   '910b': {
     'arch': '2201',

@@ -1,19 +1,18 @@
 #include "kernels/ascend950/scan.h"
 
 #include "src/ascend950/grid.h"
-#include "src/primitives/structure/launch.h"
+#include "src/ascend950/steps.h"
 
 namespace nps {
 
-Array target::scan(Device& device, const Array& counts, Array& offsets) {
-    // One block does a few tiles sooner than a second kernel starts.
-    constexpr int64_t kMostForOneBlock = 4 * scan::kPerThread * kBlockThreads;
-    BlockGrid grid(device, counts.size, scan::kPerThread);
-    if (counts.size <= kMostForOneBlock) grid.blocks = 1;
+void scan_into(Device& device, const Array& counts, Array& offsets, Array total) {
+    // One block does a tile sooner than a second kernel starts.
+    const BlockGrid grid = counts.size <= scan::kPerThread * kBlockThreads
+                               ? BlockGrid(device, counts.size, scan::kPerThread)
+                               : BlockGrid::spread(device, counts.size, scan::kPerThread);
     const int64_t span = divide_up(divide_up(counts.size, grid.blocks), kWarpSize) * kWarpSize;
 
-    Array sums = device.allocate(grid.blocks + 1, DType::int64);
-    Array total = sums.slice(grid.blocks, sums.size);
+    Array sums = device.allocate(grid.blocks, DType::int64);
     const size_t scratch_bytes = shared_bytes<uint64_t>(kWarpSize);
     const size_t tile_bytes = shared_bytes<uint64_t>(scan::kPerThread * grid.threads);
     with_index(counts.dtype, [&](auto count) {
@@ -29,6 +28,11 @@ Array target::scan(Device& device, const Array& counts, Array& offsets) {
                        span, sums.in<int64_t>(), offsets.out<Offset>(), total.out<int64_t>());
         });
     });
+}
+
+Array target::scan(Device& device, const Array& counts, Array& offsets) {
+    Array total = device.allocate(1, DType::int64);
+    scan_into(device, counts, offsets, total);
     return total;
 }
 

@@ -33,7 +33,7 @@ Pieces cut_pieces(Device& device, const Array& indptr, int64_t base, int64_t ent
                   all.slice(bits_begin, all.size)};
 
     const int64_t rows = indptr.size - 1;
-    const BlockGrid by_row(device, rows, 1);
+    const BlockGrid by_row = BlockGrid::spread(device, rows, 1);
     with_index(indptr.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
         NPS_LAUNCH(device, "sort_mark", (sort::mark_pieces<Index>), by_row.blocks, 0,

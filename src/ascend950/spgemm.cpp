@@ -1,59 +1,132 @@
+// The sparse product: number the products, count each row's entries, wait for the total, and fill.
+#include <array>
+
 #include "kernels/ascend950/spgemm/passes.h"
+#include "kernels/common/products/plan.h"
 #include "src/ascend950/grid.h"
-#include "src/primitives/products/steps.h"
+#include "src/ascend950/heavy_rows.h"
+#include "src/ascend950/steps.h"
 
 namespace nps {
 namespace {
 
 using namespace sparse_product;
 
+ProductPlan plan_products(Device& device, const Operand& a, const Operand& b) {
+    Array sources = device.allocate(a.indices.size, a.indices.dtype);
+    Array lengths = device.allocate(a.indices.size, a.indices.dtype);
+    with_index(a.indices.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<LocateFactors<Index>>(a.indices.size, a.indices.in<Index>(),
+                                            b.indptr.in<Index>(), b.rows(), b.indices.size,
+                                            sources.out<Index>(), lengths.out<Index>());
+    });
+    return {a.indptr, scan_counts(device, lengths, DType::int64), sources, b.indices, b.columns};
+}
+
+void widen_plan(Device& device, ProductPlan& plan, DType dtype) {
+    for (Array* array : {&plan.a_indptr, &plan.sources, &plan.b_indices}) {
+        *array = as_index(device, *array, dtype);
+    }
+}
+
 // The host does not know the number of products, only that no entry of A meets more than all of B.
+int64_t bound_on_products(const ProductPlan& plan) {
+    constexpr int64_t kPlenty = int64_t{1} << 30;
+    return std::min(plan.sources.size, kPlenty) * std::min(plan.b_indices.size, kPlenty);
+}
+
 BlockGrid grid_for(const Device& device, const ProductPlan& plan) {
-    constexpr int64_t kPlenty = int64_t{1} << 24;
-    const int64_t most =
-        std::min(plan.sources.size, kPlenty) * std::min(plan.b_indices.size, kPlenty);
-    BlockGrid grid(device, most + plan.rows(), kTilePerThread);
+    BlockGrid grid(device, bound_on_products(plan) + plan.rows(), kTilePerThread);
     grid.blocks = std::clamp<int64_t>(plan.rows(), 1, grid.blocks);
     return grid;
 }
 
-}  // namespace
+Array blank_notes(Device& device) {
+    Array notes = device.allocate(kNotes, DType::int64);
+    device.zero(notes);
+    return notes;
+}
 
-Array target::count_product(Device& device, const ProductPlan& plan, int64_t most_products) {
+struct SizedProduct {
+    ProductPlan plan;
+    Array notes;
+    std::array<int64_t, kNotes> noted;  // as the count left them
+    Array indptr;
+    std::vector<Slab> slabs;
+};
+
+// Counts the entries of all but the heavy rows, which it lists, unless there are more than
+// `most_products`. Waits.
+void count_light_rows(Device& device, SizedProduct& product, DType dtype, int64_t most_products,
+                      Array& counts, Array& heavy_rows) {
+    const ProductPlan& plan = product.plan;
     const BlockGrid grid = grid_for(device, plan);
-    Array counts = device.allocate(plan.rows(), plan.a_indptr.dtype);
     with_index(counts.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
         NPS_LAUNCH(device, "spgemm_count", (count<Index>), grid.blocks,
                    Workspace<Index>::kBytesPerThread * grid.threads, grid.threads,
                    plan.a_indptr.in<Index>(), plan.offsets.in<int64_t>(), plan.sources.in<Index>(),
                    plan.b_indices.in<Index>(), plan.rows(), plan.sources.size, plan.columns,
-                   device.fault_word(), most_products, counts.out<Index>());
+                   device.fault_word(), most_products, device.vector_cores(),
+                   most_slab_terms(device, dtype), product.notes.out<int64_t>(),
+                   heavy_rows.out<int64_t>(), heavy_rows.size, counts.out<Index>());
     });
-    return counts;
+    scan_into(device, counts, product.indptr, product.notes.slice(kEntries, kEntries + 1));
+    device.stream().download(product.noted.data(), product.notes.data, product.notes.bytes());
 }
 
-void target::list_product(Device& device, const ProductPlan& plan, const Array& indptr,
-                          Array& indices) {
-    const BlockGrid grid = grid_for(device, plan);
-    with_index(indptr.dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        NPS_LAUNCH(device, "spgemm_pattern", (fill_pattern<Index>), grid.blocks,
-                   Workspace<Index>::kBytesPerThread * grid.threads, grid.threads,
-                   plan.a_indptr.in<Index>(), plan.offsets.in<int64_t>(), plan.sources.in<Index>(),
-                   plan.b_indices.in<Index>(), plan.rows(), plan.sources.size, plan.columns,
-                   device.fault_word(), indptr.in<Index>(), indices.out<Index>(), indices.size);
-    });
+// Waits once, unless there are heavy rows or more terms than the device could store. Counting that
+// many is slow, so it first checks that the result has a chance to fit.
+SizedProduct size_product(Device& device, const Operand& a, const Operand& b, int64_t value_bytes) {
+    const DType dtype = index_dtype_for(a.indptr.dtype, b.columns);
+    SizedProduct product{plan_products(device, a, b),
+                         blank_notes(device),
+                         {},
+                         device.allocate(a.indptr.size, dtype),
+                         {}};
+    Array counts = device.allocate(a.rows(), a.indptr.dtype);
+    Array heavy_rows = device.allocate(
+        std::min(a.rows(), bound_on_products(product.plan) / kFewProducts), DType::int64);
+
+    const int64_t entry_bytes = width_of(dtype) + value_bytes;
+    const int64_t most = device.memory_bytes() / entry_bytes;
+    count_light_rows(device, product, a.data.dtype, most, counts, heavy_rows);
+    if (product.noted[kProducts] > most) {
+        require_room_for_product(device, a, b, entry_bytes);
+        count_light_rows(device, product, a.data.dtype, INT64_MAX, counts, heavy_rows);
+    }
+
+    const int64_t heavy = product.noted[kHeavyRows];
+    if (heavy > heavy_rows.size) raise_if(Fault::changed);
+    if (heavy > 0) {
+        product.slabs = multiply_heavy_rows(device, product.plan, a.data, b.data,
+                                            heavy_rows.slice(0, heavy), counts);
+    }
+    int64_t& entries = product.noted[kEntries];
+    for (const Slab& slab : product.slabs) entries += slab.columns.size;
+    if (heavy > 0 || index_dtype_for(dtype, entries) != dtype) {
+        product.indptr = scan_counts(device, counts, index_dtype_for(dtype, entries));
+    }
+    widen_plan(device, product.plan, product.indptr.dtype);
+    return product;
 }
 
-Array target::sum_product(Device& device, const ProductPlan& plan, const Array& a_data,
-                          const Array& b_data, const Array& indptr, Array indices, bool has_indices,
-                          Array& data) {
+void place_slabs(Device& device, const SizedProduct& product, Array& indices, Array data) {
+    for (const Slab& slab : product.slabs) {
+        place_slab(device, slab, product.indptr, indices, data,
+                   product.notes.slice(kZeros, kZeros + 1));
+    }
+}
+
+// Writes `data`, and `indices` too unless it `has_indices`, but for the rows that `notes` call
+// heavy.
+void sum_light_rows(Device& device, const ProductPlan& plan, const Array& a_data,
+                    const Array& b_data, const Array& indptr, Array indices, bool has_indices,
+                    Array& data, Array notes) {
     const BlockGrid grid = grid_for(device, plan);
     const DType sum_dtype = accumulator_of(data.dtype);
     Array sums = sum_dtype == data.dtype ? data : device.allocate(data.size, sum_dtype);
-    Array zeros = device.allocate(1, DType::int64);
-    device.zero(zeros);
     with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
         using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);
@@ -63,9 +136,59 @@ Array target::sum_product(Device& device, const ProductPlan& plan, const Array& 
                    plan.sources.in<Index>(), plan.b_indices.in<Index>(), plan.rows(),
                    plan.sources.size, plan.columns, device.fault_word(), indptr.in<Index>(),
                    indices.out<Index>(), indices.size, has_indices, a_data.in<T>(), b_data.in<T>(),
-                   data.out<T>(), sums.out<Accumulator<T>>(), zeros.out<int64_t>());
+                   data.out<T>(), sums.out<Accumulator<T>>(), notes.out<int64_t>());
     });
-    return zeros;
+}
+
+}  // namespace
+
+CompressedArrays target::spgemm(Device& device, const Operand& a, const Operand& b,
+                                bool keep_zeros) {
+    const SizedProduct product = size_product(device, a, b, width_of(a.data.dtype));
+    const Array& indptr = product.indptr;
+    Array indices = device.allocate(product.noted[kEntries], indptr.dtype);
+    Array data = device.allocate(indices.size, a.data.dtype);
+    if (data.size == 0) return {indptr, indices, data};
+
+    sum_light_rows(device, product.plan, a.data, b.data, indptr, indices, false, data,
+                   product.notes);
+    place_slabs(device, product, indices, data);
+    const int64_t cancelled = keep_zeros ? 0 : device.read(product.notes, kZeros);
+    if (cancelled == 0) return {indptr, indices, data};
+    return target::drop_zeros(device, indptr, indices, data, cancelled);
+}
+
+ProductPattern target::spgemm_pattern(Device& device, const Operand& a, const Operand& b) {
+    const SizedProduct product = size_product(device, a, b, 0);
+    const ProductPlan& plan = product.plan;
+    const Array& indptr = product.indptr;
+    Array indices = device.allocate(product.noted[kEntries], indptr.dtype);
+    if (indices.size == 0) return {indptr, indices, 0};
+
+    const BlockGrid grid = grid_for(device, plan);
+    with_index(indptr.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        NPS_LAUNCH(device, "spgemm_pattern", (fill_pattern<Index>), grid.blocks,
+                   Workspace<Index>::kBytesPerThread * grid.threads, grid.threads,
+                   plan.a_indptr.in<Index>(), plan.offsets.in<int64_t>(), plan.sources.in<Index>(),
+                   plan.b_indices.in<Index>(), plan.rows(), plan.sources.size, plan.columns,
+                   device.fault_word(), indptr.in<Index>(), indices.out<Index>(), indices.size,
+                   product.notes.in<int64_t>());
+    });
+    place_slabs(device, product, indices, {});
+    return {indptr, indices, product.noted[kProducts]};
+}
+
+// It must not wait, so no row counts as heavy. With its columns known, each takes one pass.
+Array target::spgemm_values(Device& device, const Operand& a, const Operand& b, const Array& indptr,
+                            const Array& indices) {
+    ProductPlan plan = plan_products(device, a, b);
+    const DType dtype = wider_index(indptr.dtype, a.indptr.dtype);
+    widen_plan(device, plan, dtype);
+    Array data = device.allocate(indices.size, a.data.dtype);
+    sum_light_rows(device, plan, a.data, b.data, as_index(device, indptr, dtype),
+                   as_index(device, indices, dtype), true, data, blank_notes(device));
+    return data;
 }
 
 }  // namespace nps

@@ -15,25 +15,33 @@ int32_t lanes_for(int64_t wanted, int32_t most) {
 
 // How the work is cut up; see kernels/ascend950/spmm.h.
 struct Tiling {
-    Tiling(const Device& device, int64_t rows, int64_t entries, int64_t width)
-        : across(lanes_for(width, kWarpSize)),
-          team_size(across * lanes_for(entries / rows / kEntriesPerLane, kWarpSize / across)),
-          tasks_per_line(divide_up(width, across)) {
-        // Two chunks for each warp of the device balance it well enough, and bound the scratch.
-        const int64_t warps = device.vector_cores() * kBlockThreads / kWarpSize;
-        chunk_size = std::max(kLeastChunkPerLane * kWarpSize / across,
-                              divide_up(entries, divide_up(2 * warps, tasks_per_line)));
-        chunks = entries > chunk_size ? divide_up(entries, chunk_size) : 0;
+    Tiling(const Device& device, int64_t rows, int64_t entries, int64_t width) {
+        // Half a warp shares the cost of passing an entry around with the other half's.
+        const bool fits_half = width <= dense_product::kColumnsPerLane * kWarpSize / 2;
+        across = lanes_for(width, fits_half ? kWarpSize / 2 : kWarpSize);
+        const int32_t most_parts = kWarpSize / across;
+        team_size = across * lanes_for(entries / rows / kEntriesPerLane, most_parts);
+        bands = divide_up(width, dense_product::kColumnsPerLane * across);
+
+        const int64_t warps = device.parallelism() / kWarpSize;
+        span_size =
+            std::max<int64_t>(divide_up(rows + entries, std::max<int64_t>(warps / bands, 1)),
+                              kStepsPerLane * most_parts);
+        span_size = std::min(span_size, kLargestSpan);
+        spans = divide_up(rows + entries, span_size);
+        longest = std::max(span_size, kLongPerLane * most_parts);
     }
 
     static constexpr int64_t kEntriesPerLane = 4;
-    static constexpr int64_t kLeastChunkPerLane = 64;
+    static constexpr int64_t kLongPerLane = 64;
+    static constexpr int64_t kLargestSpan = 1 << 30;
 
     int32_t across;
     int32_t team_size;
-    int64_t tasks_per_line;
-    int64_t chunk_size;
-    int64_t chunks;  // none if no row can be longer than one
+    int64_t bands;
+    int64_t span_size;
+    int64_t spans;
+    int64_t longest;
 };
 
 }  // namespace
@@ -42,23 +50,28 @@ void target::spmm(Device& device, const Array& indptr, const Array& indices, con
                   int64_t columns, const Array& x, int64_t width, Array& y) {
     const int64_t rows = indptr.size - 1;
     const Tiling tiling(device, rows, data.size, width);
-    const BlockGrid by_chunk(device, 2 * tiling.chunks * tiling.tasks_per_line * kWarpSize, 1);
-    const BlockGrid by_row(device, rows * tiling.tasks_per_line * tiling.team_size, 1);
-    Array sums = device.allocate(2 * tiling.chunks * width, accumulator_of(y.dtype));
+    const BlockGrid grid = BlockGrid::spread(device, tiling.spans * tiling.bands * kWarpSize, 1);
+    Array closed = device.allocate(data.size > tiling.longest ? tiling.spans : 0, DType::int64);
+    Array sums = device.allocate(2 * closed.size * width, accumulator_of(y.dtype));
     with_index_and_ring(indptr.dtype, y.dtype, [&](auto index, auto value) {
         using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);
-        if (tiling.chunks > 0) {
-            NPS_LAUNCH(device, "spmm_long_rows", (dense_product::long_rows<Index, T>),
-                       by_chunk.blocks, 0, by_chunk.threads, indptr.in<Index>(), rows,
-                       indices.in<Index>(), data.in<T>(), data.size, columns, x.in<T>(), width,
-                       tiling.across, tiling.chunk_size, sums.out<Accumulator<T>>(),
-                       device.fault_word());
-        }
-        NPS_LAUNCH(device, "spmm", (dense_product::all_rows<Index, T>), by_row.blocks, 0,
-                   by_row.threads, indptr.in<Index>(), rows, indices.in<Index>(), data.in<T>(),
+        NPS_LAUNCH(device, "spmm", (dense_product::all_rows<Index, T>), grid.blocks, 0,
+                   grid.threads, indptr.in<Index>(), rows, indices.in<Index>(), data.in<T>(),
                    data.size, columns, x.in<T>(), width, tiling.across, tiling.team_size,
-                   tiling.chunk_size, sums.in<Accumulator<T>>(), y.out<T>(), device.fault_word());
+                   tiling.span_size, tiling.longest, y.out<T>(), sums.out<Accumulator<T>>(),
+                   closed.out<int64_t>(), device.fault_word());
+    });
+    if (closed.size == 0) return;
+
+    // Few lanes across leave more of them to share the pieces of a row.
+    constexpr int32_t kMostAcross = 8;
+    with_ring(y.dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        NPS_LAUNCH(device, "spmm_long_rows", (dense_product::long_rows<T>), grid.blocks, 0,
+                   grid.threads, indptr.in<uint8_t>(), is_wide(indptr), width,
+                   lanes_for(width, kMostAcross), tiling.spans, tiling.span_size,
+                   sums.in<Accumulator<T>>(), closed.in<int64_t>(), y.out<T>());
     });
 }
 

@@ -1,4 +1,5 @@
 #include "kernels/ascend950/to_dense.h"
+#include "src/ascend950/grid.h"
 #include "src/primitives/dense/whole_arrays.h"
 #include "src/primitives/structure/launch.h"
 
@@ -29,12 +30,13 @@ void target::to_dense(Device& device, const Array& indptr, Array indices, Array 
     const int64_t row_stride = by_rows ? lines.stride : 1;
     const int64_t column_stride = by_rows ? 1 : lines.stride;
     clear(device, out, lines);
-    with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
-        using Index = NPS_TYPE(index);
+    const BlockGrid grid = BlockGrid::spread(device, rows + data.size, kStepsPerLane);
+    with_ring(data.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
-        device.launch<PlaceEntries<Index, T>>(data.size, indptr.in<Index>(), rows,
-                                              indices.in<Index>(), data.in<T>(), data.size, base,
-                                              columns, row_stride, column_stride, out.out<T>());
+        NPS_LAUNCH(device, "to_dense", (place_entries<T>), grid.blocks, 0, grid.threads,
+                   indptr.in<uint8_t>(), rows, indices.in<uint8_t>(), is_wide(indices),
+                   data.in<T>(), data.size, base, columns, row_stride, column_stride, out.out<T>(),
+                   device.fault_word());
     });
 }
 

@@ -26,6 +26,3 @@ ascend_sources = files(
   'products/spgemm_bound.cpp',
   'structure/merge_by_counting.cpp',
 )
-
-# The 910B multiplies in one pass instead.
-spgemm_by_counting = files('products/spgemm_by_counting.cpp')

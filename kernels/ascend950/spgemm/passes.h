@@ -1,9 +1,11 @@
 // The passes of the sparse product. In each, a core walks its rows a tile at a time: it expands
 // the products into UB, sorts them by column within each row, and turns each run into one entry.
-// Long rows are in the same kernels, so that each launch is balanced as a whole.
+// Long rows are in the same kernels, so that each launch is balanced as a whole. Heavy ones are
+// only listed here, and left to heavy_rows.h.
 #pragma once
 
 #include "kernels/ascend950/spgemm/long_pattern.h"
+#include "kernels/ascend950/spgemm/notes.h"
 #include "kernels/ascend950/spgemm/values.h"
 
 namespace nps::sparse_product {
@@ -11,9 +13,17 @@ namespace nps::sparse_product {
 template <class Index>
 NPS_THREADS void count_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> sources,
                             In<Index> b_indices, int64_t rows, int64_t a_entries, int64_t columns,
-                            Out<uint32_t> fault, int64_t most_products, Out<Index> counts,
-                            Shared<uint8_t> memory) {
-    if (load(offsets, a_entries) > most_products) {
+                            Out<uint32_t> fault, int64_t most_products, int64_t cores,
+                            int64_t heaviest, Out<int64_t> notes, Out<int64_t> heavy_rows,
+                            int64_t heavy_room, Out<Index> counts, Shared<uint8_t> memory) {
+    const int64_t products = load(offsets, a_entries);
+    const Heavy heavy = {most_for_one_core(products, columns, cores), heaviest};
+    if (block_rank() == 0 && thread_rank() == 0) {
+        store(notes, kProducts, products);
+        store(notes, kMostForOneCore, heavy.above);
+        store(notes, kHeaviest, heavy.up_to);
+    }
+    if (products > most_products) {
         const int64_t stride = block_count() * block_size();
         for (int64_t row = block_rank() * block_size() + thread_rank(); row < rows; row += stride) {
             store(counts, row, Index{0});
@@ -30,8 +40,12 @@ NPS_THREADS void count_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> s
         if (tile.fits()) {
             space.sort_products(tile, NoTerms());
             if (row < tile.rows) count = space.entries_of(tile, row);
-        } else {
+        } else if (!heavy.holds(tile.products)) {
             count = LongPattern<Index>(space, tile, nullptr, 0).list();
+        } else if (thread_rank() == 0) {
+            // The order of the list varies, but no result depends on it.
+            const int64_t place = asc_atomic_add(notes + kHeavyRows, int64_t{1});
+            if (place < heavy_room) store(heavy_rows, place, tile.first_row);
         }
         if (row < tile.rows) store(counts, tile.first_row + row, static_cast<Index>(count));
     }
@@ -40,11 +54,14 @@ NPS_THREADS void count_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> s
 template <class Index>
 NPS_ENTRY void count(uint32_t threads, In<Index> a_indptr, In<int64_t> offsets, In<Index> sources,
                      In<Index> b_indices, int64_t rows, int64_t a_entries, int64_t columns,
-                     Out<uint32_t> fault, int64_t most_products, Out<Index> counts) {
+                     Out<uint32_t> fault, int64_t most_products, int64_t cores, int64_t heaviest,
+                     Out<int64_t> notes, Out<int64_t> heavy_rows, int64_t heavy_room,
+                     Out<Index> counts) {
     SharedMemory shared;
     asc_vf_call<count_rows<Index>>(
         dim3(threads), a_indptr, offsets, sources, b_indices, rows, a_entries, columns, fault,
-        most_products, counts, shared.take<uint8_t>(Workspace<Index>::kBytesPerThread * threads));
+        most_products, cores, heaviest, notes, heavy_rows, heavy_room, counts,
+        shared.take<uint8_t>(Workspace<Index>::kBytesPerThread * threads));
 }
 
 template <class Index>
@@ -106,9 +123,10 @@ NPS_DEVICE bool fill_long_row(Workspace<Index>& space, const Tile& row, const Re
 
 template <class Index, class AnyValues>
 NPS_DEVICE void fill(Arena& arena, const Plan<Index>& plan, const Result<Index>& result,
-                     AnyValues& values) {
+                     In<int64_t> notes, AnyValues& values) {
     Workspace<Index> space(arena, plan);
     for (Tile tile; space.tiles.next(tile);) {
+        if (!tile.fits() && Heavy::noted_in(notes).holds(tile.products)) continue;
         const Segment entries = locate<Index>(space, tile, result.indptr);
         if (!within(entries, result.entries)) return report(plan.fault, Fault::bad_indptr);
         const bool agrees = tile.fits() ? fill_tile(space, tile, result, entries, values)
@@ -121,22 +139,23 @@ template <class Index>
 NPS_THREADS void fill_pattern_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> sources,
                                    In<Index> b_indices, int64_t rows, int64_t a_entries,
                                    int64_t columns, Out<uint32_t> fault, In<Index> indptr,
-                                   Out<Index> indices, int64_t entries, Shared<uint8_t> memory) {
+                                   Out<Index> indices, int64_t entries, In<int64_t> notes,
+                                   Shared<uint8_t> memory) {
     Arena arena = {memory};
     NoValues values;
     fill<Index>(arena, {a_indptr, offsets, sources, b_indices, rows, a_entries, columns, fault},
-                {indptr, indices, entries, false}, values);
+                {indptr, indices, entries, false}, notes, values);
 }
 
 template <class Index>
 NPS_ENTRY void fill_pattern(uint32_t threads, In<Index> a_indptr, In<int64_t> offsets,
                             In<Index> sources, In<Index> b_indices, int64_t rows, int64_t a_entries,
                             int64_t columns, Out<uint32_t> fault, In<Index> indptr,
-                            Out<Index> indices, int64_t entries) {
+                            Out<Index> indices, int64_t entries, In<int64_t> notes) {
     SharedMemory shared;
     asc_vf_call<fill_pattern_rows<Index>>(
         dim3(threads), a_indptr, offsets, sources, b_indices, rows, a_entries, columns, fault,
-        indptr, indices, entries,
+        indptr, indices, entries, notes,
         shared.take<uint8_t>(Workspace<Index>::kBytesPerThread * threads));
 }
 
@@ -150,12 +169,12 @@ NPS_THREADS void fill_value_rows(In<Index> a_indptr, In<int64_t> offsets, In<Ind
                                  int64_t columns, Out<uint32_t> fault, In<Index> indptr,
                                  Out<Index> indices, int64_t entries, bool has_indices,
                                  In<T> a_data, In<T> b_data, Out<T> data, Out<Accumulator<T>> sums,
-                                 Out<int64_t> zeros, Shared<uint8_t> memory) {
+                                 Out<int64_t> notes, Shared<uint8_t> memory) {
     Arena arena = {memory};
     Values<T> values = {Terms<T>(arena, a_data, b_data), data, sums, 0};
     fill<Index>(arena, {a_indptr, offsets, sources, b_indices, rows, a_entries, columns, fault},
-                {indptr, indices, entries, has_indices}, values);
-    if (values.zeros != 0) asc_atomic_add(zeros, values.zeros);
+                {indptr, indices, entries, has_indices}, notes, values);
+    if (values.zeros != 0) asc_atomic_add(notes + kZeros, values.zeros);
 }
 
 template <class Index, class T>
@@ -164,11 +183,11 @@ NPS_ENTRY void fill_values(uint32_t threads, In<Index> a_indptr, In<int64_t> off
                            int64_t columns, Out<uint32_t> fault, In<Index> indptr,
                            Out<Index> indices, int64_t entries, bool has_indices, In<T> a_data,
                            In<T> b_data, Out<T> data, Out<Accumulator<T>> sums,
-                           Out<int64_t> zeros) {
+                           Out<int64_t> notes) {
     SharedMemory shared;
     asc_vf_call<fill_value_rows<Index, T>>(
         dim3(threads), a_indptr, offsets, sources, b_indices, rows, a_entries, columns, fault,
-        indptr, indices, entries, has_indices, a_data, b_data, data, sums, zeros,
+        indptr, indices, entries, has_indices, a_data, b_data, data, sums, notes,
         shared.take<uint8_t>(kValueBytesPerThread<Index, T> * threads));
 }
 

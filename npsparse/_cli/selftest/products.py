@@ -85,6 +85,11 @@ def check_sparse_product_of_long_rows(device: Device, rng: np.random.Generator) 
         compare_sparse_product(device, a, b, columns)
 
 
+def check_sparse_product_of_rows_for_many_cores(device: Device, rng: np.random.Generator) -> None:
+    a = random_rows(rng, [170, 2, 165], 50)
+    compare_sparse_product(device, a, random_rows(rng, [100] * 50, 3000), 3000)
+
+
 def check_dense_products_in_every_dtype(device: Device, rng: np.random.Generator) -> None:
     for index in INDICES:
         for dtype in RINGS:

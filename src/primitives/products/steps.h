@@ -42,35 +42,4 @@ NPS_TUNABLE(Array, coo_spmv, const Array& rows, const Array& columns, const Arra
 NPS_TUNABLE(void, spr, int64_t n, Array alpha, Array x, int64_t first, int64_t step, Array& ap,
             bool lower);
 
-// The rest are the passes of the generic spgemm. None of them waits.
-
-// The products of A @ B, numbered in the order in which they are added. Entry e of A makes products
-// offsets[e] to offsets[e + 1] - 1, with the entries of B from sources[e] on. Those two arrays can
-// be trusted; a_indptr and b_indices are the caller's. `offsets` is int64, and the other three
-// share the dtype of the result's indices.
-struct ProductPlan {
-    Array a_indptr;
-    Array offsets;
-    Array sources;
-    Array b_indices;
-    int64_t columns;
-
-    int64_t rows() const { return a_indptr.size - 1; }
-};
-
-// Writes where the row of B that each entry of A selects starts, and how long it is.
-NPS_TUNABLE(void, locate_factors, const Array& a_indices, const Operand& b, Array& sources,
-            Array& lengths);
-
-// Returns the number of entries in each row of the result or, if there are more than
-// `most_products`, zeros without counting.
-NPS_TUNABLE(Array, count_product, const ProductPlan& plan, int64_t most_products);
-
-NPS_TUNABLE(void, list_product, const ProductPlan& plan, const Array& indptr, Array& indices);
-
-// Writes `data`, and `indices` too unless it `has_indices`. Returns as one int64 the number of
-// entries that are zero.
-NPS_TUNABLE(Array, sum_product, const ProductPlan& plan, const Array& a_data, const Array& b_data,
-            const Array& indptr, Array indices, bool has_indices, Array& data);
-
 }  // namespace nps
