@@ -206,7 +206,7 @@ def spr_case(dtype: str, entries: int) -> Case:
         "",
         dtype,
         lambda _: [random(dtype, n), random(dtype, n * (n + 1) // 2)],
-        partial(profiled, partial(sp.blas.spr, n, 2.0)),
+        partial(profiled, partial(sp.blas.spr, n, 2.0, overwrite_ap=True)),
         lambda x, ap: blas(n, 2.0, x, ap, overwrite_ap=True),
     )
 

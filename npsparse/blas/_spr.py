@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from npsparse._primitives import products
-from npsparse._runtime.arrays import cast, copy_of, dense_operand, is_dense, is_scalar, scalar_value
+from npsparse._runtime.arrays import (
+    cast,
+    contiguous,
+    copy_of,
+    dense_operand,
+    is_dense,
+    is_scalar,
+    scalar_value,
+)
 from npsparse._runtime.device import Array, Dense, Device, DType
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import FLOAT32, FLOAT64, accumulator, is_inexact, promote
@@ -104,8 +112,7 @@ def _packed_update(
     def update(target: Array) -> None:
         if n and alpha != 0:
             work = _holding(alpha, dtype)
-            # A copy, because x may be a part of ap.
-            read = copy_of(device, vector[offx : offx + reach + 1], work)
+            read = contiguous(device, cast(device, vector[offx : offx + reach + 1], work))
             scale, sums = device.asarray([alpha], work), cast(device, target, work)
             products.spr(device, n, scale, read, first, incx, sums.reshape(-1), bool(lower))
             if sums is not target:
