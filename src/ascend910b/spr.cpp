@@ -1,4 +1,3 @@
-#include "kernels/ascend910b/scalar/spr.h"
 #include "kernels/ascend910b/vector/spr.h"
 #include "kernels/common/dense/copy.h"
 #include "src/ascend910b/cores.h"
@@ -24,16 +23,10 @@ void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first,
     x = apart_from(device, x, ap);
     with_ring(ap.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
-        if constexpr (vec::has_vector_arithmetic<T>) {
-            const Array v = contiguous<T>(device, x, first, step, n);
-            const int64_t cores = std::min(cores_for(device, n * (n + 1) / 2), (n + 1) / 2);
-            launch_on_cores<vec::UpdatePacked<T>>(device, cores, n, alpha.in<T>(), v.in<T>(),
-                                                  ap.out<T>(), lower);
-        } else {
-            device.launch<scalar::UpdateColumns<T>>({(n + 1) / 2, n * (n + 1) / 2}, n,
-                                                    alpha.in<T>(), x.in<T>(), first, step,
-                                                    ap.out<T>(), lower);
-        }
+        const Array v = contiguous<T>(device, x, first, step, n);
+        const int64_t cores = std::min(cores_for(device, n * (n + 1) / 2), (n + 1) / 2);
+        launch_on_cores<vec::UpdatePacked<T>>(device, cores, n, alpha.in<T>(), v.in<T>(),
+                                              ap.out<T>(), lower);
     });
 }
 

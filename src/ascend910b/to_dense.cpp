@@ -1,7 +1,8 @@
 #include "kernels/ascend910b/vector/to_dense.h"
-#include "src/ascend910b/cores.h"
+#include "kernels/ascend910b/vector/structure/spread.h"
+#include "src/ascend910b/sort.h"
+#include "src/ascend910b/structure.h"
 #include "src/primitives/dense/whole_arrays.h"
-#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -26,10 +27,39 @@ TileShape choose_tile(const Device& device, DenseLines lines, int64_t width, boo
             length, pitch};
 }
 
+void spread(Device& device, const Array& indptr, const Array& indices, const Array& given,
+            int64_t base, int64_t columns, Array& out) {
+    constexpr int64_t kRunsOfOneCore = 8;
+    const int64_t rows = indptr.size - 1, size = rows * columns, steps = indptr.size + given.size;
+    vec::IndptrChecker checker(device);
+    const Array checked = checker.checked(indptr, given.size, base);
+    const Array narrow = vec::converted(device, indices, DType::int32);
+    Array cells = device.allocate(given.size, DType::int32);
+    Array is_unsorted = device.allocate(1, DType::int32);
+    device.zero(is_unsorted);
+    const Spans spans(device, steps);
+    device.launch<vec::NumberCells>(spans.work(), spans.length, steps, checker.is_broken(),
+                                    checked.in<int32_t>(), rows, narrow.in<int32_t>(), base,
+                                    columns, cells.out<int32_t>(), is_unsorted.out<int32_t>());
+    Array data = copy_of(device, given);
+    vec::sort_if(device, is_unsorted, checked, cells, data);
+    const int64_t cores = cores_for(device, size);
+    const int64_t span =
+        std::min(size, divide_up(size, cores * kRunsOfOneCore * vec::kTile) * vec::kTile);
+    launch_on_cores<vec::SpreadCells>(device, cores, span, size, checker.is_broken(),
+                                      cells.in<int32_t>(), data.size, data.dtype,
+                                      width_of(data.dtype), data.in<uint8_t>(), out.out<uint8_t>());
+}
+
 }  // namespace
 
 void target::to_dense(Device& device, const Array& indptr, Array indices, Array data, int64_t base,
                       int64_t columns, Array& out, DenseLines lines, bool by_rows) {
+    const bool is_one_run = by_rows && (lines.count == 1 || lines.stride == lines.length);
+    if (is_one_run && lines.count > 0 && lines.count * lines.length < INT32_MAX &&
+        vec::fits_tiles(indptr.size, data.size) && vec::has_kernels(data.dtype)) {
+        return spread(device, indptr, indices, data, base, columns, out);
+    }
     // The kernel needs sorted rows, in which duplicates lie together in stored order.
     indices = copy_of(device, indices);
     data = copy_of(device, data);

@@ -155,7 +155,7 @@ CompressedArrays target::spgemm(Device& device, const Operand& a, const Operand&
     place_slabs(device, product, indices, data);
     const int64_t cancelled = keep_zeros ? 0 : device.read(product.notes, kZeros);
     if (cancelled == 0) return {indptr, indices, data};
-    return target::drop_zeros(device, indptr, indices, data, cancelled);
+    return target::keep_entries(device, indptr, indices, data, std::nullopt, data.size - cancelled);
 }
 
 ProductPattern target::spgemm_pattern(Device& device, const Operand& a, const Operand& b) {

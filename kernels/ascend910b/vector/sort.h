@@ -1,6 +1,7 @@
 // The stable sort of segments. The entries are cut into tiles, whatever the segments, and each tile
-// is sorted by segment and key. Then neighbouring groups of 1, 2, 4... tiles merge the one segment
-// that crosses between them. An item is a core, and tiles are dealt to the cores in turn.
+// is sorted by segment and key. Then a segment that lies in several tiles merges its parts in
+// groups of 1, 2, 4..., back and forth between its place and scratch. An item is a core, and tiles
+// are dealt to the cores in turn. The kernels do nothing unless `flag` holds `sorts_if`.
 #pragma once
 
 #include "kernels/ascend910b/vector/prefix_sums.h"
@@ -29,16 +30,24 @@ struct CheckSegments {
     }
 };
 
-// Also leaves in `crossings` the two ends of the segment that crosses into each tile.
+// How many merges a segment needs.
+NPS_DEVICE int32_t levels_of(Segment segment, int64_t tile) {
+    return segment.begin < segment.end ? bits_for((segment.end - 1) / tile - segment.begin / tile)
+                                       : 0;
+}
+
+// Also leaves in `crossings` the two ends of the segment that each tile begins with. An odd number
+// of merges must start from scratch to end in place.
 template <class Index>
 struct SortTiles {
     static constexpr const char* name = "sort_tiles";
 
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, int32_t tile, int32_t width,
-                                 int64_t size, In<int32_t> is_broken, In<Index> indptr,
-                                 int64_t rows, int64_t base, Out<Index> keys, Out<uint8_t> values,
-                                 Out<int64_t> crossings) {
-        if (load(is_broken, 0) != 0) return Fault::none;
+                                 int64_t size, In<int32_t> flag, int32_t sorts_if, Out<Index> keys,
+                                 Out<uint8_t> values, Out<Index> scratch_keys,
+                                 Out<uint8_t> scratch_values, In<Index> indptr, int64_t rows,
+                                 int64_t base, Out<int64_t> crossings) {
+        if (load(flag, 0) != sorts_if) return Fault::none;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         RowStarts<Index> starts(ub, indptr, rows, base);
@@ -71,39 +80,51 @@ struct SortTiles {
             }
             sorter.sort(segments.values(), bits_for(larger<int64_t>(last_segment, 0)));
             sorter.send(keys, values, own.begin);
+            const Segment last = {starts.start(new_rows.end - 1), starts.start(new_rows.end)};
+            if (levels_of(crossing, tile) % 2 == 1 || levels_of(last, tile) % 2 == 1) {
+                sorter.send_again(scratch_keys, scratch_values, own.begin);
+            }
         }
         return Fault::none;
     }
 };
 
-// The merges of one level, at which groups of `group` tiles are sorted already.
+// The merges of one level. A tile has a share in those of its first and of its last segment.
 struct MergeLevel {
-    // One tile's share of the merge of `whole`, whose second run starts at `middle`.
+    // A tile's share of the merge of `whole`, whose second run starts at `middle`.
     struct Share {
-        int64_t item;
+        int64_t number;  // twice the tile's, and one more for its last segment
         Segment own;
         Segment whole;
         int64_t middle;
+        bool from_scratch;
     };
 
     In<int64_t> crossings;
     int64_t cores;
     int64_t tile;
-    int64_t group;
+    int32_t level;
     int64_t size;
 
-    // The first share of a core from tile `item` on; `own` is empty if there is none.
-    NPS_DEVICE Share share_from(int64_t item) const {
-        for (; item * tile < size; item += cores) {
-            const int64_t second = item / (2 * group) * (2 * group) + group, middle = second * tile;
-            if (middle >= size) break;
-            const Segment reach = {middle - group * tile, smaller(middle + group * tile, size)};
-            const Segment whole = overlap(load_segment<int64_t>(crossings, 2 * second), reach);
-            if (whole.begin >= middle || whole.end <= middle) continue;
-            const Segment own = overlap(whole, span_of(item, tile, size));
-            if (own.begin < own.end) return {item, own, whole, middle};
+    NPS_DEVICE int64_t after(int64_t number) const {
+        return number % 2 == 0 ? number + 1 : number - 1 + 2 * cores;
+    }
+
+    // The first share of a core from `number` on; `own` is empty if there is none.
+    NPS_DEVICE Share share_from(int64_t number) const {
+        for (; number / 2 * tile < size; number = after(number)) {
+            const int64_t item = number / 2, entered = item + number % 2;
+            if (entered * tile >= size) continue;
+            const Segment segment = load_segment<int64_t>(crossings, 2 * entered);
+            const int32_t levels = levels_of(segment, tile);
+            const int64_t first = segment.begin / tile, group = int64_t{1} << level;
+            if (level >= levels || (first == item) != (number % 2 == 1)) continue;
+            const int64_t begin = (item - (item - first) % (2 * group)) * tile;
+            const Segment whole = overlap(segment, {begin, begin + 2 * group * tile});
+            return {number, overlap(whole, span_of(item, tile, size)), whole,
+                    smaller(begin + group * tile, whole.end), (levels - level) % 2 == 1};
         }
-        return {item, {0, 0}, {0, 0}, 0};
+        return {number, {0, 0}, {0, 0}, 0, false};
     }
 };
 
@@ -113,26 +134,32 @@ struct MergeTiles {
     using Share = MergeLevel::Share;
 
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, int32_t tile, int32_t width,
-                                 int64_t size, In<int32_t> is_broken, In<int64_t> crossings,
-                                 int64_t group, In<Index> keys, In<uint8_t> values,
-                                 Out<Index> merged_keys, Out<uint8_t> merged_values) {
-        if (load(is_broken, 0) != 0) return Fault::none;
-        const MergeLevel level = {crossings, cores, tile, group, size};
-        Share share = level.share_from(core);
-        if (share.own.begin == share.own.end) return Fault::none;
+                                 int64_t size, In<int32_t> flag, int32_t sorts_if, Out<Index> keys,
+                                 Out<uint8_t> values, Out<Index> scratch_keys,
+                                 Out<uint8_t> scratch_values, In<int64_t> crossings,
+                                 int32_t depth) {
+        if (load(flag, 0) != sorts_if) return Fault::none;
+        const MergeLevel level = {crossings, cores, tile, depth, size};
+        Share next = level.share_from(2 * core);
+        if (next.own.begin == next.own.end) return Fault::none;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         TileSorter<Index> sorter(ub, tile, width);
-        sorter.prefetch(keys, values, runs_of(keys, share));
-        while (share.own.begin < share.own.end) {
-            const Share next = level.share_from(share.item + cores);
-            sorter.advance();
-            sorter.prefetch(keys, values, runs_of(keys, next));
-            sorter.merge();
-            sorter.send(merged_keys, merged_values, share.own.begin);
+        // No segment is read and written in the same array, so its keys may go through the cache.
+        for (Share share = {0, {0, 0}, {0, 0}, 0, false};;
+             next = level.share_from(level.after(next.number))) {
+            const In<Index> source = next.from_scratch ? scratch_keys : keys;
+            sorter.prefetch(source, next.from_scratch ? scratch_values : values,
+                            runs_of(source, next));
+            if (share.own.begin < share.own.end) {
+                sorter.merge();
+                sorter.send(share.from_scratch ? keys : scratch_keys,
+                            share.from_scratch ? values : scratch_values, share.own.begin);
+            }
             share = next;
+            if (share.own.begin == share.own.end) return Fault::none;
+            sorter.advance();
         }
-        return Fault::none;
     }
 
     // The entries that the merge puts at `share.own`. The left run is empty only if both are.
@@ -159,39 +186,6 @@ struct MergeTiles {
             }
         }
         return low;
-    }
-};
-
-// Puts back what MergeTiles has merged.
-struct ReturnTiles {
-    static constexpr const char* name = "sort_return";
-
-    NPS_DEVICE static Fault body(int64_t core, int64_t cores, int32_t tile, int32_t width,
-                                 int64_t size, In<int32_t> is_broken, In<int64_t> crossings,
-                                 int64_t group, int32_t key_width, In<uint8_t> merged_keys,
-                                 In<uint8_t> merged_values, Out<uint8_t> keys,
-                                 Out<uint8_t> values) {
-        if (load(is_broken, 0) != 0) return Fault::none;
-        const MergeLevel level = {crossings, cores, tile, group, size};
-        Pipe pipe;
-        UnifiedBuffer ub(pipe);
-        const Tile<uint8_t> key_bytes = ub.take<uint8_t>(tile * key_width);
-        const Tile<uint8_t> value_bytes = ub.take<uint8_t>(tile * width);
-        for (auto share = level.share_from(core); share.own.begin < share.own.end;
-             share = level.share_from(share.item + cores)) {
-            relay(keys, merged_keys, share.own, key_width, key_bytes);
-            relay(values, merged_values, share.own, width, value_bytes);
-        }
-        return Fault::none;
-    }
-
-    // The next copy in, which is to the other tile, overlaps this copy out.
-    NPS_DEVICE static void relay(Out<uint8_t> to, In<uint8_t> from, Segment range, int32_t width,
-                                 const Tile<uint8_t>& through) {
-        copy_in<uint8_t>(through, from + range.begin * width, length_of(range) * width);
-        order<Event::MTE3_MTE2>();
-        order<Event::MTE2_MTE3>();
-        copy_out<uint8_t>(to + range.begin * width, through, length_of(range) * width);
     }
 };
 

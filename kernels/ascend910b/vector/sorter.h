@@ -44,7 +44,7 @@ class Sorter {
                          int32_t count) const {
         const int32_t padded = round_up(count, kGroup);
         pad_keys(keys, count, padded);
-        sort_groups(keys, payloads, padded);
+        make_records(records_, keys, payloads, padded);
         int32_t from = 0;
         for (int32_t run = kGroup; run < padded; run *= 4, from = 2 * room_ - from) {
             merge_level(records_[2 * room_ - from], records_[from], run, padded);
@@ -59,18 +59,20 @@ class Sorter {
         const int32_t right_at = round_up(left, kGroup), end = right_at + round_up(right, kGroup);
         pad_keys(keys, left, right_at);
         pad_keys(keys, right_at + right, end);
-        sort_groups(keys, payloads, end);
+        make_records(records_, keys, payloads, end);
         const uint16_t lengths[4] = {static_cast<uint16_t>(left), static_cast<uint16_t>(right)};
         merge_runs(records_[2 * room_], records_, right_at, lengths, 2, 1);
         split(keys, sorted_payloads, records_[2 * room_], round_up(left + right, kGroup));
     }
 
-  private:
-    NPS_DEVICE void sort_groups(const Ints& keys, const Ints& payloads, int32_t padded) const {
-        AscendC::Sort32(records_, view<float>(keys), view<uint32_t>(payloads), padded / kGroup);
+    // Pairs keys with payloads, and sorts each group of them.
+    NPS_DEVICE static void make_records(const Floats& to, const Ints& keys, const Ints& payloads,
+                                        int32_t padded) {
+        AscendC::Sort32(to, view<float>(keys), view<uint32_t>(payloads), padded / kGroup);
         AscendC::PipeBarrier<PIPE_V>();
     }
 
+  private:
     NPS_DEVICE static void split(const Ints& keys, const Ints& payloads, const Floats& records,
                                  int32_t padded) {
         AscendC::Extract(view<float>(keys), view<uint32_t>(payloads), records, padded / kGroup);

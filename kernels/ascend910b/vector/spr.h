@@ -1,9 +1,9 @@
-// The packed rank-1 update. Columns j and n - 1 - j hold n + 1 elements together, so dealing such
-// pairs in turn gives every core the same work. Copies are exact to the byte, so neighbouring
-// columns can belong to different cores.
+// The packed rank-1 update. Columns j and n - 1 - j hold n + 1 elements together, so a range of
+// such pairs gives every core the same work. Copies are exact to the byte, so neighbouring columns
+// can belong to different cores.
 #pragma once
 
-#include "kernels/ascend910b/vector/floats.h"
+#include "kernels/ascend910b/vector/any_dtype.h"
 #include "kernels/ascend910b/vector/staged.h"
 
 namespace nps::vec {
@@ -59,6 +59,37 @@ class ColumnUpdater {
     Widened<T> widened_column_;
 };
 
+// The same with the arithmetic in scalar code, for the types that the vector unit lacks.
+template <class T>
+class ScalarColumnUpdater {
+  public:
+    __aicore__ explicit ScalarColumnUpdater(UnifiedBuffer& ub) : tiles_(ub, 2 * kBytes) {}
+
+    NPS_DEVICE void update(Out<T> column, In<T> x, int64_t length, T factor) {
+        for (int64_t done = 0; done < length; done += kSize) {
+            const auto count = static_cast<int32_t>(smaller<int64_t>(length - done, kSize));
+            const auto stored = reinterpret_cast<Out<uint8_t>>(column + done);
+            const Bytes sums = tiles_.next(), terms = sums[kBytes];
+            copy_in<uint8_t>(sums, stored, count * sizeof(T));
+            copy_in<uint8_t>(terms, reinterpret_cast<In<uint8_t>>(x + done), count * sizeof(T));
+            order<Event::MTE2_S>();
+            for (int32_t i = 0; i < count; ++i) {
+                set_value(sums, i,
+                          add(value_at<T>(sums, i), multiply(value_at<T>(terms, i), factor)));
+            }
+            hand_over<Event::S_MTE3, Event::MTE3_MTE2>();
+            order<Event::S_MTE2>();
+            copy_out<uint8_t>(stored, sums, count * sizeof(T));
+        }
+    }
+
+  private:
+    static constexpr int32_t kSize = 1024;
+    static constexpr int32_t kBytes = kSize * sizeof(T);
+
+    Staged<uint8_t> tiles_;
+};
+
 template <class T>
 struct UpdatePacked {
     static constexpr const char* name = "spr";
@@ -69,8 +100,10 @@ struct UpdatePacked {
         if (is_zero(scale)) return Fault::none;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        ColumnUpdater<T> updater(ub);
-        for (int64_t pair = core; 2 * pair < n; pair += cores) {
+        std::conditional_t<has_vector_arithmetic<T>, ColumnUpdater<T>, ScalarColumnUpdater<T>>
+            updater(ub);
+        const int64_t pairs = (n + 1) / 2;
+        for (int64_t pair = pairs * core / cores; pair < pairs * (core + 1) / cores; ++pair) {
             for (int32_t side = 0; side < (2 * pair + 1 == n ? 1 : 2); ++side) {
                 const int64_t j = side == 0 ? pair : n - 1 - pair;
                 // As in the reference BLAS, so that an Inf elsewhere in x leaves this column alone.

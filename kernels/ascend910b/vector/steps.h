@@ -17,6 +17,7 @@ NPS_STEP(plus, Add)
 NPS_STEP(minus, Sub)
 NPS_STEP(times, Mul)
 NPS_STEP(greatest, Max)
+NPS_STEP(least, Min)
 NPS_STEP(plus_scalar, Adds)
 NPS_STEP(times_scalar, Muls)
 NPS_STEP(at_least, Maxs)
@@ -29,6 +30,12 @@ NPS_STEP(cast, Cast)
 
 NPS_DEVICE void copy(const Ints& to, const Ints& from, int32_t count) {
     plus_scalar(to, from, 0, count);
+}
+
+// to |= from. The chip has Or only for 16-bit integers.
+NPS_DEVICE void unite_bits(const Ints& to, const Ints& from, int32_t count) {
+    AscendC::Or(view<uint16_t>(to), view<uint16_t>(to), view<uint16_t>(from), 2 * count);
+    AscendC::PipeBarrier<PIPE_V>();
 }
 
 // Keeps `width` bits from bit `first` on, moved to the bottom.
@@ -92,6 +99,12 @@ class Mask {
     NPS_DEVICE void zero_unmarked(const Floats& values, int32_t count) const {
         AscendC::Select(values, bits_, values, 0.0f, AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE,
                         count);
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+
+    template <class T>
+    NPS_DEVICE void take_marked(const Tile<T>& to, const Tile<T>& from, int32_t count) const {
+        AscendC::Select(to, bits_, from, to, AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
         AscendC::PipeBarrier<PIPE_V>();
     }
 

@@ -2,8 +2,7 @@
 // Keys are sorted once where they fit the sorter's, and otherwise once for each 16 bits.
 #pragma once
 
-#include "kernels/ascend910b/vector/sorter.h"
-#include "kernels/ascend910b/vector/streams.h"
+#include "kernels/ascend910b/vector/workspace.h"
 
 namespace nps::vec {
 
@@ -17,21 +16,17 @@ template <class Index>
 class TileSorter {
   public:
     __aicore__ TileSorter(UnifiedBuffer& ub, int32_t tile, int32_t width)
-        : tile_(tile),
-          room_(tile + 2 * kLanes),
+        : space_(ub, tile),
           width_(width),
-          sorter_(ub, room_),
-          mask_(ub, room_),
-          places_(take_places(ub, room_)),
-          sort_keys_(ub.take<int32_t>(room_)),
-          origins_(ub.take<int32_t>(room_)),
-          keys_(ub.take<Index>(2 * room_)),
-          values_(ub.take<uint8_t>(2 * room_ * width)),
+          sort_keys_(ub.take<int32_t>(space_.room)),
+          origins_(ub.take<int32_t>(space_.room)),
+          keys_(ub.take<Index>(2 * space_.room)),
+          values_(ub.take<uint8_t>(2 * space_.room * width)),
           sorted_keys_(ub.take<Index>(tile)),
           sorted_values_(ub.take<uint8_t>(tile * width)) {}
 
-    NPS_DEVICE Ints places() const { return places_; }
-    NPS_DEVICE Ints scratch() const { return sorter_.spare(0); }
+    NPS_DEVICE Ints places() const { return space_.places; }
+    NPS_DEVICE Ints scratch() const { return space_.spare(0); }
 
     // Starts to copy the tile that `advance` will make the current one.
     NPS_DEVICE void prefetch(In<Index> keys, In<uint8_t> values, const Runs& runs) {
@@ -44,7 +39,7 @@ class TileSorter {
 
     NPS_DEVICE void advance() {
         order<Event::MTE2_V>();
-        half_ = room_ - half_;
+        half_ = space_.room - half_;
         left_ = coming_left_;
         right_ = coming_right_;
     }
@@ -57,10 +52,10 @@ class TileSorter {
             shift_left(sort_keys_, segments, key_bits, left_);
             plus(sort_keys_, sort_keys_, narrow, left_);
             plus_scalar(sort_keys_, sort_keys_, kFirstKey, left_);
-            sorter_.sort(sort_keys_, places_, origins_, left_);
+            space_.sorter.sort(sort_keys_, space_.places, origins_, left_);
             return;
         }
-        copy(origins_, places_, left_);
+        copy(origins_, space_.places, left_);
         sort_by_digits();
         if (segment_bits == 0) return;
         gather(sort_keys_, segments, origins_, left_);
@@ -68,23 +63,28 @@ class TileSorter {
     }
 
     NPS_DEVICE void merge() const {
-        if (right_ == 0) return copy(origins_, places_, left_);
+        if (right_ == 0) return copy(origins_, space_.places, left_);
         const Ints narrow = narrow_keys();
         if (all_fit(narrow, left_, kKeyBits) && all_fit(narrow[right_at()], right_, kKeyBits)) {
             plus_scalar(sort_keys_, narrow, kFirstKey, extent());
-            sorter_.merge(sort_keys_, places_, origins_, left_, right_);
+            space_.sorter.merge(sort_keys_, space_.places, origins_, left_, right_);
             return;
         }
-        plus_scalar(origins_, places_, 4 * (right_at() - left_), size());
-        copy(origins_, places_, left_);
+        plus_scalar(origins_, space_.places, 4 * (right_at() - left_), size());
+        copy(origins_, space_.places, left_);
         sort_by_digits();
     }
 
     NPS_DEVICE void send(Out<Index> keys, Out<uint8_t> values, int64_t first) const {
         order<Event::MTE3_V>();
-        permute(view<uint8_t>(sorted_keys_), view<uint8_t>(keys_[half_]), sizeof(Index));
-        permute(sorted_values_, values_[half_ * width_], width_);
+        space_.move(view<uint8_t>(sorted_keys_), view<uint8_t>(keys_[half_]), origins_, size(),
+                    sizeof(Index), extent());
+        space_.move(sorted_values_, values_[half_ * width_], origins_, size(), width_, extent());
         order<Event::V_MTE3>();
+        send_again(keys, values, first);
+    }
+
+    NPS_DEVICE void send_again(Out<Index> keys, Out<uint8_t> values, int64_t first) const {
         copy_out<Index>(keys + first, sorted_keys_, size());
         copy_out<uint8_t>(values + first * width_, sorted_values_, size() * width_);
     }
@@ -96,18 +96,18 @@ class TileSorter {
 
     NPS_DEVICE void fetch_run(In<Index> keys, In<uint8_t> values, Segment run, int32_t at) const {
         if (run.begin == run.end) return;
-        at += room_ - half_;
+        at += space_.room - half_;
         copy_in<Index>(keys_[at], keys + run.begin, length_of(run));
         copy_in<uint8_t>(values_[at * width_], values + run.begin * width_,
                          length_of(run) * width_);
     }
 
     NPS_DEVICE Ints narrow_keys() const {
-        return narrowed(keys_[half_], sorter_.spare(1), extent());
+        return narrowed(keys_[half_], space_.spare(1), extent());
     }
 
     NPS_DEVICE bool all_fit(const Ints& keys, int32_t count, int32_t bits) const {
-        return mask_.count_between(keys, 0, (1 << bits) - 1, scratch(), count) == count;
+        return space_.are_between(keys, 0, (1 << bits) - 1, count);
     }
 
     NPS_DEVICE void sort_by_digits() const {
@@ -127,44 +127,11 @@ class TileSorter {
 
     NPS_DEVICE void sort_by_digit(int32_t least) const {
         plus_scalar(sort_keys_, sort_keys_, kFirstKey - least, size());
-        sorter_.sort(sort_keys_, origins_, origins_, size());
+        space_.sorter.sort(sort_keys_, origins_, origins_, size());
     }
 
-    // The chip gathers only elements of two and four bytes.
-    NPS_DEVICE void permute(const Tile<uint8_t>& to, const Tile<uint8_t>& from,
-                            int32_t width) const {
-        if (width == 4) return gather(view<int32_t>(to), view<int32_t>(from), origins_, size());
-        if (width > 4) return permute_words(view<int32_t>(to), view<int32_t>(from), width / 8);
-        shift_right(scratch(), origins_, 1, size());
-        if (width == 2) return gather(view<uint16_t>(to), view<uint16_t>(from), scratch(), size());
-        const Tile<half> wide = view<half>(sorter_.spare(1)), moved = view<half>(sorter_.spare(2));
-        cast(wide, from, AscendC::RoundMode::CAST_NONE, extent());
-        gather(moved, wide, scratch(), size());
-        cast(to, moved, AscendC::RoundMode::CAST_NONE, size());
-    }
-
-    // For elements of 2^shift words.
-    NPS_DEVICE void permute_words(const Ints& to, const Ints& from, int32_t shift) const {
-        const Ints element = sorter_.spare(1), word = sorter_.spare(2);
-        const int32_t words = size() << shift, most = smaller(words, tile_);
-        shift_right(element, places_, 2 + shift, most);
-        shift_left(element, element, 2, most);
-        bit_field(word, places_, 0, 2 + shift, most);
-        for (int32_t done = 0; done < words; done += tile_) {
-            const int32_t count = smaller(words - done, tile_);
-            gather(scratch(), origins_, element, count, 4 * (done >> shift));
-            shift_left(scratch(), scratch(), shift, count);
-            plus(scratch(), scratch(), word, count);
-            gather(to[done], from, scratch(), count);
-        }
-    }
-
-    int32_t tile_;
-    int32_t room_;
+    Workspace space_;
     int32_t width_;
-    Sorter sorter_;
-    Mask mask_;
-    Ints places_;
     Ints sort_keys_;
     Ints origins_;  // the place that each sorted entry comes from
     Tile<Index> keys_;

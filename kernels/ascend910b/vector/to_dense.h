@@ -1,10 +1,10 @@
-// Sparse to dense, for sorted rows. The chip has no scatter, so scalar code places the entries in a
+// Sparse to dense in any layout, for sorted rows. Scalar code places the entries in a
 // zeroed tile in UB while the tile before it is copied out; `out` is written once and never read.
 // Each core takes a range of the tiles.
 #pragma once
 
+#include "kernels/ascend910b/vector/any_dtype.h"
 #include "kernels/ascend910b/vector/staged.h"
-#include "kernels/ascend910b/vector/steps.h"
 #include "kernels/common/structure/tile.h"
 #include "kernels/common/values/values.h"
 
@@ -12,15 +12,6 @@ namespace nps::vec {
 
 inline constexpr int32_t kDenseTileBytes = 32 * 1024;
 inline constexpr int32_t kMostTileLines = 1024;
-
-// The words in which UB holds a T.
-template <class T>
-struct Words {
-    using Word = typename AsWord<std::conditional_t<(sizeof(T) > 8), uint64_t, T>>::Word;
-    static constexpr int32_t kCount = sizeof(T) / sizeof(Word);
-
-    Word word[kCount];
-};
 
 // Walks a block of sorted rows from left to right, each from where it last stopped.
 template <class Index, class T>

@@ -76,6 +76,35 @@ def check_to_dense_across_tiles(device: Device, rng: np.random.Generator) -> Non
         assert_array_equal(device.to_host(out), want)
 
 
+def check_structure_across_tiles(device: Device, rng: np.random.Generator) -> None:
+    rows, columns = 900, 200
+    for dtype, index in zip([*_FLOATS, np.dtype(np.int8)], INDICES * 3, strict=False):
+        lengths = rng.integers(0, 6, rows)
+        lengths[300] = 2500
+        indptr, indices, data = matrix = random_rows(rng, lengths, columns, dtype, index)
+        dense = widened(np.zeros((rows, columns), dtype))
+        np.add.at(dense, (row_of_each(indptr), indices), widened(data))
+        turned = structure.transpose(device, upload(device, matrix), columns)
+        summed = structure.sum_duplicates(device, turned)
+        order = rng.permutation(columns)
+        picked = structure.select_rows(device, summed, device.asarray(order))
+        difference = structure.merge(device, "subtract", summed, picked)
+        block = structure.slice_block(device, difference, rows, range(columns), range(100, 400))
+        out = device.empty(columns * 300, dtype)
+        structure.to_dense(device, block, 300, out, (300, 1))
+        assert_same(device, (out,), ((dense.T - dense.T[order])[:, 100:400].astype(dtype),))
+
+
+def check_positions_across_tiles(device: Device, rng: np.random.Generator) -> None:
+    for shape in [(20_000,), (3000, 5)]:
+        want = whole_numbers(rng, shape, FLOAT32)
+        positions, mask = rng.integers(-shape[0], shape[0], 2500), rng.random(shape[0]) < 0.4
+        values, on_positions, on_mask = upload(device, (want, positions, mask))
+        assert_array_equal(device.to_host(values[on_positions]), want[positions])
+        values[on_mask], want[mask] = -values[on_mask], -want[mask]
+        assert_array_equal(device.to_host(values), want)
+
+
 def check_spr_of_columns_longer_than_a_tile(device: Device, rng: np.random.Generator) -> None:
     n, chosen = 2100, [0, 30, 2070, 2099]
     x = np.zeros(n, np.complex64)

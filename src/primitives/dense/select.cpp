@@ -1,6 +1,6 @@
 #include "kernels/common/dense/select.h"
 
-#include "src/primitives/dense/operands.h"
+#include "src/primitives/dense/steps.h"
 #include "src/primitives/structure/steps.h"
 
 namespace nps::dense {
@@ -9,11 +9,7 @@ namespace {
 Array resolve_positions(Device& device, const Array& positions, int64_t length) {
     require(length >= 0, "an axis cannot have a negative length");
     Array out = device.allocate(positions.size, DType::int64);
-    with_index(positions.dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        device.launch<ResolvePositions<Index>>(out.size, positions.in<Index>(), length,
-                                               out.out<int64_t>());
-    });
+    target::resolve_positions(device, positions, length, out);
     return out;
 }
 
@@ -26,11 +22,7 @@ Grid selection(const Array& array, const Integers& shape, const Array& positions
 
 Array gather(Device& device, const Array& source, const Integers& shape, const Array& positions) {
     Array out = device.allocate(selection(source, shape, positions).items(), source.dtype);
-    with_any_word(source.dtype, [&](auto word) {
-        using Word = NPS_TYPE(word);
-        device.launch<Gather<Word>>(out.size, source.in<Word>(), shape[1], shape[2],
-                                    positions.in<int64_t>(), positions.size, out.out<Word>());
-    });
+    target::gather(device, source, shape[1], shape[2], positions, out);
     return out;
 }
 
@@ -38,25 +30,12 @@ void scatter(Device& device, Array& out, const Integers& shape, const Array& pos
              const Array& values, const Integers& values_walk) {
     require_same_dtype(out, values);
     const Grid grid = selection(out, shape, positions);
-    const Strided v(values, values_walk, grid);
-    with_any_word(out.dtype, [&](auto word) {
-        using Word = NPS_TYPE(word);
-        device.launch<Scatter<Word>>(grid.items(), out.out<Word>(), shape[1], shape[2],
-                                     positions.in<int64_t>(), positions.size, v.in<Word>(), v[0],
-                                     v[1], v[2]);
-    });
+    target::scatter(device, grid, out, shape[1], positions, Strided(values, values_walk, grid));
 }
 
 Array compact(Device& device, const Array& mask) {
     require_dtype(mask, DType::boolean);
-    const Work runs((mask.size + mask_run - 1) / mask_run, mask.size);
-    Array counts = device.allocate(runs.items, DType::int32);
-    device.launch<CountTrue>(runs, mask.in<Bool>(), mask.size, counts.out<int32_t>());
-    const Offsets offsets = size_output(device, counts, DType::int64);
-    Array out = device.allocate(offsets.total, DType::int64);
-    device.launch<ListTrue>(runs, mask.in<Bool>(), mask.size, offsets.indptr.in<int64_t>(),
-                            out.size, out.out<int64_t>());
-    return out;
+    return target::compact(device, mask);
 }
 
 Array searchsorted(Device& device, const Array& sorted, const Array& values, bool right) {
@@ -77,4 +56,48 @@ NPS_PRIMITIVE(compact);
 NPS_PRIMITIVE(searchsorted);
 
 }  // namespace
+
+void generic::resolve_positions(Device& device, const Array& positions, int64_t length,
+                                Array& out) {
+    with_index(positions.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<ResolvePositions<Index>>(out.size, positions.in<Index>(), length,
+                                               out.out<int64_t>());
+    });
+}
+NPS_GENERIC(resolve_positions);
+
+void generic::gather(Device& device, const Array& source, int64_t length, int64_t inner,
+                     const Array& positions, Array& out) {
+    with_any_word(source.dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        device.launch<Gather<Word>>(out.size, source.in<Word>(), length, inner,
+                                    positions.in<int64_t>(), positions.size, out.out<Word>());
+    });
+}
+NPS_GENERIC(gather);
+
+void generic::scatter(Device& device, const Grid& grid, Array& out, int64_t length,
+                      const Array& positions, const Strided& v) {
+    with_any_word(out.dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        device.launch<Scatter<Word>>(grid.items(), out.out<Word>(), length, grid.columns(),
+                                     positions.in<int64_t>(), positions.size, v.in<Word>(), v[0],
+                                     v[1], v[2]);
+    });
+}
+NPS_GENERIC(scatter);
+
+Array generic::compact(Device& device, const Array& mask) {
+    const Work runs((mask.size + mask_run - 1) / mask_run, mask.size);
+    Array counts = device.allocate(runs.items, DType::int32);
+    device.launch<CountTrue>(runs, mask.in<Bool>(), mask.size, counts.out<int32_t>());
+    const Offsets offsets = size_output(device, counts, DType::int64);
+    Array out = device.allocate(offsets.total, DType::int64);
+    device.launch<ListTrue>(runs, mask.in<Bool>(), mask.size, offsets.indptr.in<int64_t>(),
+                            out.size, out.out<int64_t>());
+    return out;
+}
+NPS_GENERIC(compact);
+
 }  // namespace nps::dense

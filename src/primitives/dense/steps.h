@@ -15,6 +15,18 @@ NPS_TUNABLE(void, iota, int64_t start, int64_t step, Array& out);
 
 NPS_TUNABLE(void, copy, const Grid& grid, DType dtype, Strided out, const Strided& source);
 
+NPS_TUNABLE(void, resolve_positions, const Array& positions, int64_t length, Array& out);
+
+// Along the middle axis of (outer, length, inner), by int64 positions.
+NPS_TUNABLE(void, gather, const Array& source, int64_t length, int64_t inner,
+            const Array& positions, Array& out);
+
+NPS_TUNABLE(void, scatter, const Grid& grid, Array& out, int64_t length, const Array& positions,
+            const Strided& values);
+
+// Waits.
+NPS_TUNABLE(Array, compact, const Array& mask);
+
 NPS_TUNABLE(void, map, const Grid& grid, DType dtype, Strided out, const Strided& a,
             const Strided& b, Operation operation);
 

@@ -74,7 +74,12 @@ Array as_index(Device& device, const Array& indices, DType dtype) {
 
 Array expand_indptr(Device& device, const Array& indptr, int64_t entries) {
     const int64_t rows = check_pattern(indptr, indptr);
-    const Array offsets = as_index(device, indptr, index_dtype_for(indptr.dtype, rows - 1));
+    return target::expand_rows(
+        device, as_index(device, indptr, index_dtype_for(indptr.dtype, rows - 1)), entries);
+}
+
+Array generic::expand_rows(Device& device, const Array& offsets, int64_t entries) {
+    const int64_t rows = offsets.size - 1;
     Array out = device.allocate(entries, offsets.dtype);
     const Work work = tiles_for(rows + entries);
     with_index(offsets.dtype, [&](auto index) {
@@ -84,6 +89,7 @@ Array expand_indptr(Device& device, const Array& indptr, int64_t entries) {
     });
     return out;
 }
+NPS_GENERIC(expand_rows);
 
 NPS_PRIMITIVE(expand_indptr);
 NPS_PRIMITIVE(find_entries);

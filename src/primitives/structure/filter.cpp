@@ -15,37 +15,18 @@ Array mark_non_zeros(Device& device, const Array& data) {
     return mask;
 }
 
-// Waits only if the number of entries to keep is not `known`.
-CompressedArrays keep_marked(Device& device, const Array& indptr, const Array& indices,
-                             const Array& data, const Array& mask, std::optional<int64_t> known) {
-    const int64_t rows = check_compressed(indptr, indices, data);
-    require(mask.dtype == DType::boolean && mask.size == data.size,
-            "the mask must hold one bool for each entry");
-    const Work work = tiles_for(rows + data.size);
-    Array counts = device.allocate(work.items, DType::int64);
-    with_index(indptr.dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        device.launch<CountMarked<Index>>(work, work.items, indptr.in<Index>(), rows,
-                                          mask.in<uint8_t>(), mask.size, counts.out<int64_t>());
-    });
-    const Offsets rooms = known ? Offsets{scan_counts(device, counts, DType::int64), *known}
-                                : size_output(device, counts, DType::int64);
-    Result out(device, rows, rooms.total, indptr.dtype, data.dtype);
-    with_index_and_word(indptr.dtype, data.dtype, [&](auto index, auto word) {
-        using Index = NPS_TYPE(index);
-        using Word = NPS_TYPE(word);
-        device.launch<KeepMarked<Index, Word>>(
-            work, work.items, indptr.in<Index>(), rows, indices.in<Index>(), data.in<Word>(),
-            mask.in<uint8_t>(), mask.size, rooms.indptr.in<int64_t>(), rooms.total,
-            out.indptr.out<Index>(), out.indices.out<Index>(), out.data.out<Word>());
-    });
-    return std::move(out).arrays();
-}
-
 CompressedArrays keep_entries(Device& device, const Array& indptr, const Array& indices,
                               const Array& data, std::optional<Array> mask) {
-    return keep_marked(device, indptr, indices, data, mask ? *mask : mark_non_zeros(device, data),
-                       std::nullopt);
+    check_compressed(indptr, indices, data);
+    require(!mask || (mask->dtype == DType::boolean && mask->size == data.size),
+            "the mask must hold one bool for each entry");
+    return target::keep_entries(device, indptr, indices, data, mask, std::nullopt);
+}
+
+CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
+                                const Array& data) {
+    check_compressed(indptr, indices, data);
+    return target::sum_duplicates(device, indptr, indices, data);
 }
 
 CompressedArrays from_dense(Device& device, const Array& dense, int64_t rows, int64_t columns,
@@ -78,9 +59,38 @@ CompressedArrays from_dense(Device& device, const Array& dense, int64_t rows, in
     return std::move(out).arrays();
 }
 
-CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array& indices,
-                                const Array& data) {
-    const int64_t rows = check_compressed(indptr, indices, data);
+}  // namespace
+
+CompressedArrays generic::keep_entries(Device& device, const Array& indptr, const Array& indices,
+                                       const Array& data, const std::optional<Array>& given,
+                                       std::optional<int64_t> known) {
+    const int64_t rows = indptr.size - 1;
+    const Array mask = given ? *given : mark_non_zeros(device, data);
+    const Work work = tiles_for(rows + data.size);
+    Array counts = device.allocate(work.items, DType::int64);
+    with_index(indptr.dtype, [&](auto index) {
+        using Index = NPS_TYPE(index);
+        device.launch<CountMarked<Index>>(work, work.items, indptr.in<Index>(), rows,
+                                          mask.in<uint8_t>(), mask.size, counts.out<int64_t>());
+    });
+    const Offsets rooms = known ? Offsets{scan_counts(device, counts, DType::int64), *known}
+                                : size_output(device, counts, DType::int64);
+    Result out(device, rows, rooms.total, indptr.dtype, data.dtype);
+    with_index_and_word(indptr.dtype, data.dtype, [&](auto index, auto word) {
+        using Index = NPS_TYPE(index);
+        using Word = NPS_TYPE(word);
+        device.launch<KeepMarked<Index, Word>>(
+            work, work.items, indptr.in<Index>(), rows, indices.in<Index>(), data.in<Word>(),
+            mask.in<uint8_t>(), mask.size, rooms.indptr.in<int64_t>(), rooms.total,
+            out.indptr.out<Index>(), out.indices.out<Index>(), out.data.out<Word>());
+    });
+    return std::move(out).arrays();
+}
+NPS_GENERIC(keep_entries);
+
+CompressedArrays generic::sum_duplicates(Device& device, const Array& indptr, const Array& indices,
+                                         const Array& data) {
+    const int64_t rows = indptr.size - 1;
     const Work work = tiles_for(rows + data.size);
     Array counts = device.allocate(work.items, DType::int64);
     with_index(indptr.dtype, [&](auto index) {
@@ -100,15 +110,7 @@ CompressedArrays sum_duplicates(Device& device, const Array& indptr, const Array
     });
     return std::move(out).arrays();
 }
-
-}  // namespace
-
-CompressedArrays generic::drop_zeros(Device& device, const Array& indptr, const Array& indices,
-                                     const Array& data, int64_t zeros) {
-    return keep_marked(device, indptr, indices, data, mark_non_zeros(device, data),
-                       data.size - zeros);
-}
-NPS_GENERIC(drop_zeros);
+NPS_GENERIC(sum_duplicates);
 
 NPS_PRIMITIVE(from_dense);
 NPS_PRIMITIVE(keep_entries);

@@ -13,34 +13,9 @@ constexpr int64_t steps_per_listed_row = 8;
 
 CompressedArrays select_rows(Device& device, const Array& indptr, const Array& indices,
                              const Array& data, const Array& listed) {
-    const int64_t rows = check_compressed(indptr, indices, data), count = listed.size;
-    Array starts = device.allocate(count, indptr.dtype);
-    Array lengths = device.allocate(count, indptr.dtype);
-    with_index(indptr.dtype, [&](auto index) {
-        with_index(listed.dtype, [&](auto key) {
-            using Index = NPS_TYPE(index);
-            using Key = NPS_TYPE(key);
-            device.launch<LocateListedRows<Index, Key>>(
-                {count, count * steps_per_listed_row}, listed.in<Key>(), indptr.in<Index>(), rows,
-                data.size, starts.out<Index>(), lengths.out<Index>());
-        });
-    });
-    const Offsets picked = size_output(device, lengths, indptr.dtype);
-    const DType dtype = picked.indptr.dtype;
-    Array out_indices = device.allocate(picked.total, dtype);
-    Array out_data = device.allocate(picked.total, data.dtype);
-    const Array source = as_index(device, indices, dtype);
-    starts = as_index(device, starts, dtype);
-    const Work work = tiles_for(count * steps_per_listed_row + picked.total);
-    with_index_and_word(dtype, data.dtype, [&](auto index, auto word) {
-        using Index = NPS_TYPE(index);
-        using Word = NPS_TYPE(word);
-        device.launch<CopyRows<Index, Word>>(work, work.items, picked.indptr.in<Index>(),
-                                             starts.in<Index>(), count, picked.total,
-                                             source.in<Index>(), data.in<Word>(), data.size,
-                                             out_indices.out<Index>(), out_data.out<Word>());
-    });
-    return {picked.indptr, out_indices, out_data};
+    check_compressed(indptr, indices, data);
+    wider_index(indptr.dtype, listed.dtype);  // refuses any other dtype
+    return target::select_rows(device, indptr, indices, data, listed);
 }
 
 void check_row_slice(int64_t first, int64_t step, int64_t count, int64_t rows) {
@@ -80,13 +55,57 @@ CompressedArrays slice_block(Device& device, const Array& indptr, const Array& i
                            as_index(device, indices, DType::int64), data, columns, first_row,
                            row_step, count, first, step, width);
     }
+    return target::slice_block(device, indptr, indices, data, columns, {first_row, row_step, count},
+                               {first, step, width});
+}
+
+}  // namespace
+
+CompressedArrays generic::select_rows(Device& device, const Array& indptr, const Array& indices,
+                                      const Array& data, const Array& listed) {
+    const int64_t rows = indptr.size - 1, count = listed.size;
+    Array starts = device.allocate(count, indptr.dtype);
+    Array lengths = device.allocate(count, indptr.dtype);
+    with_index(indptr.dtype, [&](auto index) {
+        with_index(listed.dtype, [&](auto key) {
+            using Index = NPS_TYPE(index);
+            using Key = NPS_TYPE(key);
+            device.launch<LocateListedRows<Index, Key>>(
+                {count, count * steps_per_listed_row}, listed.in<Key>(), indptr.in<Index>(), rows,
+                data.size, starts.out<Index>(), lengths.out<Index>());
+        });
+    });
+    const Offsets picked = size_output(device, lengths, indptr.dtype);
+    const DType dtype = picked.indptr.dtype;
+    Array out_indices = device.allocate(picked.total, dtype);
+    Array out_data = device.allocate(picked.total, data.dtype);
+    const Array source = as_index(device, indices, dtype);
+    starts = as_index(device, starts, dtype);
+    const Work work = tiles_for(count * steps_per_listed_row + picked.total);
+    with_index_and_word(dtype, data.dtype, [&](auto index, auto word) {
+        using Index = NPS_TYPE(index);
+        using Word = NPS_TYPE(word);
+        device.launch<CopyRows<Index, Word>>(work, work.items, picked.indptr.in<Index>(),
+                                             starts.in<Index>(), count, picked.total,
+                                             source.in<Index>(), data.in<Word>(), data.size,
+                                             out_indices.out<Index>(), out_data.out<Word>());
+    });
+    return {picked.indptr, out_indices, out_data};
+}
+NPS_GENERIC(select_rows);
+
+CompressedArrays generic::slice_block(Device& device, const Array& indptr, const Array& indices,
+                                      const Array& data, int64_t columns, Slice of_rows,
+                                      Slice of_columns) {
+    const int64_t rows = indptr.size - 1, count = of_rows.count;
+    const int64_t first = of_columns.first, step = of_columns.step, width = of_columns.count;
     Array starts = device.allocate(count, indptr.dtype);
     Array lengths = device.allocate(count, indptr.dtype);
     return with_index(indptr.dtype, [&](auto index) {
         using Index = NPS_TYPE(index);
-        device.launch<LocateSlicedRows<Index>>(count, first_row, row_step, indptr.in<Index>(), rows,
-                                               data.size, starts.out<Index>(),
-                                               lengths.out<Index>());
+        device.launch<LocateSlicedRows<Index>>(count, of_rows.first, of_rows.step,
+                                               indptr.in<Index>(), rows, data.size,
+                                               starts.out<Index>(), lengths.out<Index>());
         const Array picked = scan_counts(device, lengths, indptr.dtype);
         const Work work = slice_tiles(device, picked, data.size);
         Array counts = device.allocate(work.items, DType::int64);
@@ -106,8 +125,7 @@ CompressedArrays slice_block(Device& device, const Array& indptr, const Array& i
         return std::move(out).arrays();
     });
 }
-
-}  // namespace
+NPS_GENERIC(slice_block);
 
 NPS_PRIMITIVE(select_rows);
 NPS_PRIMITIVE(slice_block);

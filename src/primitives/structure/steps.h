@@ -44,9 +44,29 @@ NPS_TUNABLE(Array, scan, const Array& counts, Array& offsets);
 NPS_TUNABLE(Array, count_flaws, const Array& indptr, const Array& indices, int64_t columns,
             int64_t base);
 
-// For a caller who has counted the zeros, and so need not wait for the result's size.
-NPS_TUNABLE(CompressedArrays, drop_zeros, const Array& indptr, const Array& indices,
-            const Array& data, int64_t zeros);
+// The result has indptr's dtype, which holds every row.
+NPS_TUNABLE(Array, expand_rows, const Array& indptr, int64_t entries);
+
+// With no mask, keeps the entries that are not zero. Waits, unless their number is `known`.
+NPS_TUNABLE(CompressedArrays, keep_entries, const Array& indptr, const Array& indices,
+            const Array& data, const std::optional<Array>& mask, std::optional<int64_t> known);
+
+NPS_TUNABLE(CompressedArrays, sum_duplicates, const Array& indptr, const Array& indices,
+            const Array& data);
+
+NPS_TUNABLE(CompressedArrays, select_rows, const Array& indptr, const Array& indices,
+            const Array& data, const Array& listed);
+
+// The positions first, first + step, and so on.
+struct Slice {
+    int64_t first;
+    int64_t step;
+    int64_t count;
+};
+
+// The slice of rows lies within the matrix, which is `columns` wide.
+NPS_TUNABLE(CompressedArrays, slice_block, const Array& indptr, const Array& indices,
+            const Array& data, int64_t columns, Slice of_rows, Slice of_columns);
 
 NPS_TUNABLE(CompressedArrays, bucket, const Array& keys, const Array& indices, const Array& data,
             int64_t rows);
@@ -83,5 +103,10 @@ struct MergeOperands {
 };
 
 NPS_TUNABLE(CompressedArrays, merge, Combine operation, const MergeOperands& operands);
+
+// indptr, indices, and each operand's values.
+using AlignedArrays = std::tuple<Array, Array, Array, Array>;
+
+NPS_TUNABLE(AlignedArrays, align, const MergeOperands& operands);
 
 }  // namespace nps

@@ -70,11 +70,8 @@ def test_sort_never_waits(chip, rng, entries, merges):
     matrix = upload(chip, random_rows(rng, [entries], 99))
     with sp.profile() as record:
         structure.sort_segments(chip, matrix)
-    check, merge = {
-        "sim:950": ("sort_mark", ["sort_merge"]),
-        "sim:910b": ("sort_check", ["sort_merge", "sort_return"]),
-    }[chip.name]
-    assert names(record)[names(record).index(check) :] == [check, "sort_tiles", *merge * merges]
+    launched = names(record)
+    assert launched[launched.index("sort_tiles") :] == ["sort_tiles", *["sort_merge"] * merges]
     assert record.syncs == 0
 
 
