@@ -15,7 +15,7 @@ import scipy
 from coverage_calls import OPERATORS, Operands, function_call, method_call
 
 import npsparse as sp
-from npsparse._ascend import names_with_kernels
+from npsparse._ascend.dispatch import names_with_kernels
 from npsparse._builders.base import Builder
 
 PAGE = Path(__file__).parents[1] / "docs" / "coverage.md"

@@ -13,9 +13,9 @@ from npsparse._ascend.dispatch import call_function
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.layout import memory_order
 from npsparse._ascend.protocols import Protocols
-from npsparse._ascend.strided import Casting, Function, StridedArray, require_castable
+from npsparse._ascend.strided import Function, StridedArray, require_castable
 from npsparse._core import is_supported
-from npsparse._runtime.device import Array, Dense, Shape
+from npsparse._runtime.device import Array, Casting, Dense, Shape
 from npsparse._runtime.devices import find_device, move
 
 

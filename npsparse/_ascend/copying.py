@@ -11,17 +11,10 @@ from numpy.typing import ArrayLike
 
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.layout import broadcast_strides, inverse, memory_order, merge_axes
-from npsparse._ascend.strided import (
-    LONG_DOUBLES,
-    Casting,
-    NoKernel,
-    Out,
-    StridedArray,
-    require_same_device,
-)
+from npsparse._ascend.strided import LONG_DOUBLES, NoKernel, StridedArray, require_same_device
 from npsparse._core import is_supported
 from npsparse._primitives import dense
-from npsparse._runtime.device import Device, DType, Shape
+from npsparse._runtime.device import Casting, Device, DType, Out, Shape
 
 _WIDEST_FILL = 16
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from npsparse._ascend.copying import assign, copy_of, deliver, download, operand
 from npsparse._ascend.registry import implements
 from npsparse._ascend.shapes import concatenate
-from npsparse._ascend.strided import Casting, NoKernel, Out, StridedArray, require_castable
+from npsparse._ascend.strided import NoKernel, StridedArray, require_castable
 from npsparse._ascend.ufuncs import allocate_result, described, shape_of
-from npsparse._runtime.device import Array, Device
+from npsparse._runtime.device import Array, Casting, Device, Out
 from npsparse._runtime.dtypes import BOOL
 from npsparse._runtime.versions import PROMOTES_BY_VALUE, normalize_axis_index
 

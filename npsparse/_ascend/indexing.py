@@ -12,9 +12,9 @@ from npsparse._ascend.layout import broadcast_strides, grid_around
 from npsparse._ascend.ordering import sort_keys
 from npsparse._ascend.registry import implements
 from npsparse._ascend.shapes import reshape
-from npsparse._ascend.strided import NoKernel, Out, StridedArray, require_castable
+from npsparse._ascend.strided import NoKernel, StridedArray, require_castable
 from npsparse._primitives import dense, structure
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.device import Array, Device, Out, Shape
 from npsparse._runtime.dtypes import BOOL, INT32, INT64
 from npsparse._runtime.versions import normalize_axis_index
 

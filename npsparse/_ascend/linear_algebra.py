@@ -11,10 +11,10 @@ from npsparse._ascend.copying import deliver, operand, strided
 from npsparse._ascend.layout import broadcast_strides
 from npsparse._ascend.reductions import squared_magnitudes
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import Axes, NoKernel, Out, StridedArray, require_arithmetic
+from npsparse._ascend.strided import Axes, NoKernel, StridedArray, require_arithmetic
 from npsparse._ascend.ufuncs import loop_dtypes
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, Device, DType
+from npsparse._runtime.device import Array, Device, DType, Out
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_inexact
 from npsparse._runtime.versions import normalize_axis_tuple
 

@@ -13,10 +13,10 @@ from npsparse._ascend.copying import copy_of, download, operand
 from npsparse._ascend.dispatch import call_function, call_ufunc
 from npsparse._ascend.fallback import on_host
 from npsparse._ascend.operators import Operators
-from npsparse._ascend.strided import Asked, Function, NoKernel, StridedArray
+from npsparse._ascend.strided import Function, NoKernel, StridedArray
 from npsparse._core import dlpack_capsule
 from npsparse._runtime import dlpack
-from npsparse._runtime.device import Dense
+from npsparse._runtime.device import Asked, Dense
 from npsparse._runtime.versions import COPY_IF_NEEDED
 
 # NumPy asks for a buffer before it calls __array__, and discards what the first attempt raises.

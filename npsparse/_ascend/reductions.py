@@ -11,17 +11,9 @@ import numpy as np
 from npsparse._ascend.copying import copy_of, deliver, operand
 from npsparse._ascend.layout import grid_around, memory_order
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import (
-    Asked,
-    Axes,
-    Function,
-    NoKernel,
-    Out,
-    StridedArray,
-    require_arithmetic,
-)
+from npsparse._ascend.strided import Axes, Function, NoKernel, StridedArray, require_arithmetic
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, DType, Scalar, Shape
+from npsparse._runtime.device import Array, Asked, DType, Out, Scalar, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, index_dtype, is_inexact
 from npsparse._runtime.versions import normalize_axis_index, normalize_axis_tuple
 

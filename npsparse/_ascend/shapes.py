@@ -10,16 +10,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from npsparse._ascend.copying import allocate, assign, contiguous, copy_of, deliver, operand
 from npsparse._ascend.layout import memory_order, reshapes_in_place
 from npsparse._ascend.registry import implements
-from npsparse._ascend.strided import (
-    Asked,
-    Axes,
-    Casting,
-    Function,
-    Out,
-    StridedArray,
-    require_castable,
-)
-from npsparse._runtime.device import Array, Device, Shape
+from npsparse._ascend.strided import Axes, Function, StridedArray, require_castable
+from npsparse._runtime.device import Array, Asked, Casting, Device, Out, Shape
 from npsparse._runtime.versions import normalize_axis_index, numpy_functions
 
 Sizes: TypeAlias = int | Sequence[int]
@@ -34,18 +26,16 @@ VIEW_FUNCTIONS: dict[Function, bool] = {
 READ_ONLY_VIEWS = (np.broadcast_to, np.diagonal)
 
 #: These look at shapes and dtypes, never at values.
-METADATA_FUNCTIONS = frozenset(
-    (
-        np.shape,
-        np.ndim,
-        np.size,
-        np.result_type,
-        np.can_cast,
-        np.common_type,
-        np.iscomplexobj,
-        np.isrealobj,
-    )
-)
+METADATA_FUNCTIONS = {
+    np.shape,
+    np.ndim,
+    np.size,
+    np.result_type,
+    np.can_cast,
+    np.common_type,
+    np.iscomplexobj,
+    np.isrealobj,
+}
 
 
 def as_shape(shape: Any) -> Shape:

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from npsparse._ascend.storage import Region, Storage
 from npsparse._core import Exporter, address_of, is_supported
-from npsparse._runtime.device import Array, Device, DType, Shape
+from npsparse._runtime.device import Casting, Device, DType, Shape
 from npsparse._runtime.versions import byte_bounds
 
 if TYPE_CHECKING:
     from npsparse._ascend.device import AscendDevice
 
 #: Arguments of NumPy's functions.
-Out: TypeAlias = Array | None
-Asked: TypeAlias = DTypeLike | None
 Axes: TypeAlias = int | Shape | None
 Function: TypeAlias = Callable[..., object]
-Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 LONG_DOUBLES = frozenset({np.dtype(np.longdouble), np.dtype(np.clongdouble)}) - {
     np.dtype(np.float64),

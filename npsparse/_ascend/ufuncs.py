@@ -9,17 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from npsparse._ascend.copying import allocate, assign, deliver, download, operand, sweep
-from npsparse._ascend.strided import (
-    Asked,
-    Casting,
-    NoKernel,
-    Out,
-    StridedArray,
-    require_arithmetic,
-    require_same_device,
-)
+from npsparse._ascend.strided import NoKernel, StridedArray, require_arithmetic, require_same_device
 from npsparse._primitives import dense
-from npsparse._runtime.device import Array, Device, DType, Shape
+from npsparse._runtime.device import Array, Asked, Casting, Device, DType, Out, Shape
 from npsparse._runtime.dtypes import BOOL, FLOAT64
 from npsparse._runtime.versions import COMPLEX_SIGN_IS_REAL, PROMOTES_BY_VALUE
 

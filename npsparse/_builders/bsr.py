@@ -1,8 +1,6 @@
 """bsr: a csr pattern whose entries are dense blocks."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -15,14 +13,12 @@ from npsparse._runtime.arrays import cast, copy_of, index_array
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Device, Shape
 from npsparse._runtime.dtypes import index_dtype
+from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import AnyFormat, Operand, issparse
 from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.pattern import Ordering, Pattern, examine
 from npsparse._sparse.shapes import ShapeLike
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 class Bsr(Packed):

@@ -1,8 +1,6 @@
 """dia: data[d, j] is the element (j - offsets[d], j)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -14,12 +12,10 @@ from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import device_of, find_device, move
 from npsparse._runtime.dtypes import check_dtype
+from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse, on_device
 from npsparse._sparse.shapes import Axes
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 class Dia(Packed):

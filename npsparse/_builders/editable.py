@@ -1,7 +1,5 @@
 """lil and dok, which are filled one element at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +8,10 @@ from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import find_device
-from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS
+from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS, Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import AnyFormat, Operand
 from npsparse._sparse.shapes import is_integer
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 _PLAIN = frozenset((int, float, complex, slice))
 _NO_KEY: Any = object()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from npsparse._builders import backports
 from npsparse._builders.base import Builder, as_builder
@@ -11,13 +11,10 @@ from npsparse._runtime.arrays import is_scalar, scalar_value
 from npsparse._runtime.device import Scalar
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT32, promote
-from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS
+from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS, Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse
 from npsparse._sparse.kinds import matrix_power
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 def _binary(name: str, doc: str | None = None) -> Callable[[Operators, Any], Any]:

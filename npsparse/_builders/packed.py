@@ -1,9 +1,7 @@
 """What dia and bsr share: their values are one dense array, which can stay on the device."""
 
-from __future__ import annotations
-
 import copy as copying
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,7 @@ from npsparse._runtime.arrays import cast, copy_of
 from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, check_dtype
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from npsparse._runtime.versions import Self
 
 
 class Packed(Operators):

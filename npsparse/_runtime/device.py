@@ -19,7 +19,12 @@ DType: TypeAlias = np.dtype[np.generic]
 #: What an array of no axes holds, and what Python's numbers are accepted for.
 Scalar: TypeAlias = complex | np.generic
 Shape: TypeAlias = tuple[int, ...]
+
+#: The `order`, `casting`, `out` and `dtype` arguments of NumPy's functions.
 Order: TypeAlias = Literal["C", "F"]
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+Out: TypeAlias = Array | None
+Asked: TypeAlias = DTypeLike | None
 
 
 def backend_path(backend: str) -> str | None:

@@ -50,7 +50,7 @@ def find_device(name: str | None) -> Device:
                 f"{' or '.join(map(repr, _SIMULATORS))}"
             )
         # Imported here so that programs on cpu never load the Ascend layer.
-        from npsparse._ascend import open_ascend
+        from npsparse._ascend.device import open_ascend
 
         with _opening:
             if name not in _opened:
@@ -91,7 +91,7 @@ def current_device() -> Device:
 
 def devices() -> list[str]:
     """Return the names of the devices that this installation can use on this machine."""
-    from npsparse._ascend import count_npus
+    from npsparse._ascend.device import count_npus
 
     npus = [f"npu:{ordinal}" for ordinal in range(count_npus())]
     return [*npus, "cpu", *filter(usable_device, _SIMULATORS)]

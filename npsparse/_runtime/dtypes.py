@@ -1,17 +1,12 @@
 """Which dtypes matrices hold, and how they combine."""
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from npsparse._core import DTYPE_NAMES, bfloat16, is_bfloat16, is_supported
-
-if TYPE_CHECKING:
-    from npsparse._runtime.device import DType
+from npsparse._runtime.device import DType
 
 BOOL, INT32, INT64 = np.dtype(bool), np.dtype(np.int32), np.dtype(np.int64)
 FLOAT16, FLOAT32, FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)

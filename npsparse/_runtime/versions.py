@@ -1,7 +1,7 @@
-"""Everything that depends on which NumPy or SciPy is installed.
+"""Everything that depends on which Python, NumPy or SciPy is installed.
 
-npsparse runs beside NumPy 1.26 and SciPy 1.13, and every later release. No other module looks at a
-version, or imports a name that one of those lacks.
+npsparse runs on Python 3.10 beside NumPy 1.26 and SciPy 1.13, and every later release. No other
+module looks at a version, or imports a name that one of those lacks.
 """
 
 import inspect
@@ -44,6 +44,12 @@ SUM_CASTS_TERMS = _SCIPY >= (1, 18)
 NORMS_IN_DOUBLE = _SCIPY >= (1, 18)
 #: `kron` and its like warn that dense operands will give an array, not a matrix.
 WARNS_OF_DENSE_INPUT = _SCIPY >= (1, 18)
+
+# Python 3.10 lacks it, and only a type checker needs its meaning.
+if TYPE_CHECKING:
+    from typing_extensions import Self as Self
+else:
+    Self = Any
 
 if TYPE_CHECKING or _NUMPY >= (2, 0):
     from numpy.lib.array_utils import byte_bounds, normalize_axis_index, normalize_axis_tuple

@@ -126,7 +126,7 @@ class _Results(Generic[_Compressed, _Transposed, _Coo]):
     __gt__ = maximum
     __ge__ = maximum
 
-class _ArrayResults(_Results[_Compressed, _Transposed, _Coo]):
+class _Array(ArrayConversions, _Results[_Compressed, _Transposed, _Coo], ArrayKind):
     @overload
     def __mul__(self, other: SparseOperand) -> _Compressed: ...
     @overload
@@ -135,7 +135,7 @@ class _ArrayResults(_Results[_Compressed, _Transposed, _Coo]):
     def __mul__(self, other: ArrayLike) -> _Coo: ...
     __rmul__ = __mul__
 
-class _MatrixResults(_Results[_Compressed, _Transposed, _Coo]):
+class _Matrix(MatrixConversions, _Results[_Compressed, _Transposed, _Coo], MatrixKind):
     shape: tuple[int, ...]
     def asfptype(self) -> Self: ...
     def getH(self) -> _Transposed: ...
@@ -149,38 +149,20 @@ class _MatrixResults(_Results[_Compressed, _Transposed, _Coo]):
     def __mul__(self, other: ArrayLike) -> Dense: ...
     __rmul__ = __mul__
 
-class csr_array(
-    ArrayConversions, _ArrayResults[csr_array, csc_array, coo_array], ArrayKind, CompressedFormat
-):
+class csr_array(_Array[csr_array, csc_array, coo_array], CompressedFormat):
     def get(self, copy: bool = ...) -> scipy.sparse.csr_array: ...
 
-class csc_array(
-    ArrayConversions, _ArrayResults[csc_array, csr_array, coo_array], ArrayKind, CompressedFormat
-):
+class csc_array(_Array[csc_array, csr_array, coo_array], CompressedFormat):
     def get(self, copy: bool = ...) -> scipy.sparse.csc_array: ...
 
-class coo_array(
-    ArrayConversions, _ArrayResults[csr_array, coo_array, coo_array], ArrayKind, CooFormat
-):
+class coo_array(_Array[csr_array, coo_array, coo_array], CooFormat):
     def get(self, copy: bool = ...) -> scipy.sparse.coo_array: ...
 
-class csr_matrix(
-    MatrixConversions,
-    _MatrixResults[csr_matrix, csc_matrix, coo_matrix],
-    MatrixKind,
-    CompressedFormat,
-):
+class csr_matrix(_Matrix[csr_matrix, csc_matrix, coo_matrix], CompressedFormat):
     def get(self, copy: bool = ...) -> scipy.sparse.csr_matrix: ...
 
-class csc_matrix(
-    MatrixConversions,
-    _MatrixResults[csc_matrix, csr_matrix, coo_matrix],
-    MatrixKind,
-    CompressedFormat,
-):
+class csc_matrix(_Matrix[csc_matrix, csr_matrix, coo_matrix], CompressedFormat):
     def get(self, copy: bool = ...) -> scipy.sparse.csc_matrix: ...
 
-class coo_matrix(
-    MatrixConversions, _MatrixResults[csr_matrix, coo_matrix, coo_matrix], MatrixKind, CooFormat
-):
+class coo_matrix(_Matrix[csr_matrix, coo_matrix, coo_matrix], CooFormat):
     def get(self, copy: bool = ...) -> scipy.sparse.coo_matrix: ...

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import copyreg
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._runtime.arrays import is_scalar
-from npsparse._runtime.device import Device, DType, Shape
+from npsparse._runtime.device import Casting, Device, DType, Shape
 from npsparse._runtime.dtypes import check_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import pickling
@@ -19,8 +19,6 @@ from npsparse._sparse.shapes import Axes
 #: The public classes by (format, whether it is an `_array` class), filled in as they are defined.
 CLASSES: dict[tuple[str, bool], Any] = {}
 DEVICE_FORMATS = ("csr", "csc", "coo")
-
-Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 class SparseOperand(Protocol):

@@ -1,21 +1,17 @@
 """What sets the `_array` classes apart from the `_matrix` ones."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from npsparse._runtime.arrays import is_scalar
 from npsparse._runtime.device import Array, Dense, Scalar, Shape
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.elementwise import scaled
 from npsparse._sparse.formats import CLASSES, AnyFormat, Operand
 from npsparse._sparse.keys import check_position
 from npsparse._sparse.reductions import count_along
 from npsparse._sparse.shapes import ShapeLike, is_integer
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 class ArrayKind(Sparse):

@@ -12,7 +12,7 @@ import scipy.sparse
 from dense_twins import DTYPES, agree, assert_same, draw, expressions, twin
 
 import npsparse as sp
-from npsparse._ascend import names_with_kernels
+from npsparse._ascend.dispatch import names_with_kernels
 from npsparse._primitives import dense
 from npsparse._runtime.devices import current_device
 

@@ -74,7 +74,7 @@ def isolated(test):
     def parent(**params):
         # The server has imported npsparse once and opened no device, so its children start at once.
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["npsparse", "npsparse._ascend", "pytest"])
+        context.set_forkserver_preload(["npsparse", "npsparse._ascend.device", "pytest"])
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context) as child:
             # pytest imported this module under a name that the child cannot find.
             source = "from robustness.test_reported import run_as_child; run_as_child(*case)"
