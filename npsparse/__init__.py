@@ -53,7 +53,6 @@ from npsparse._construct.index_dtypes import get_index_dtype, safely_cast_index_
 from npsparse._files.npz import load_npz, save_npz
 from npsparse._interop.anndata_protocol import follow_anndata_import as _follow_anndata_import
 from npsparse._interop.dask_protocol import follow_dask_imports as _follow_dask_imports
-from npsparse._runtime.cpu import get_num_threads, set_num_threads
 from npsparse._runtime.devices import (
     asarray,
     asnumpy,
@@ -67,6 +66,7 @@ from npsparse._runtime.devices import (
 from npsparse._runtime.pool import memory_pool
 from npsparse._runtime.profile import HostFallbackError, profile, strict
 from npsparse._runtime.streams import Stream, get_stream
+from npsparse._runtime.threads import get_num_threads, set_num_threads
 from npsparse._sparse.classes import (
     coo_array,
     coo_matrix,

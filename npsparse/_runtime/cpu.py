@@ -1,14 +1,12 @@
-"""The `cpu` device and its thread count."""
+"""The `cpu` device."""
 
 import math
-import operator
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._runtime.device import Array, Dense, Device, Order, Shape, load_backend
 from npsparse._runtime.host_array import HostArray, HostMatrix
-from npsparse._runtime.threads import MOST_THREADS, initial_threads, register_with_threadpoolctl
 
 # Below this many elements NumPy's allocator is quicker than a call into the pool.
 _SMALLEST_POOLED = 1 << 14
@@ -76,25 +74,8 @@ class CpuDevice(Device):
         """The host is this device, so nothing is a fallback."""
 
     def describe(self) -> str:
-        threads = get_num_threads()
+        threads = self.primitives["get_num_threads"]()
         return f"{threads} thread{'s' * (threads != 1)}, {self.primitives['instruction_set']()}"
 
 
 CPU: CpuDevice = CpuDevice()
-
-
-def get_num_threads() -> int:
-    """Return the most threads that an operation on `cpu` uses."""
-    return int(CPU.primitives["get_num_threads"]())
-
-
-def set_num_threads(n: int) -> None:
-    """Let operations on `cpu` use up to `n` threads."""
-    n = operator.index(n)
-    if not 1 <= n <= MOST_THREADS:
-        raise ValueError(f"the number of threads must be from 1 to {MOST_THREADS}, got {n}")
-    CPU.primitives["set_num_threads"](n)
-
-
-set_num_threads(initial_threads(core_quota=CPU.primitives["system_limits"]("/")[1]))
-register_with_threadpoolctl(get_num_threads, set_num_threads)

@@ -1,12 +1,14 @@
-"""How many threads `cpu` starts with, and letting threadpoolctl change that."""
+"""How many threads `cpu` uses: at the start, and as the user or threadpoolctl sets it."""
 
 import contextlib
+import operator
 import os
 import warnings
-from collections.abc import Callable
 from importlib.metadata import version
 
 from threadpoolctl import LibController, register
+
+from npsparse._runtime.cpu import CPU
 
 MOST_THREADS = 4096
 
@@ -31,19 +33,33 @@ def initial_threads(core_quota: int) -> int:
     )
 
 
-def register_with_threadpoolctl(read: Callable[[], int], write: Callable[[int], None]) -> None:
-    class Controller(LibController):
-        user_api = internal_api = "npsparse"
-        filename_prefixes = ("_backend_cpu",)
-        check_symbols = ("npsparse_backend",)
+def get_num_threads() -> int:
+    """Return the most threads that an operation on `cpu` uses."""
+    return int(CPU.primitives["get_num_threads"]())
 
-        def get_num_threads(self) -> int:
-            return read()
 
-        def set_num_threads(self, num_threads: int) -> None:
-            write(min(max(num_threads, 1), MOST_THREADS))
+def set_num_threads(n: int) -> None:
+    """Let operations on `cpu` use up to `n` threads."""
+    n = operator.index(n)
+    if not 1 <= n <= MOST_THREADS:
+        raise ValueError(f"the number of threads must be from 1 to {MOST_THREADS}, got {n}")
+    CPU.primitives["set_num_threads"](n)
 
-        def get_version(self) -> str:
-            return version("npsparse")
 
-    register(Controller)
+class _Controller(LibController):
+    user_api = internal_api = "npsparse"
+    filename_prefixes = ("_backend_cpu",)
+    check_symbols = ("npsparse_backend",)
+
+    def get_num_threads(self) -> int:
+        return get_num_threads()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        set_num_threads(min(max(num_threads, 1), MOST_THREADS))
+
+    def get_version(self) -> str:
+        return version("npsparse")
+
+
+set_num_threads(initial_threads(core_quota=CPU.primitives["system_limits"]("/")[1]))
+register(_Controller)

@@ -13,7 +13,8 @@ from functools import cache
 from scipy.linalg import cython_blas
 from threadpoolctl import LibController, ThreadpoolController
 
-from npsparse._runtime.cpu import CPU, get_num_threads
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.threads import get_num_threads
 
 _lock = threading.Lock()
 _users = 0
