@@ -1,5 +1,4 @@
 // ACL's calls for allocating and copying.
-#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <new>

@@ -112,6 +112,10 @@ char* touch(const Local& tensor, int64_t offset, int64_t bytes) {
 
 }  // namespace
 
+void require_pipe(const char* user) {
+    if (!live_pipe) fail("%s needs a TPipe", user);
+}
+
 Buffer buffer_at(TPosition position) {
     constexpr Buffer buffers[] = {Buffer::none, Buffer::l1, Buffer::l0a, Buffer::l1, Buffer::l0b,
                                   Buffer::l0c,  Buffer::ub, Buffer::ub,  Buffer::ub};

@@ -20,6 +20,9 @@ enum class Buffer : uint8_t { ub, l1, l0a, l0b, l0c, none };
 // The TPipe that hands out the buffers, if the kernel has one.
 inline AscendC::TPipe* live_pipe = nullptr;
 
+// For the calls that take event ids or scratch from the TPipe behind the kernel's back.
+void require_pipe(const char* user);
+
 Buffer buffer_at(AscendC::TPosition position);
 
 // A tensor of `bytes` at `begin`; fails if the chip's buffer is too small for it.

@@ -1,5 +1,5 @@
 // A queue is only buffers and flags: each step sets or waits for one, as the vendor's does.
-#include "src/sim/tensor/queues.h"
+#include "src/sim/tensor/api/queues.h"
 
 #include <deque>
 #include <exception>
@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "src/sim/failure.h"
-#include "src/sim/tensor/api/queues.h"
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/pipes.h"
 
@@ -72,10 +71,6 @@ void await(Slot& slot, HardEvent event) {
 }
 
 }  // namespace
-
-void require_pipe(const char* user) {
-    if (!live_pipe) fail("%s needs a TPipe", user);
-}
 
 void open_pipe(AscendC::TPipe* owner) {
     if (live_pipe) fail("a kernel can have only one live TPipe");

@@ -9,7 +9,6 @@
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
-#include "src/sim/tensor/queues.h"
 #include "src/sim/timing/clocks.h"
 
 namespace nps::sim {

@@ -1,7 +1,6 @@
 // All sorting is by descending key, and ties keep their order.
 #include "src/sim/tensor/api/sorting.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -9,7 +8,6 @@
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
-#include "src/sim/tensor/queues.h"
 #include "src/sim/timing/clocks.h"
 
 namespace nps::sim {
