@@ -15,7 +15,7 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import common_device, device_of, find_device
 from npsparse._runtime.dtypes import FLOAT32, accumulator, check_dtype, is_half
-from npsparse._runtime.versions import HAS_1D_CSR
+from npsparse._runtime.versions import HAS_1D_CSR, Self
 from npsparse._sparse import pickling
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, on_device
@@ -24,9 +24,6 @@ from npsparse._sparse.notebook import as_html
 from npsparse._sparse.scipy_protocol import SciPyProtocol
 from npsparse._sparse.shapes import ShapeLike
 from npsparse._sparse.storage import described
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 def for_scipy(value: Any) -> Any:

@@ -1,35 +1,18 @@
 """Sums, differences and quotients."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from npsparse._runtime.arrays import (
-    cast,
-    dense_operand,
-    is_dense,
-    is_dense_matrix,
-    is_scalar,
-    scalar_value,
-)
-from npsparse._runtime.device import Array, Dense, DType, Scalar
+from npsparse._runtime.arrays import cast, dense_operand, is_dense, is_dense_matrix, is_scalar
+from npsparse._runtime.device import Array, Dense, DType
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_half, promote
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.combining import check_same_shape, merge
 from npsparse._sparse.dense import dense_of
-from npsparse._sparse.elementwise import scaled
+from npsparse._sparse.elementwise import reciprocal, scaled
 from npsparse._sparse.formats import Operand, issparse, on_device
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
-
-
-def reciprocal(scalar: Scalar) -> Scalar:
-    value = scalar_value(scalar)
-    is_narrow = isinstance(value, np.generic) and is_half(value.dtype)
-    return 1.0 / (np.float32(value) if is_narrow else value)
+from npsparse._sparse.storage import Sparse
 
 
 @retried_with_empty_pool

@@ -1,9 +1,6 @@
 """Turning the right-hand side of an assignment into entries of the matrix."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +13,7 @@ from npsparse._sparse import coordinates
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.formats import CLASSES, SparseOperand, on_device
 from npsparse._sparse.keys import Key
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def _fitted_shape(shape: Shape, target: Shape) -> Shape:

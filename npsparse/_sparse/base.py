@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -12,6 +12,7 @@ from npsparse._runtime.device import Array, Dense, Device, Scalar
 from npsparse._runtime.devices import common_device, find_device
 from npsparse._runtime.dtypes import is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import Self
 from npsparse._sparse import (
     arithmetic,
     comparison,
@@ -30,9 +31,6 @@ from npsparse._sparse import (
 from npsparse._sparse.formats import Operand, SparseOperand
 from npsparse._sparse.shapes import Axis, ShapeLike
 from npsparse._sparse.storage import Storage
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 class Sparse(Storage):
@@ -131,7 +129,7 @@ class Sparse(Storage):
     def __itruediv__(self, other: Operand) -> Self:
         if not is_scalar(other):
             return NotImplemented
-        factor = arithmetic.reciprocal(other)
+        factor = elementwise.reciprocal(other)
         data = self._stored_data()
         # A scalar would be rounded to 16 bits first, where most reciprocals underflow.
         data *= np.reshape(factor, 1) if is_half(self.dtype) else factor

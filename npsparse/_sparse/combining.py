@@ -1,9 +1,7 @@
 """Elementwise operations on two sparse operands of one shape."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -12,9 +10,7 @@ from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array
 from npsparse._runtime.dtypes import promote
 from npsparse._sparse.pattern import Ordering
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def check_same_shape(a: Sparse, b: Sparse) -> None:

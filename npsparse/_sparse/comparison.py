@@ -1,8 +1,6 @@
 """Comparisons, and the elementwise maximum and minimum."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +15,7 @@ from npsparse._sparse.dense import dense_of
 from npsparse._sparse.elementwise import with_scalar
 from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.inputs import from_shape, sparse_form
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 _COMPARISONS = {
     "==": np.equal,

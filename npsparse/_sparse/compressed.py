@@ -1,9 +1,7 @@
 """Storage for csr and csc, which differ only in which axis is the major one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +12,7 @@ from npsparse._runtime.arrays import cast, copy_of, index_array, owner_of, start
 from npsparse._runtime.device import Array, Dense, DType, Shape
 from npsparse._runtime.dtypes import index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import Self
 from npsparse._sparse import compressed_indexing, lookup
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Coords, Entries
@@ -22,9 +21,6 @@ from npsparse._sparse.pattern import Ordering, Pattern, canonicalize, copy_array
 from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
 from npsparse._sparse.storage import Storable
 from npsparse._sparse.vetting import vet_for_libraries
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
 

@@ -1,10 +1,8 @@
 """Indexing and assignment for csr and csc."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,9 +19,7 @@ from npsparse._sparse.dense import dense_of
 from npsparse._sparse.formats import Operand, SparseOperand, issparse, on_device
 from npsparse._sparse.inputs import sparse_form
 from npsparse._sparse.keys import Key, Pick, read_key
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def _as_run(pick: Pick) -> range | Array:

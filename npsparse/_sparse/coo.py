@@ -1,7 +1,5 @@
 """Storage for coo, of any number of axes. Nothing is remembered about its coordinates."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -15,6 +13,7 @@ from npsparse._runtime.arrays import cast, copy_of, index_array, one_segment
 from npsparse._runtime.device import Array, Dense, Shape
 from npsparse._runtime.dtypes import BOOL, INT64, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._runtime.versions import Self
 from npsparse._sparse import coo_indexing, coordinates, tensors
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Coords, Entries
@@ -23,9 +22,6 @@ from npsparse._sparse.pattern import Ordering, canonicalize, examine
 from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
 from npsparse._sparse.storage import Storable
 from npsparse._sparse.vetting import vet_for_libraries
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 class CooFormat(Sparse):

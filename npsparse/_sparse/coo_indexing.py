@@ -1,8 +1,6 @@
 """Indexing and assignment for coo, of any number of axes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +14,7 @@ from npsparse._sparse.assignment import dense_values, sparse_values, targets
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.formats import CLASSES, Operand, issparse
 from npsparse._sparse.keys import Key, read_key
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def _find(matrix: Sparse, key: Key) -> tuple[Array, Coords]:

@@ -1,18 +1,12 @@
 """From sparse to dense."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from npsparse._runtime.arrays import is_dense_matrix
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Dense, Order
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.densify import check_order, check_out, densify
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def dense_of(matrix: Sparse, order: Order | None = None, out: Array | None = None) -> Array:

@@ -1,9 +1,6 @@
 """Reading and writing diagonals."""
 
-from __future__ import annotations
-
 import operator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +11,7 @@ from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import index_dtype, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def _diagonal_length(matrix: Sparse, k: int) -> int:

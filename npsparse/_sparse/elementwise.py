@@ -1,22 +1,18 @@
 """Functions of the stored values alone, which map zero to zero."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from npsparse._runtime.arrays import cast, is_scalar, scalar_value
 from npsparse._runtime.device import Array, Scalar
-from npsparse._runtime.dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16
+from npsparse._runtime.dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
+from npsparse._sparse.storage import Sparse
 
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
-
-_S = TypeVar("_S", bound="Sparse")
+_S = TypeVar("_S", bound=Sparse)
 
 
 def with_scalar(
@@ -55,6 +51,12 @@ def map_values(matrix: _S, function: Callable[[Array], Array]) -> _S:
     """Apply a function that is not linear, and so needs duplicates summed first."""
     canonical = matrix._canonical()
     return canonical._with_data(function(canonical._stored_data()))
+
+
+def reciprocal(scalar: Scalar) -> Scalar:
+    value = scalar_value(scalar)
+    is_narrow = isinstance(value, np.generic) and is_half(value.dtype)
+    return 1.0 / (np.float32(value) if is_narrow else value)
 
 
 def scaled(matrix: _S, scalar: Scalar | Array) -> _S:

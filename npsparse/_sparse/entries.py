@@ -1,9 +1,6 @@
 """Operations on the list of stored entries, which are the same for every format."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from npsparse._runtime.arrays import cast, copy_of
 from npsparse._runtime.device import Dense
@@ -11,9 +8,7 @@ from npsparse._runtime.dtypes import BOOL, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.shapes import ANY_NDIM, ShapeLike, check_ndim, resolve_reshape
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 @retried_with_empty_pool

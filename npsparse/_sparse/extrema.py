@@ -1,10 +1,8 @@
 """The largest and smallest elements, and where they are."""
 
-from __future__ import annotations
-
 import math
 from functools import reduce
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -17,10 +15,8 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.reductions import Lines, reduced_shape
 from npsparse._sparse.shapes import Axis, other_axes, reduced_axes
+from npsparse._sparse.storage import Sparse
 from npsparse._sparse.tensors import fold
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
 
 _Extreme = Literal["maximum", "minimum"]
 

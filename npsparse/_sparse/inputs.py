@@ -1,10 +1,8 @@
 """The constructors: from a sparse matrix, a shape, triplets, compressed arrays or dense values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -19,10 +17,7 @@ from npsparse._sparse import coordinates
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, issparse
 from npsparse._sparse.pattern import Ordering, copy_arrays, examine
 from npsparse._sparse.shapes import ShapeLike, check_shape, is_integer
-from npsparse._sparse.storage import Storage
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def constructor_parts(argument: object) -> list[object]:
@@ -188,7 +183,7 @@ def _from_compressed(
 
 
 def _from_sparse(like: Sparse, source: SparseOperand, dtype: DType | None, copy: bool) -> Sparse:
-    ours = source._moved(like._device) if isinstance(source, Storage) else _from_host(like, source)
+    ours = source._moved(like._device) if isinstance(source, Sparse) else _from_host(like, source)
     check_shape(ours._shape, like._allowed_ndim)
     # In the public class, since a subclass's own `copy` may need what is not set yet.
     converted = ours._view(CLASSES[ours._format, like._is_array]).asformat(like._format, copy=copy)

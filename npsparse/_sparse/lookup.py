@@ -1,18 +1,12 @@
 """Reading and writing single elements of a csr or csc matrix, many at a time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array
 from npsparse._sparse.pattern import Ordering, canonicalize
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def positions_of(canonical: Sparse, major: Array, minor: Array) -> Array:

@@ -1,9 +1,5 @@
 """The elementwise product, with broadcasting."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from npsparse._primitives import structure
@@ -18,9 +14,7 @@ from npsparse._sparse.elementwise import scaled
 from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.lookup import values_at
 from npsparse._sparse.products import sparse_product
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def _broadcast_shape(a: Shape, b: Shape) -> Shape:

@@ -1,19 +1,14 @@
 """The view of a matrix in a notebook: its description, and a small picture of its pattern."""
 
-from __future__ import annotations
-
 import html
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.dtypes import INT64
 from npsparse._sparse.coordinates import Coords
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 _MOST_CELLS = 48  # along each side
 _MOST_ENTRIES = 1 << 16

@@ -1,9 +1,5 @@
 """Matrix products of operands with one or two axes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from npsparse._primitives import products
@@ -16,11 +12,8 @@ from npsparse._sparse import coordinates
 from npsparse._sparse.dense import dense_of
 from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.pattern import Ordering
-from npsparse._sparse.storage import Storage
+from npsparse._sparse.storage import Sparse
 from npsparse._sparse.tensors import batched_matmul
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
 
 
 def check_inner(left: Shape, right: Shape) -> None:
@@ -39,7 +32,7 @@ def product_operands(a: object, b: object, beside: Device | None = None) -> tupl
     if a.ndim != 2 or b.ndim != 2:
         raise ValueError(f"A and B must have two axes, got shapes {a.shape} and {b.shape}")
     check_inner(a.shape, b.shape)
-    device = common_device(*(m for m in (a, b) if isinstance(m, Storage)), beside=beside)
+    device = common_device(*(m for m in (a, b) if isinstance(m, Sparse)), beside=beside)
     return on_device(a, device), on_device(b, device)
 
 

@@ -1,9 +1,6 @@
 """The symmetric rank-1 update of a sparse matrix."""
 
-from __future__ import annotations
-
 import operator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +15,7 @@ from npsparse._sparse.elementwise import with_scalar
 from npsparse._sparse.formats import CLASSES, Operand, issparse, on_device
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import without_unused_inner
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 def _updated(matrix: Sparse, update: Sparse, dtype: DType) -> Sparse:

@@ -1,9 +1,7 @@
 """Sums, means and counts."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,9 +16,7 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.versions import SUM_CASTS_TERMS
 from npsparse._sparse import coordinates
 from npsparse._sparse.shapes import Axis, check_axis, other_axes, reduced_axes
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 
 class Lines(NamedTuple):
@@ -33,7 +29,7 @@ class Lines(NamedTuple):
     together: bool = False
 
     @classmethod
-    def of(cls, matrix: Sparse, axes: tuple[int, ...]) -> Lines:
+    def of(cls, matrix: Sparse, axes: tuple[int, ...]) -> "Lines":
         device = matrix._device
         kept = other_axes(axes, matrix.ndim)
         shape = tuple(matrix._shape[axis] for axis in kept)

@@ -1,19 +1,15 @@
 """The private names that SciPy expects of a sparse operand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse._sputils import get_index_dtype
 
 from npsparse._runtime.device import Dense, Scalar
+from npsparse._runtime.versions import Self
 from npsparse._sparse.formats import CLASSES, AnyFormat, SparseOperand
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 _T = TypeVar("_T")
 

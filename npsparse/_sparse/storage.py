@@ -14,7 +14,7 @@ from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.devices import find_device, move
 from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
-from npsparse._runtime.versions import scipy_class
+from npsparse._runtime.versions import Self, scipy_class
 from npsparse._sparse import pickling
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.formats import CLASSES
@@ -22,12 +22,6 @@ from npsparse._sparse.pattern import Ordering, Pattern
 from npsparse._sparse.scipy_protocol import SciPyProtocol
 from npsparse._sparse.shapes import Axes
 from npsparse._sparse.vetting import vet_for_libraries
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
-
-    from npsparse._sparse.base import Sparse
-
 
 _FORMAT_TITLES = {
     "csr": "Compressed Sparse Row",
@@ -347,3 +341,10 @@ def described(matrix: SciPyProtocol, note: str = "") -> str:
         f"<{_FORMAT_TITLES[matrix._format]} sparse {kind} of dtype '{matrix.dtype}'\n\twith "
         f"{matrix.nnz} stored elements{note} and shape {matrix._shape}{matrix._device.repr_suffix}>"
     )
+
+
+# base.py imports the operations, so they take its class from here. Every Storage is a Sparse.
+if TYPE_CHECKING:
+    from npsparse._sparse.base import Sparse as Sparse
+else:
+    Sparse = Storage

@@ -1,10 +1,8 @@
 """Products of coo arrays with more than two axes, reduced to matrix products."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,16 +13,13 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.formats import CLASSES, Operand, issparse, on_device
 from npsparse._sparse.shapes import other_axes
-from npsparse._sparse.storage import Storage
-
-if TYPE_CHECKING:
-    from npsparse._sparse.base import Sparse
+from npsparse._sparse.storage import Sparse
 
 Contraction: TypeAlias = int | Sequence[int | Sequence[int]]
 
 
 def _as_coo_array(operand: Any) -> Any:
-    return CLASSES["coo", True](operand) if isinstance(operand, Storage) else operand
+    return CLASSES["coo", True](operand) if isinstance(operand, Sparse) else operand
 
 
 def fold(operand: Any, row_axes: Sequence[int], column_axes: Sequence[int]) -> Any:
