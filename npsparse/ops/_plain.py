@@ -13,8 +13,7 @@ from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import check_dtype, index_dtype
 from npsparse._runtime.in_place import modifying
 from npsparse._sparse.base import Sparse
-from npsparse._sparse.dense import dense_of
-from npsparse._sparse.densify import check_order, check_out, densify
+from npsparse._sparse.dense import check_order, check_out, dense_of, densify
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, issparse
 from npsparse._sparse.pattern import ordering_of
 from npsparse._sparse.products import product_operands, sparse_product
