@@ -89,7 +89,7 @@ def expressions(text, names):
     """Parametrise a test over the lines of `text`, each a function of `names`.
 
     A line that ends in a comma or semicolon goes on in the next. One that starts with "!" raises,
-    and one that ends in "# NumPy 2" needs that.
+    and one that ends in "# NumPy 2.0" needs that.
     """
     lines = re.sub(r"([,;])\n +", r"\1 ", text).strip().splitlines()
     cases = []
@@ -98,6 +98,6 @@ def expressions(text, names):
         scope = {"np": np}
         exec(f"def function({names}): {'; '.join([*statements, f'return {last}'])}", scope)
         scope["function"].raises = line.startswith("!")
-        marks = [needs_numpy("2.0")] if line.endswith("# NumPy 2") else []
+        marks = [needs_numpy(release) for release in re.findall(r"# NumPy (\S+)$", line)]
         cases.append(pytest.param(scope["function"], id=line[:48], marks=marks))
     return pytest.mark.parametrize("expression", cases)

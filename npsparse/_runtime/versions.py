@@ -44,6 +44,8 @@ SUM_CASTS_TERMS = _SCIPY >= (1, 18)
 NORMS_IN_DOUBLE = _SCIPY >= (1, 18)
 #: `kron` and its like warn that dense operands will give an array, not a matrix.
 WARNS_OF_DENSE_INPUT = _SCIPY >= (1, 18)
+#: A pickled LinearOperator must hold an array of its library, which earlier ones did not store.
+OPERATOR_PICKLES_NEED_LIBRARY = _SCIPY >= (1, 18)
 
 # Python 3.10 lacks it, and only a type checker needs its meaning.
 if TYPE_CHECKING:

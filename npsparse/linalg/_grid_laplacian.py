@@ -30,13 +30,18 @@ class LaplacianNd(LinearOperator):
         boundary_conditions: str = "neumann",
         dtype: DTypeLike = np.int8,
     ) -> None:
-        self._host = linalg.LaplacianNd(
-            grid_shape, boundary_conditions=boundary_conditions, dtype=dtype
-        )
-        super().__init__(dtype, self._host.shape)
+        host = linalg.LaplacianNd(grid_shape, boundary_conditions=boundary_conditions, dtype=dtype)
+        super().__init__(dtype, host.shape)
         self._matrices: dict[str, LinearOperator] = {}
         self.grid_shape = grid_shape
         self.boundary_conditions = boundary_conditions
+
+    @property
+    def _host(self) -> Any:
+        # Not kept, because one SciPy's pickle of it need not open in another.
+        return linalg.LaplacianNd(
+            self.grid_shape, boundary_conditions=self.boundary_conditions, dtype=self.dtype
+        )
 
     def eigenvalues(self, m: int | None = None) -> Dense:
         """Return the `m` largest eigenvalues, or all of them, in ascending order."""

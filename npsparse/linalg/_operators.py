@@ -19,6 +19,7 @@ from npsparse._runtime.device import Array, Dense, Device, DType, Scalar, Shape
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import promote
 from npsparse._runtime.profile import HostFallbackError
+from npsparse._runtime.versions import OPERATOR_PICKLES_NEED_LIBRARY
 from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.shapes import is_integer
 
@@ -70,6 +71,11 @@ class LinearOperator(SciPyOperator):
         if len(shape) != 2:
             raise ValueError(f"invalid shape {shape!r} (must be 2-d)")
         super().__init__(dtype, shape)
+
+    if OPERATOR_PICKLES_NEED_LIBRARY:
+
+        def __setstate__(self, state: dict[str, object]) -> None:
+            super().__setstate__({"_xp": np.empty(0), **state})
 
     def _init_dtype(self) -> None:
         """Find an unstated dtype from one product with the narrowest integers."""

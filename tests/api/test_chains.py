@@ -138,6 +138,7 @@ if not has_scipy("1.17"):
         "at least",
     ):
         del STEPS[title]
+    del STEPS["minimum scalar"]  # it widens the dtype for a Python number
 
 
 @settings(max_examples=250, phases=[Phase.generate])

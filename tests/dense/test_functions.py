@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("simulator")
 
 @expressions(
     """
-    a.mT  # NumPy 2
+    a.mT  # NumPy 2.0
     a.T, a.transpose(1, 0, 2), np.moveaxis(a, 0, -1), a.swapaxes(0, 1), a[:1].squeeze()
     a.reshape(-1), a.reshape(6, 10), a.T.reshape(5, -1), a.reshape((10, 6), order="F"),
         a[:0].reshape(0, 7)
@@ -42,7 +42,7 @@ pytestmark = pytest.mark.usefixtures("simulator")
     ! a[1.0]
     ! a[v * 1.0]
     ! a[i + 9]
-    ! a[:, i - 9, :0]  # NumPy 2
+    ! a[:, i - 9, :0]  # NumPy 2.3
     ! a[i, i[:2]]
     ! a[np.ones(4, bool)]
     v[i], v[[]], v[[1, -1]], a[a != 0], a[:, a[0] != 0], v[i.astype(np.int8)], v[i[0, ...]],

@@ -192,14 +192,14 @@ def test_promotion(ufunc, rng):
     a[:0] + v, np.sqrt(a[:, :0])
     np.where(a > 0, a, v), np.where(i, 1, 2.5), np.where(a > 0, i, 7), np.where(i > 0)
     np.clip(a, -1, v), a.clip(max=1), np.clip(i, 0.5, None), a.clip(0, 1, out=a)
-    i.clip(-2**70, 1)  # NumPy 2
+    i.clip(-2**70, 1)  # NumPy 2.0
     np.round(a / 7, 2), (a * 15).round(-1), np.round(i * 15, -1), i.round(), np.round(a / 2)
     np.round((a + 2j) / 7, 1)
     np.diff(a), np.diff(a, 2, 0), np.diff(i > 0), np.diff(v, prepend=0), np.diff(a, append=a)
     np.array_equal(a, a), np.array_equal(a, v), np.array_equal(a / a * 0 / 0, a * np.nan, True)
     np.isclose(a, a + 1e-9), np.allclose(a, i), np.isclose(1, i), np.allclose(a, 1)
     np.copyto(a, v), np.copyto(a, 2, where=i > 0), np.copyto(i, a, "unsafe")
-    np.astype(a, np.int8), np.astype(a, float, copy=False) is a  # NumPy 2
+    np.astype(a, np.int8), np.astype(a, float, copy=False) is a  # NumPy 2.0
     ! np.copyto(i, a)
     ! np.copyto(i, 1.5)
     ! a.astype(np.int8, casting="safe")
