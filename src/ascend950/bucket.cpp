@@ -55,8 +55,8 @@ Keyed sort_by_digits(Device& device, Keyed entries, int64_t limit, int32_t lowes
     return entries;
 }
 
-Array rows_of(Device& device, const Array& indptr, int64_t entries) {
-    Array out = device.allocate(entries, index_dtype_for(indptr.dtype, indptr.size - 2));
+Array target::expand_rows(Device& device, const Array& indptr, int64_t entries) {
+    Array out = device.allocate(entries, indptr.dtype);
     expand<IndptrRows>(device, "expand_indptr", indptr, indptr.size - 1, out);
     return out;
 }
@@ -75,11 +75,6 @@ CompressedArrays target::bucket(Device& device, const Array& keys, const Array& 
         sort_by_digits(device, {keys, as_index(device, indices, dtype), data}, rows);
     expand<KeysAsRows>(device, "find_key_starts", sorted.keys, keys.size + 1, indptr);
     return {indptr, sorted.labels, sorted.values};
-}
-
-CompressedArrays target::transpose(Device& device, const Array& indptr, const Array& indices,
-                                   const Array& data, int64_t columns) {
-    return target::bucket(device, indices, rows_of(device, indptr, data.size), data, columns);
 }
 
 }  // namespace nps

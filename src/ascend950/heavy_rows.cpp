@@ -36,7 +36,7 @@ CompressedArrays sum_terms(Device& device, const Array& starts, Keyed terms, int
         terms = sort_by_digits(device, std::move(terms), starts.size - 1);
         std::swap(terms.keys, terms.labels);
     }
-    return sum_runs(device, starts, terms.keys, terms.values);
+    return target::sum_duplicates(device, starts, terms.keys, terms.values);
 }
 
 }  // namespace

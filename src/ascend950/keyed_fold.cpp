@@ -80,7 +80,7 @@ void target::spmm_transposed(Device& device, const Array& indptr, const Array& i
     if (width > 1) {
         return generic::spmm_transposed(device, indptr, indices, data, columns, x, width, y);
     }
-    Array terms = make_terms(device, data, rows_of(device, indptr, data.size), x);
+    Array terms = make_terms(device, data, expand_indptr(device, indptr, data.size), x);
     fold_by_key(device, Reduction("add"), indices, std::move(terms), y);
 }
 

@@ -16,13 +16,7 @@ struct Keyed {
 // one key, and one outside [0, limit) is a bad index. The new keys are int32 if that holds them.
 Keyed sort_by_digits(Device& device, Keyed entries, int64_t limit, int32_t lowest_bit = 0);
 
-Array rows_of(Device& device, const Array& indptr, int64_t entries);
-
 // target::scan, with the total in the caller's int64.
 void scan_into(Device& device, const Array& counts, Array& offsets, Array total);
-
-// sum_duplicates, where the index dtypes may differ and `data` may be empty. Waits.
-CompressedArrays sum_runs(Device& device, const Array& indptr, const Array& indices,
-                          const Array& data);
 
 }  // namespace nps

@@ -1,12 +1,13 @@
 #include "kernels/ascend950/sum_runs.h"
 
 #include "src/ascend950/grid.h"
-#include "src/ascend950/steps.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 
-CompressedArrays sum_runs(Device& device, const Array& indptr, const Array& indices,
-                          const Array& data) {
+// For heavy rows, the two index dtypes may also differ, and `data` may be empty.
+CompressedArrays target::sum_duplicates(Device& device, const Array& indptr, const Array& indices,
+                                        const Array& data) {
     const int64_t rows = indptr.size - 1;
     const BlockGrid grid = BlockGrid::spread(device, rows + indices.size, kStepsPerLane);
     Array counts = device.allocate(grid.blocks * grid.threads / kWarpSize, DType::int64);
