@@ -51,7 +51,13 @@ class Builder(SciPyProtocol):
     """
 
     _scipy_class: ClassVar[Any]
-    _fields: ClassVar[tuple[str, ...]] = ("_device", "_scipy", "_resident", "_half", "_landed")
+    _state_fields: ClassVar[tuple[str, ...]] = (
+        "_device",
+        "_scipy",
+        "_resident",
+        "_half",
+        "_landed",
+    )
 
     _scipy: Any
     _resident: dict[str, Array]
@@ -98,10 +104,10 @@ class Builder(SciPyProtocol):
     def _adopt(cls, host: Any, device: Device, dtype: DType) -> Self:
         """Return a builder around `host`, unchecked."""
         builder = cls.__new__(cls)
-        builder._hold(host, device, dtype)
+        builder._hold_scipy(host, device, dtype)
         return builder
 
-    def _hold(self, host: Any, device: Device, dtype: DType) -> None:
+    def _hold_scipy(self, host: Any, device: Device, dtype: DType) -> None:
         self._scipy, self._device, self._resident = host, device, {}
         self._half = dtype if is_half(dtype) else None
 
@@ -207,7 +213,7 @@ class Builder(SciPyProtocol):
         device = find_device(name)
         if device is self._device:
             return self
-        return pickling.duplicate(self, self._adopt(self.get(), device, self.dtype), None)
+        return pickling.with_attributes(self._adopt(self.get(), device, self.dtype), self)
 
     def copy(self) -> Self:
         """Return a copy that shares no memory with this builder."""
@@ -228,7 +234,7 @@ class Builder(SciPyProtocol):
         """Return the contents on the device, in coordinate format."""
         return self._convert("coo", self._device)
 
-    def _twin(self, deep: bool) -> Builder:
+    def _public_twin(self, deep: bool) -> Builder:
         host = copying.deepcopy(self._host) if deep else copying.copy(self._host)
         twin = CLASSES[self._format, self._is_array]._adopt(host, self._device, self.dtype)
         if not deep:
@@ -236,11 +242,11 @@ class Builder(SciPyProtocol):
         twin._distrust()
         return twin
 
-    def _contents(self) -> dict[str, object]:
+    def _host_contents(self) -> dict[str, object]:
         return {"dtype": self.dtype, "host": copying.copy(self._host)}
 
-    def _load(self, state: dict[str, Any], device: Device) -> None:
-        self._hold(state["host"], device, state["dtype"])
+    def _take_host_contents(self, state: dict[str, Any], device: Device) -> None:
+        self._hold_scipy(state["host"], device, state["dtype"])
         self._distrust()
         self._check()
 

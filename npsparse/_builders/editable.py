@@ -50,7 +50,7 @@ class Editable(Operators):
 
 class Lil(Editable):
     _format = "lil"
-    _fields = (*Editable._fields, "_exposed")
+    _state_fields = (*Editable._state_fields, "_exposed")
     _exposed = False
 
     rows = host_attribute("rows", "For each row, the sorted list of its columns.")

@@ -26,7 +26,7 @@ OTHER_FORMAT = {"csr": "csc", "csc": "csr"}
 
 
 class CompressedFormat(Sparse):
-    _fields = (*Sparse._fields, "_pattern")
+    _state_fields = (*Sparse._state_fields, "_pattern")
 
     def _extents(self) -> Shape:
         """Return the lengths of the major and the minor axis."""
@@ -272,7 +272,7 @@ class CompressedFormat(Sparse):
     def prune(self) -> None:
         """Drop the unused tail of `indices` and `data`."""
         if self.nnz != len(self._stored):
-            self._become(self._twin(deep=True))
+            self._become(self._public_twin(deep=True))
 
     def check_format(self, full_check: bool = True) -> None:
         """Raise ValueError if the arrays are inconsistent; `full_check` reads every index."""

@@ -26,7 +26,7 @@ from npsparse._sparse.vetting import vet_for_libraries
 
 class CooFormat(Sparse):
     _format = "coo"
-    _fields = (*Sparse._fields, "_coords", "_canonical_hint")
+    _state_fields = (*Sparse._state_fields, "_coords", "_canonical_hint")
 
     if TYPE_CHECKING:
 
@@ -149,6 +149,11 @@ class CooFormat(Sparse):
     def _keep(self, mask: Array) -> Self:
         kept = coordinates.take((self._uniform_coords(), self._stored), mask)
         return self._new_coo(kept, self._shape, self._canonical_hint)
+
+    def _broadcast_to(self, shape: Shape, copy: bool = False) -> Self:
+        """SciPy's product of n-D arrays asks this of its right operand."""
+        entries = coordinates.broadcast(self._device, self._entries(), self._shape, shape)
+        return self._new_coo(entries, shape)
 
     def tocoo(self, copy: bool = False) -> Self:
         """Return this matrix, or a copy of it."""

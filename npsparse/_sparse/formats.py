@@ -55,7 +55,7 @@ class AnyFormat:
     _format: ClassVar[str]
     _is_array: ClassVar[bool]
     #: Our names in `__dict__`. Slots would clash with a subclass's, and hide from `vars()`.
-    _fields: ClassVar[tuple[str, ...]]
+    _state_fields: ClassVar[tuple[str, ...]]
 
     # NumPy's default, which overrides nothing. Dask takes an object that lacks it for a scalar.
     __array_function__ = staticmethod(np.ndarray.__array_function__)
@@ -76,23 +76,23 @@ class AnyFormat:
         def _operand(self, device: Device) -> Sparse:
             """Return the csr, csc or coo form on `device`, for reading only."""
 
-        def _twin(self, deep: bool) -> Any:
+        def _public_twin(self, deep: bool) -> Any:
             """Return these contents, shared or copied, in the public class."""
 
-        def _contents(self) -> dict[str, object]:
+        def _host_contents(self) -> dict[str, object]:
             """Return the contents on the host, for a pickle."""
 
-        def _load(self, state: dict[str, Any], device: Device) -> None:
-            """Take what `_contents` gave, or raise if it is invalid."""
+        def _take_host_contents(self, state: dict[str, Any], device: Device) -> None:
+            """Take what `_host_contents` gave, or raise if it is invalid."""
 
     def _note_exposure(self) -> None:
         """Note that someone outside may hold the index arrays, and edit them."""
 
-    def _is_public(self) -> bool:
+    def _has_public_class(self) -> bool:
         return type(self) is CLASSES[self._format, self._is_array]
 
     def __getstate__(self) -> object:
-        if not self._is_public():
+        if not self._has_public_class():
             return pickling.instance_state(self)
         state = pickling.versioned_state(self)
         self._note_exposure()
@@ -102,17 +102,17 @@ class AnyFormat:
         pickling.restore(self, state)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
-        if not self._is_public():
+        if not self._has_public_class():
             return pickling.subclass_recipe(self, int(protocol))
         # From protocol 5 on, the arrays themselves may be handed out.
         state = self.__getstate__() if int(protocol) >= 5 else pickling.versioned_state(self)
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __copy__(self) -> Self:
-        return pickling.duplicate(self, self._twin(deep=False), None)
+        return pickling.duplicate(self, self._public_twin(deep=False), None)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        return pickling.duplicate(self, self._twin(deep=True), memo)
+        return pickling.duplicate(self, self._public_twin(deep=True), memo)
 
     def _class_for(self, format: str) -> Any:
         return type(self) if format == self._format else CLASSES[format, self._is_array]

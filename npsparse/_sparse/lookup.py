@@ -56,7 +56,7 @@ def assign(
     grows = len(positions) > 0 and bool(positions.min() < 0)
     if cleared is not None:
         if grows:
-            target = target._twin(deep=True)  # so that running out of memory below changes nothing
+            target = target._public_twin(deep=True)  # so that a lack of memory changes nothing
         target._stored_data()[cleared] = 0
     if grows:
         target = with_room_for(target, major, minor)

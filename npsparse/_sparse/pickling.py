@@ -2,7 +2,7 @@
 
 A public class stores a versioned dictionary of host arrays. A subclass stores what Python would,
 its `__dict__` and slots or what its own `__getstate__` gives, with each of our fields there read
-from a matrix of the public class. So the names in `_fields` are a file format too.
+from a matrix of the public class. So the names in `_state_fields` are a file format too.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import copyreg
 import operator
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from npsparse._runtime.device import Device
@@ -34,9 +35,11 @@ class _Field(NamedTuple):
 
 
 def versioned_state(matrix: AnyFormat) -> dict[str, object]:
-    attributes = {name: value for name, value in vars(matrix).items() if name not in matrix._fields}
+    attributes = {
+        name: value for name, value in vars(matrix).items() if name not in matrix._state_fields
+    }
     header = {"version": VERSION, "device": matrix.device, "attributes": attributes}
-    return header | matrix._contents()
+    return header | matrix._host_contents()
 
 
 def instance_state(matrix: AnyFormat) -> object:
@@ -54,7 +57,7 @@ def restore(matrix: AnyFormat, state: Any) -> None:
                 f"this pickle has the newer format {state['version']}, and this npsparse reads up "
                 f"to {VERSION}; upgrade it"
             )
-        matrix._load(state, usable_device(state["device"]) or find_device(None))
+        matrix._take_host_contents(state, usable_device(state["device"]) or find_device(None))
         state = state["attributes"]
     vars(matrix).update(state)
     for name, value in slots.items():
@@ -77,20 +80,27 @@ def _with_fields(
 
 
 def subclass_recipe(matrix: AnyFormat, protocol: int) -> tuple[object, ...]:
-    plain = matrix._twin(deep=False)
+    plain = matrix._public_twin(deep=False)
     recipe: Any = object.__reduce_ex__(matrix, max(protocol, 2))
     # A dok's items, which Python would add, are in its fields.
     states = [
-        _with_fields(part, matrix._fields, lambda n: _Field(plain, n)) for part in recipe[2:3]
+        _with_fields(part, matrix._state_fields, partial(_Field, plain)) for part in recipe[2:3]
     ]
     return (*recipe[:2], *states)
 
 
+def with_attributes(moved: _Matrix, matrix: _Matrix) -> _Matrix:
+    """Give `moved` whatever a user or a subclass has stored on `matrix`, and return it."""
+    fields = matrix._state_fields
+    restore(moved, _with_fields(instance_state(matrix), fields, partial(getattr, moved)))
+    return moved
+
+
 def duplicate(matrix: _Matrix, contents: AnyFormat, memo: dict[int, object] | None) -> _Matrix:
     """Return an object of `matrix`'s class and state on `contents`; with a memo, a deep copy."""
-    twin = type(matrix).__new__(type(matrix))
-    state = instance_state(matrix) if matrix._is_public() else matrix.__getstate__()
-    state = _with_fields(state, matrix._fields, lambda name: getattr(contents, name))
+    twin: Any = (dict if isinstance(matrix, dict) else object).__new__(type(matrix))
+    state = instance_state(matrix) if matrix._has_public_class() else matrix.__getstate__()
+    state = _with_fields(state, matrix._state_fields, partial(getattr, contents))
     if memo is not None:
         memo[id(matrix)] = twin
         memo.update({id(value): value for value in vars(contents).values()})

@@ -41,7 +41,7 @@ _data_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
 class Storage(SciPyProtocol):
     """A format supplies the methods that are only declared here; the operations use those."""
 
-    _fields: ClassVar[tuple[str, ...]] = ("_device", "_shape", "_stored", "_vetted")
+    _state_fields: ClassVar[tuple[str, ...]] = ("_device", "_shape", "_stored", "_vetted")
 
     _stored: Array  # named `_data`, np.ma would take it for the dense elements
     _vetted = False
@@ -281,7 +281,7 @@ class Storage(SciPyProtocol):
         if copy and device.is_host:
             # SciPy trusts what it is given, so the copy is checked afresh: another thread may have
             # edited this matrix, or the one that it came from, after a check.
-            source = self._twin(deep=True)
+            source = self._public_twin(deep=True)
             source._distrust()
         arrays = (*source._index_arrays(), source._stored_data())
         *index_arrays, data = map(device.to_host, arrays)
@@ -291,7 +291,7 @@ class Storage(SciPyProtocol):
     def to_device(self, name: str) -> Self:
         """Return this matrix if it is on device `name`, else a copy there."""
         moved = self._moved(find_device(name))
-        return self if moved is self else pickling.duplicate(self, moved, None)
+        return self if moved is self else pickling.with_attributes(moved, self)
 
     def _moved(self, device: Device) -> Self:
         if device is self._device:
@@ -301,16 +301,16 @@ class Storage(SciPyProtocol):
         moved._restore(tuple(map(device.asarray, index_arrays)))
         return moved
 
-    def _twin(self, deep: bool) -> Sparse:
+    def _public_twin(self, deep: bool) -> Sparse:
         twin = self._view(CLASSES[self._format, self._is_array])
         return twin.copy() if deep else twin
 
-    def _contents(self) -> dict[str, object]:
+    def _host_contents(self) -> dict[str, object]:
         index_arrays, data = self._host_arrays(copy=False)
         hint = {"canonical": self._canonical_hint} if self._format == "coo" else {}
         return {"shape": self._shape, "index_arrays": index_arrays, "data": data, **hint}
 
-    def _load(self, state: dict[str, Any], device: Device) -> None:
+    def _take_host_contents(self, state: dict[str, Any], device: Device) -> None:
         index_arrays = state["index_arrays"]
         arrays = (*index_arrays[::-1],) if self._format != "coo" else (index_arrays,)
         # The public class's constructor, since a subclass may have given its own another meaning.

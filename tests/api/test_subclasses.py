@@ -61,7 +61,7 @@ def test_pickles_and_copies_keep_the_matrix_and_the_rest(device, cls):
     deep, shallow, moved = copy.deepcopy(A), copy.copy(A), A.to_device("cpu")
     for twin in (*pickles, deep, shallow, moved):
         assert (type(twin), twin.label, twin._notes) == (cls, ["counts"], "private")
-        assert twin is A or not hasattr(twin, "cache")
+        assert twin is moved or not hasattr(twin, "cache")
         assert twin.device == ("cpu" if twin is moved else device)
         assert_array_equal((twin @ np.eye(3)).get(), G)
     assert shallow.label is A.label is not deep.label

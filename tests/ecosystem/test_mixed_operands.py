@@ -54,6 +54,16 @@ def test_each_format_on_either_side(name, kind, format):
                 assert_mixes(lambda a, b: a.multiply(b), make(left), make(right).asformat(other))
 
 
+def test_scipys_stack_of_matrices_times_ours(device):
+    try:
+        stack = scipy.sparse.coo_array(np.array([G, K]))
+        stack @ stack
+    except (TypeError, ValueError):
+        pytest.skip("this SciPy has no product of n-D arrays")
+    for right in (K, K[0], [K, G]):
+        assert_allclose(dense(stack @ sp.coo_array(np.array(right))), [G, K] @ np.array(right))
+
+
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 def test_indices_of_object_dtype(device):
     rows, columns, indptr = (np.array(each, object) for each in ([0, 1], [1, 0.0], [0, 1, 2]))
