@@ -164,7 +164,7 @@ class LinearOperator(SciPyOperator):
 
     def __truediv__(self, divisor: Scalar) -> "LinearOperator":
         if not isinstance(divisor, (int, float, complex, np.number)):
-            raise ValueError(f"an operator can only be divided by a scalar, got {divisor!r}")
+            raise ValueError(f"Can only divide a linear operator by a scalar, got {divisor!r}")
         return _scaled(self, 1.0 / divisor)
 
     def __neg__(self) -> "LinearOperator":
@@ -445,7 +445,7 @@ def as_operator(A: Any, device: Device | None) -> LinearOperator:
         return FunctionOperator(A.shape, matvec, rmatvec, matmat, A.dtype, rmatmat)
     if issparse(A) or is_dense(A):
         if A.ndim > 2:
-            raise ValueError(f"an operator has at most two axes, got shape {A.shape}")
+            raise ValueError(f"an operator's array must have ndim <= 2, got shape {A.shape}")
         device = common_device(A, beside=device)
         if issparse(A):
             return _MatrixOperator(on_device(A, device))

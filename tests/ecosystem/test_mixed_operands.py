@@ -98,7 +98,7 @@ def test_every_keyword_of_scipy_is_taken():
         f"{ours.__name__}.{name}": keywords(function) - keywords(getattr(ours, name))
         for ours, theirs in owners
         for name, function in inspect.getmembers(theirs, inspect.isfunction)
-        if name[0] != "_" and hasattr(ours, name)
+        if name[0] != "_" and callable(getattr(ours, name, None))
     }
     assert {name: lacks for name, lacks in missing.items() if lacks} == {}
 
