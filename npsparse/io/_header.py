@@ -32,6 +32,8 @@ class Header:
     format: str
     field: str
     symmetry: str
+    #: Whether the size line follows the banner at once, as in no file that SciPy writes.
+    bare: bool = False
 
     @property
     def numbers_per_line(self) -> int:
@@ -100,6 +102,7 @@ def read_header(text: Text) -> Header:
     """Read up to the size line, which is then `text.line - 1`."""
     format, field, symmetry = _read_banner(text)
     names = ("rows", "columns", "entries") if format == "coordinate" else ("rows", "columns")
+    after_banner = text.line
     rows, columns, *entries = _read_sizes(text, names)
     if symmetry != "general" and rows != columns:
         cause = f"a {symmetry} matrix must be square, but this one is {rows} by {columns}"
@@ -110,4 +113,4 @@ def read_header(text: Text) -> Header:
         listed = rows * columns
     else:
         listed = rows * (rows - 1 if symmetry == "skew-symmetric" else rows + 1) // 2
-    return Header((rows, columns), listed, format, field, symmetry)
+    return Header((rows, columns), listed, format, field, symmetry, text.line - 1 == after_banner)

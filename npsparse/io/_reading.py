@@ -12,7 +12,7 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse.classes import coo_array, coo_matrix
 from npsparse.io._header import FIELDS, Header, read_header
 from npsparse.io._native import parse_entries
-from npsparse.io._symmetry import mirrored, triangle, unmirrored
+from npsparse.io._symmetry import mirrored, misfit, triangle, unmirrored
 from npsparse.io._text import Text, file_error, open_text
 
 
@@ -73,8 +73,13 @@ class _Body:
         return self._first_line + int(entry + skipped)
 
     def check_values(self, paired: np.ndarray) -> None:
-        """Raise if a value has no mirror. The diagonal needs none, so it is taken as written."""
-        if found := unmirrored(self.values, paired, self._header.symmetry):
+        """Raise if a value does not suit the symmetry. SciPy writes any diagonal under any."""
+        values, symmetry = self.values, self._header.symmetry
+        if self._header.bare:
+            found = misfit(values, ~paired, symmetry)
+        else:
+            found = unmirrored(values, paired, symmetry)
+        if found:
             raise file_error(self.line_of(found[0]), found[1])
 
     def check_one_triangle(self) -> None:

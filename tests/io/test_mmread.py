@@ -170,6 +170,8 @@ def test_whole_numbers_are_exact_in_any_spelling(values, style):
         (BANNER + "array real general\n2 2\n1 2\n3 4\n", "line 3: '2' is one number too many"),
         (BANNER + "array integer general\n1 1\n9223372036854775808", "line 3: .*out of range"),
         (BANNER + "array unsigned-integer general\n1 1\n-1", "line 3: .*out of range"),
+        (BANNER + "array complex hermitian\n2 2\n1 0\n2 3\n\n4 5", "line 6: .*real diagonal"),
+        (BANNER + "coordinate real skew-symmetric\n2 2 1\n%\n2 2 1", "line 4: .*zero diagonal"),
         (BANNER + "array integer skew-symmetric\n2 2\n-9223372036854775808", "line 3: .*negative"),
         (
             BANNER + "coordinate real symmetric\n3 3 3\n2 1 5\n\n1 3 1\n1 2 5\n",
