@@ -25,6 +25,16 @@ def spmm_transposed(device: Device, a: Compressed, columns: int, x: Array, width
     return device.primitives["spmm_transposed"](*a, columns, x, width)
 
 
+def arrange_columns(device: Device, a: Compressed, columns: int) -> Array:
+    """Return what `spmv_arranged` needs, which is empty unless the device gains by it."""
+    return device.primitives["arrange_columns"](*a, columns)
+
+
+def spmv_arranged(device: Device, a: Compressed, arrangement: Array, x: Array) -> Array:
+    """Return the vector a @ x, with the bits of `spmm`. Indices that have changed only slow it."""
+    return device.primitives["spmv_arranged"](*a, arrangement, x)
+
+
 def coo_spmv(
     device: Device, rows: Array, columns: Array, data: Array, height: int, x: Array
 ) -> Array:

@@ -14,12 +14,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse.linalg import LinearOperator as SciPyOperator
 
 from npsparse._builders.via_scipy import to_scipy
+from npsparse._primitives.products import arrange_columns, spmv_arranged
 from npsparse._runtime.arrays import is_dense, is_dense_matrix
 from npsparse._runtime.device import Array, Dense, Device, DType, Scalar, Shape
 from npsparse._runtime.devices import common_device, device_of, move
 from npsparse._runtime.dtypes import promote
 from npsparse._runtime.profile import HostFallbackError
 from npsparse._runtime.versions import OPERATOR_PICKLES_NEED_LIBRARY
+from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.shapes import is_integer
 
@@ -420,19 +422,49 @@ class _RowOperator(_MatrixOperator):
         super().__init__(matrix.tocsr())
         self._by_dtype: dict[DType, Any] = {}
 
-    def _matmat(self, X: Array) -> Array:
+    def _matrix_for(self, X: Array) -> Sparse:
         if X.dtype not in self._by_dtype:
             A, dtype = self.A, promote(self.dtype, X.dtype)
             # With indices of its own, which a later sort of the matrix cannot move.
             cast = A if dtype == A.dtype else A._with_data(A._stored_data().astype(dtype))
             self._by_dtype[X.dtype] = cast
-        return self._by_dtype[X.dtype] @ X
+        return self._by_dtype[X.dtype]
+
+    def _matmat(self, X: Array) -> Array:
+        return self._matrix_for(X) @ X
+
+
+class _Arrangements(dict[tuple[DType, int], Array]):
+    """By dtype and number of entries. Pickled empty, as they suit only one kind of card."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
+
+class _ArrangedOperator(_RowOperator):
+    """Also keeps what an Ascend device works out from the indices, for products with a vector."""
+
+    def __init__(self, matrix: Sparse) -> None:
+        super().__init__(matrix)
+        self._arrangements = _Arrangements()
+
+    def _matvec(self, x: Array) -> Array:
+        matrix = self._matrix_for(x)
+        device = matrix._device
+        if x.dtype != matrix.dtype or device_of(x) is not device or matrix.shape != self.shape:
+            return matrix @ x
+        arrays = matrix._arrays()
+        key = x.dtype, len(arrays[1])
+        if key not in self._arrangements:
+            self._arrangements[key] = arrange_columns(device, arrays, self.shape[1])
+        return spmv_arranged(device, arrays, self._arrangements[key], device.asarray(x))
 
 
 def for_solver(operator: LinearOperator) -> LinearOperator:
     """Return an equal operator for many products, during which its matrices do not change."""
-    has_matrix = isinstance(operator, _MatrixOperator) and issparse(operator.A)
-    return _RowOperator(operator.A) if has_matrix else operator
+    if not (isinstance(operator, _MatrixOperator) and isinstance(operator.A, Sparse)):
+        return operator
+    return (_RowOperator if operator.A._device.is_host else _ArrangedOperator)(operator.A)
 
 
 def as_operator(A: Any, device: Device | None) -> LinearOperator:

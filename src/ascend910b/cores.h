@@ -7,10 +7,18 @@
 
 namespace nps {
 
+// Scalar code is done with a shorter line before a copy has started.
+inline constexpr int64_t kShortestLine = 16;
+
 // As many vector cores as this many elements repay.
 inline int64_t cores_for(const Device& device, int64_t elements) {
     constexpr int64_t kLeastForOneCore = 2048;
     return std::clamp<int64_t>(elements / kLeastForOneCore, 1, device.vector_cores());
+}
+
+// A core for each tile, as far as they go.
+inline int64_t cores_for_tiles(const Device& device, int64_t tiles) {
+    return std::clamp<int64_t>(tiles, 1, device.vector_cores());
 }
 
 // Calls Kernel::body(core, cores, arguments...) once on each of that many cores.

@@ -1,12 +1,10 @@
 #include "kernels/ascend910b/vector/lines.h"
+#include "kernels/ascend910b/vector/planar/word_maps.h"
 #include "src/ascend910b/cores.h"
 #include "src/primitives/dense/steps.h"
 
 namespace nps::dense {
 namespace {
-
-// Scalar code is done with a shorter line before a copy has started.
-constexpr int64_t kShortestLine = 16;
 
 bool has_lines(const Grid& grid, const Strided& out) {
     return grid.items() > 0 && grid.columns() >= kShortestLine && out[2] == 1;
@@ -49,6 +47,21 @@ void target::map(Device& device, const Grid& grid, DType dtype, Strided out, con
                  const Strided& b, Operation operation) {
     const auto suits = [](const Strided& operand) { return operand[2] == 0 || operand[2] == 1; };
     const bool by_lines = has_lines(grid, out) && suits(a) && suits(b);
+    const auto by_words = [&](auto kernel) {
+        using Kernel = decltype(kernel);
+        if (!by_lines || !Kernel::computes(operation)) return false;
+        launch_on_cores<Kernel>(device, cores_for_pieces(device, grid, vec::planar::kWordTile),
+                                count_lines(grid), grid.rows(), grid.columns(), out.out<int32_t>(),
+                                out[0], out[1], a.in<int32_t>(), a[0], a[1], a[2], b.in<int32_t>(),
+                                b[0], b[1], b[2], operation);
+        return true;
+    };
+    if (dtype == DType::float32 && by_words(vec::planar::MapWords<vec::planar::Kind::floats>()))
+        return;
+    if (dtype == DType::float64 && by_words(vec::planar::MapWords<vec::planar::Kind::doubles>()))
+        return;
+    if (dtype == DType::complex64 && by_words(vec::planar::MapWords<vec::planar::Kind::complex>()))
+        return;
     with_ring(dtype, [&](auto value) {
         using T = NPS_TYPE(value);
         if constexpr (vec::has_vector_arithmetic<T>) {

@@ -1,6 +1,7 @@
 ascend910b_sources = files(
   'bucket.cpp',
   'convert.cpp',
+  'dot.cpp',
   'filter.cpp',
   'indptr.cpp',
   'inspect.cpp',
@@ -14,6 +15,8 @@ ascend910b_sources = files(
   'spgemm.cpp',
   'spgemm_slab.cpp',
   'spmm.cpp',
+  'spmv.cpp',
   'spr.cpp',
+  'sums.cpp',
   'to_dense.cpp',
 )

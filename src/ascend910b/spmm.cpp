@@ -1,24 +1,11 @@
 #include "kernels/ascend910b/scalar/spmm.h"
 #include "kernels/ascend910b/vector/spmm.h"
-#include "kernels/ascend910b/vector/spmv.h"
 #include "src/ascend910b/cores.h"
+#include "src/ascend910b/sums.h"
 #include "src/primitives/products/steps.h"
 
 namespace nps {
 namespace {
-
-template <class Index, class T>
-void multiply_vector(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                     const Array& x, Array& y) {
-    // Copying this many elements of x costs about as much as loading one by scalar code.
-    constexpr int64_t kCopiedPerLoaded = 64;
-    const int64_t cores = std::min(cores_for(device, data.size + y.size), y.size);
-    const bool caches_x = x.size > 0 && x.size * vec::kParts<T> <= vec::kMostCachedFloats &&
-                          x.size * cores <= kCopiedPerLoaded * data.size;
-    launch_on_cores<vec::MultiplyVector<Index, T>>(device, cores, indptr.in<Index>(), y.size,
-                                                   indices.in<Index>(), data.in<T>(), data.size,
-                                                   x.size, x.in<T>(), caches_x, y.out<T>());
-}
 
 template <class Index, class T>
 void multiply_bands(Device& device, const Array& indptr, const Array& indices, const Array& data,
@@ -40,6 +27,7 @@ void multiply_bands(Device& device, const Array& indptr, const Array& indices, c
 
 void target::spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
                   int64_t columns, const Array& x, int64_t width, Array& y) {
+    if (width == 1 && vec::planar::multiply_vector(device, indptr, indices, data, {}, x, y)) return;
     with_index_and_ring(indptr.dtype, data.dtype, [&](auto index, auto value) {
         using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);
@@ -47,8 +35,6 @@ void target::spmm(Device& device, const Array& indptr, const Array& indices, con
             device.launch<scalar::MultiplyDense<Index, T>>(
                 {y.size, data.size}, indptr.in<Index>(), indices.in<Index>(), data.in<T>(),
                 data.size, columns, x.in<T>(), width, y.out<T>());
-        } else if (width == 1) {
-            multiply_vector<Index, T>(device, indptr, indices, data, x, y);
         } else {
             multiply_bands<Index, T>(device, indptr, indices, data, columns, x, width, y);
         }

@@ -54,7 +54,9 @@ def test_transfers_and_the_runtimes_copies_take_time(simulator):
 
 def test_software_float64_is_charged(simulator):
     integers, reals = (sp.asarray(np.full(10**5, 3, dtype)) for dtype in (np.int64, np.float64))
-    cheap, dear = (profiled(lambda x=x: x * x).kernels[-1].estimate for x in (integers, reals))
+    cheap, dear = (
+        profiled(lambda x=x: x[::2] * x[::2]).kernels[-1].estimate for x in (integers, reals)
+    )
     assert dear.typical > 1.1 * cheap.typical
 
 

@@ -7,7 +7,7 @@
 
 namespace nps::vec {
 
-// 16-bit floats to float32, and indices to the other width, saturating.
+// 16-bit floats to and from float32, int32 to float32, and indices to the other width, saturating.
 template <class To, class From>
 struct Convert {
     static constexpr const char* name = "convert";
@@ -15,13 +15,16 @@ struct Convert {
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, In<From> from,
                                  Out<To> to) {
         using Source = typename Native<From>::Type;
+        using Result = typename Native<To>::Type;
+        constexpr auto rounding =
+            is_float16<To> ? AscendC::RoundMode::CAST_RINT : AscendC::RoundMode::CAST_NONE;
         const Segment own = span_of(item, span, size);
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         InputTiles<Source> input(ub, reinterpret_cast<In<Source>>(from), own);
-        OutputTiles<To> output(ub, to + own.begin);
+        OutputTiles<Result> output(ub, reinterpret_cast<Out<Result>>(to) + own.begin);
         while (input.advance()) {
-            cast(output.tile(), input.tile(), AscendC::RoundMode::CAST_NONE, input.size());
+            cast(output.tile(), input.tile(), rounding, input.size());
             output.send(input.size());
         }
         return Fault::none;

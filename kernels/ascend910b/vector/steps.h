@@ -18,6 +18,7 @@ NPS_STEP(minus, Sub)
 NPS_STEP(times, Mul)
 NPS_STEP(greatest, Max)
 NPS_STEP(least, Min)
+NPS_STEP(either, Or)
 NPS_STEP(plus_scalar, Adds)
 NPS_STEP(times_scalar, Muls)
 NPS_STEP(at_least, Maxs)
@@ -105,6 +106,13 @@ class Mask {
     template <class T>
     NPS_DEVICE void take_marked(const Tile<T>& to, const Tile<T>& from, int32_t count) const {
         AscendC::Select(to, bits_, from, to, AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+
+    NPS_DEVICE void choose(const Ints& to, const Ints& marked, const Ints& unmarked,
+                           int32_t count) const {
+        AscendC::Select(view<float>(to), bits_, view<float>(marked), view<float>(unmarked),
+                        AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
         AscendC::PipeBarrier<PIPE_V>();
     }
 

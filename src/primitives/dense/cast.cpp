@@ -10,13 +10,8 @@ void cast(Device& device, const Integers& shape, Array& out, const Integers& out
     if (source.dtype == DType::longdouble || source.dtype == DType::clongdouble)
         raise_unsupported_dtype();
     const Grid grid(shape);
-    Strided o(out, out_walk, grid);
-    const Strided s(source, source_walk, grid);
-    with_value(out.dtype, [&](auto value) {
-        using To = NPS_TYPE(value);
-        device.launch<Cast<To>>(grid.items(), grid.rows(), grid.columns(), o.out<To>(), o[0], o[1],
-                                o[2], s.in<uint8_t>(), s[0], s[1], s[2], source.dtype);
-    });
+    target::cast(device, grid, out.dtype, {out, out_walk, grid}, source.dtype,
+                 {source, source_walk, grid});
 }
 
 NPS_PRIMITIVE(cast);
@@ -28,5 +23,15 @@ Array as_dtype(Device& device, const Array& array, DType dtype) {
     cast(device, {1, 1, array.size}, out, {0, 0, 0, 1}, array, {0, 0, 0, 1});
     return out;
 }
+
+void generic::cast(Device& device, const Grid& grid, DType to, Strided o, DType from,
+                   const Strided& s) {
+    with_value(to, [&](auto value) {
+        using To = NPS_TYPE(value);
+        device.launch<Cast<To>>(grid.items(), grid.rows(), grid.columns(), o.out<To>(), o[0], o[1],
+                                o[2], s.in<uint8_t>(), s[0], s[1], s[2], from);
+    });
+}
+NPS_GENERIC(cast);
 
 }  // namespace nps::dense

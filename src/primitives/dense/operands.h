@@ -56,6 +56,9 @@ class Strided {
         return first_.out<T>();
     }
 
+    // For an operand whose first `size` elements are adjacent.
+    Array line(int64_t size) const { return first_.slice(0, size); }
+
     int64_t operator[](size_t axis) const { return strides_[axis]; }
 
   private:

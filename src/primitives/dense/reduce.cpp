@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/primitives/dense/operands.h"
+#include "src/primitives/dense/steps.h"
 #include "src/primitives/structure/launch.h"
 
 namespace nps::dense {
@@ -26,15 +26,10 @@ Array fold(Device& device, Operation operation, const Array& source, const Grid&
 }
 
 Array reduce(Device& device, const std::string& ufunc, const Array& source, const Integers& shape) {
-    Grid grid(shape);
+    const Grid grid(shape);
     require(grid.items() == source.size && grid.rows() > 0,
             "a reduction takes a shape that matches its array, and an axis that is not empty");
-    Array partial = source;
-    do {
-        partial = fold(device, operation_named(ufunc), partial, grid, false);
-        grid.sizes[1] = parts_of(grid.rows());
-    } while (grid.rows() > 1);
-    return partial;
+    return target::reduce(device, operation_named(ufunc), source, grid);
 }
 
 Array accumulate(Device& device, const std::string& ufunc, const Array& source,
@@ -62,22 +57,8 @@ Array dot(Device& device, const Integers& shape, const Array& first, const Integ
           const Array& second, const Integers& second_walk) {
     require_same_dtype(first, second);
     const Grid grid(shape);
-    const Strided a(first, first_walk, grid);
-    const Strided b(second, second_walk, grid);
-    const int64_t length = shape[1];
-    const int64_t results = checked_product(shape[0], shape[2]);
-    // Sums are split only as far as it takes to occupy a chip, which also bounds the scratch.
-    constexpr int64_t enough_items = 1 << 17;
-    const int64_t parts =
-        std::max<int64_t>(1, std::min(parts_of(length), enough_items / (results + 1)));
-    Array out = device.allocate(parts * results, accumulator_of(first.dtype));
-    with_ring(first.dtype, [&](auto value) {
-        using T = NPS_TYPE(value);
-        device.launch<Dot<T>>({out.size, grid.items()}, shape[0], shape[2], length, parts,
-                              a.in<T>(), a[0], a[1], b.in<T>(), b[1], b[2],
-                              out.out<Accumulator<T>>());
-    });
-    return parts == 1 ? out : reduce(device, "add", out, {1, parts, results});
+    return target::dot(device, grid, first.dtype, {first, first_walk, grid},
+                       {second, second_walk, grid});
 }
 
 NPS_PRIMITIVE(reduce);
@@ -85,4 +66,37 @@ NPS_PRIMITIVE(accumulate);
 NPS_PRIMITIVE(dot);
 
 }  // namespace
+
+Array generic::reduce(Device& device, Operation operation, const Array& source, const Grid& whole) {
+    Grid grid = whole;
+    Array partial = source;
+    do {
+        partial = fold(device, operation, partial, grid, false);
+        grid.sizes[1] = parts_of(grid.rows());
+    } while (grid.rows() > 1);
+    return partial;
+}
+NPS_GENERIC(reduce);
+
+Array generic::dot(Device& device, const Grid& grid, DType dtype, const Strided& a,
+                   const Strided& b) {
+    const auto& shape = grid.sizes;
+    const int64_t length = shape[1];
+    const int64_t results = checked_product(shape[0], shape[2]);
+    // Sums are split only as far as it takes to occupy a chip, which also bounds the scratch.
+    constexpr int64_t enough_items = 1 << 17;
+    const int64_t parts =
+        std::max<int64_t>(1, std::min(parts_of(length), enough_items / (results + 1)));
+    Array out = device.allocate(parts * results, accumulator_of(dtype));
+    with_ring(dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        device.launch<Dot<T>>({out.size, grid.items()}, shape[0], shape[2], length, parts,
+                              a.in<T>(), a[0], a[1], b.in<T>(), b[1], b[2],
+                              out.out<Accumulator<T>>());
+    });
+    return parts == 1 ? out
+                      : target::reduce(device, Operation::add, out, Grid({1, parts, results}));
+}
+NPS_GENERIC(dot);
+
 }  // namespace nps::dense

@@ -30,4 +30,11 @@ NPS_TUNABLE(Array, compact, const Array& mask);
 NPS_TUNABLE(void, map, const Grid& grid, DType dtype, Strided out, const Strided& a,
             const Strided& b, Operation operation);
 
+NPS_TUNABLE(void, cast, const Grid& grid, DType to, Strided out, DType from, const Strided& source);
+
+// The axis is not empty.
+NPS_TUNABLE(Array, reduce, Operation operation, const Array& source, const Grid& grid);
+
+NPS_TUNABLE(Array, dot, const Grid& grid, DType dtype, const Strided& a, const Strided& b);
+
 }  // namespace nps::dense

@@ -21,6 +21,20 @@ Array multiply_dense(Device& device, const Array& indptr, const Array& indices, 
 constexpr auto& spmm = multiply_dense<false>;
 constexpr auto& spmm_transposed = multiply_dense<true>;
 
+Array arrange_columns(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                      int64_t columns) {
+    check_compressed(indptr, indices, data);
+    return target::arrange_columns(device, indices, data, columns);
+}
+
+Array spmv_arranged(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                    const Array& arrangement, const Array& x) {
+    check_same_dtype(data, x);
+    Array y = device.allocate(check_compressed(indptr, indices, data), x.dtype);
+    if (y.size > 0) target::spmv_arranged(device, indptr, indices, data, arrangement, x, y);
+    return y;
+}
+
 Array coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,
                int64_t height, const Array& x) {
     require(rows.size == data.size && columns.size == data.size,
@@ -41,6 +55,17 @@ void generic::spmm_transposed(Device& device, const Array& indptr, const Array& 
 }
 NPS_GENERIC(spmm_transposed);
 
+Array generic::arrange_columns(Device& device, const Array&, const Array&, int64_t) {
+    return device.allocate(0, DType::int32);
+}
+NPS_GENERIC(arrange_columns);
+
+void generic::spmv_arranged(Device& device, const Array& indptr, const Array& indices,
+                            const Array& data, const Array&, const Array& x, Array& y) {
+    target::spmm(device, indptr, indices, data, x.size, x, 1, y);
+}
+NPS_GENERIC(spmv_arranged);
+
 Array generic::coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,
                         int64_t height, const Array& x) {
     const auto [indptr, indices, grouped] = target::bucket(device, rows, columns, data, height);
@@ -48,8 +73,10 @@ Array generic::coo_spmv(Device& device, const Array& rows, const Array& columns,
 }
 NPS_GENERIC(coo_spmv);
 
+NPS_PRIMITIVE(arrange_columns);
 NPS_PRIMITIVE(coo_spmv);
 NPS_PRIMITIVE(spmm);
 NPS_PRIMITIVE(spmm_transposed);
+NPS_PRIMITIVE(spmv_arranged);
 
 }  // namespace nps

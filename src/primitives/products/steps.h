@@ -35,6 +35,13 @@ NPS_TUNABLE(void, spmm, const Array& indptr, const Array& indices, const Array& 
 NPS_TUNABLE(void, spmm_transposed, const Array& indptr, const Array& indices, const Array& data,
             int64_t columns, const Array& x, int64_t width, Array& y);
 
+// Whatever a target can work out once for many products of one matrix with vectors: by default
+// nothing. In the product, y is not empty.
+NPS_TUNABLE(Array, arrange_columns, const Array& indices, const Array& data, int64_t columns);
+
+NPS_TUNABLE(void, spmv_arranged, const Array& indptr, const Array& indices, const Array& data,
+            const Array& arrangement, const Array& x, Array& y);
+
 NPS_TUNABLE(Array, coo_spmv, const Array& rows, const Array& columns, const Array& data,
             int64_t height, const Array& x);
 

@@ -23,8 +23,14 @@ Reduction::Reduction(const std::string& name) : skips_nan(name == "fmax" || name
 
 Array reduce_segments(Device& device, const std::string& operation, const Array& indptr,
                       const Array& data) {
+    check_pattern(indptr, indptr);
+    return target::reduce_rows(device, operation, indptr, data);
+}
+
+Array generic::reduce_rows(Device& device, const std::string& operation, const Array& indptr,
+                           const Array& data) {
     const Reduction reduction(operation);
-    const int64_t rows = check_pattern(indptr, indptr);
+    const int64_t rows = indptr.size - 1;
     const bool may_be_long = rows > 0 && data.size > entries_per_piece;
     const int64_t pieces = may_be_long ? (data.size - 1) / entries_per_piece + 1 : 0;
     const Work work = tiles_for(rows + data.size);
@@ -47,6 +53,7 @@ Array reduce_segments(Device& device, const std::string& operation, const Array&
     });
     return out;
 }
+NPS_GENERIC(reduce_rows);
 
 NPS_PRIMITIVE(reduce_segments);
 

@@ -34,4 +34,8 @@ void with_fold(Fold fold, DType dtype, Body&& body) {
 Array reduce_segments(Device& device, const std::string& operation, const Array& indptr,
                       const Array& data);
 
+// What reduce_segments does after its checks.
+NPS_TUNABLE(Array, reduce_rows, const std::string& operation, const Array& indptr,
+            const Array& data);
+
 }  // namespace nps

@@ -1,0 +1,318 @@
+// The sum of the terms under each key, on a chip that cannot scatter. The result is cut into
+// panels.
+//
+// `SumTiles` sorts each tile of terms in UB and adds those with one key if they are many, so
+// that a frequent key is no burden. That leaves one run for each panel. `SumPanels` collects a
+// panel's runs into tiles again, sorts them, and adds each key's to its sum in UB.
+//
+// A cell is what one core of the first launch leaves for one panel. The cores of the second take
+// equal shares of the cells, panel by panel. One that starts inside a panel writes its sums apart,
+// and `AddCarries` adds those in order.
+#pragma once
+
+#include "kernels/ascend910b/vector/planar/sums/tables.h"
+#include "kernels/ascend910b/vector/planar/sums/terms.h"
+#include "kernels/ascend910b/vector/sorter.h"
+#include "kernels/common/structure/tile.h"
+
+namespace nps::vec::planar {
+
+inline constexpr int32_t kPanel = 1984;
+inline constexpr int32_t kMostPanels = 2047;
+
+// Sorts a tile of terms by their keys, which count from kFirstKey, and adds up stretches of them.
+class KeyedTerms {
+  public:
+    __aicore__ KeyedTerms(UnifiedBuffer& ub, Kind kind)
+        : terms(ub, kind, 1),
+          keys(terms.before_and_spare()[0]),
+          sorter_(ub, round_up((2 + 2 * terms.parts) * terms.tile / 4, kLanes)),
+          padded_ends_(ub.take<int32_t>(kLanes + terms.tile)) {}
+
+    // Tiles that are free between sorts. `add_up` uses the first 2 + parts.
+    NPS_DEVICE Ints scratch(int32_t which) const { return sorter_.spare(0)[which * terms.tile]; }
+    NPS_DEVICE Planes scratch_planes(int32_t first) const {
+        return {scratch(first), terms.tile, terms.parts};
+    }
+
+    // For the caller to fill after the sort: where each stretch ends, and the next one starts.
+    NPS_DEVICE Ints ends() const { return padded_ends_[kLanes]; }
+
+    // Leaves the terms in `terms.values()`, which is where they are unless they `are_spare`.
+    NPS_DEVICE void sort(int32_t size, bool are_spare) const {
+        const Planes values = terms.values();
+        if (terms.parts == 1) {
+            return sorter_.sort(keys, are_spare ? terms.spare()[0] : values[0], values[0], size);
+        }
+        if (!are_spare) copy_planes(terms.spare(), values, size);
+        sorter_.sort(keys, terms.places, ends(), size);
+        gather_planes(values, terms.spare(), ends(), size);
+    }
+
+    NPS_DEVICE void add_up(const Planes& sums, bool fresh, int32_t count, int32_t size) const {
+        const Ints lengths = scratch(0);
+        fill(padded_ends_, 0, kLanes);
+        gather(lengths, padded_ends_, terms.places, count, 4 * (kLanes - 1));
+        minus(lengths, ends(), lengths, count);
+        terms.add_by_levels(sums, fresh, {ends(), lengths, count},
+                            terms.extremes.greatest_of(lengths, count) / 4, size,
+                            {scratch(1), scratch_planes(2)});
+    }
+
+    const Terms terms;
+    const Ints keys;
+
+  private:
+    Sorter sorter_;
+    Ints padded_ends_;
+};
+
+// Each tile leaves in `runs` a plane of keys and then its planes of sums, and in its line of
+// `table` where each panel's run starts. A core's line of `cells` is the sum of its tiles' lines.
+struct SumTiles {
+    static constexpr const char* name = "sum_tiles";
+
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, Kind kind, In<int32_t> keys,
+                                 In<int32_t> data, In<int32_t> factors, int64_t entries,
+                                 int32_t size, int32_t panels, Out<int32_t> runs,
+                                 Out<int32_t> table, Out<int32_t> cells) {
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
+        const KeyedTerms keyed(ub, kind);
+        const Terms& terms = keyed.terms;
+        const Mask mask(ub, terms.tile);
+        const Chains on_line{panels + 1};
+        const Ints totals = ub.take<int32_t>(on_line.count);
+        const Ints distinct = ub.take<int32_t>(terms.tile);
+        fill(totals, 0, on_line.count);
+        Fault fault = Fault::none;
+        const Segment own = tiles_of(core, cores, entries, terms.tile);
+        for (int64_t tile = own.begin; tile < own.end; ++tile) {
+            const Chains on{size_of_tile(tile, entries, terms.tile)};
+            drain();
+            terms.load({data, factors, entries}, tile * terms.tile, on.count);
+            copy_in<int32_t>(distinct, keys + tile * terms.tile, on.count);
+            order<Event::MTE2_V>();
+            // A key that is out of range becomes the one after the last.
+            on(keyed.keys, distinct).right(31).times(size).at_least(distinct).at_most(size);
+            on(keyed.keys).plus(kFirstKey);
+            keyed.sort(on.count, false);
+            order<Event::V_S>();
+            if (keyed.keys.GetValue(on.count - 1) == kFirstKey + size) fault = Fault::bad_index;
+            const int32_t different = find_runs(keyed, mask, distinct, on.count);
+            // Adding costs more than it saves the next launch, unless it removes an eighth.
+            const bool adds = 8 * different < 7 * on.count;
+            const int32_t count = adds ? different : on.count;
+            const Ints kept = adds ? distinct : keyed.keys;
+
+            const Ints starts = keyed.scratch(0), bounds = keyed.scratch(1);
+            const Out<int32_t> out = runs + tile * (1 + terms.parts) * terms.tile;
+            on_line(bounds, terms.places).times(kPanel / 4).plus(kFirstKey);
+            SortedTile{kept, count, keyed.scratch(2)}.count_below(starts, bounds, on_line.count);
+            on_line(starts).right(2);
+            on_line(totals).plus(starts);
+            order<Event::V_MTE3>();
+            copy_out<int32_t>(table + tile * on_line.count, starts, on_line.count);
+            order<Event::MTE3_V>();
+            copy_out<int32_t>(out, kept, count);
+
+            const Planes sums = adds ? keyed.scratch_planes(2 + terms.parts) : terms.values();
+            if (adds) keyed.add_up(sums, true, count, on.count);
+            order<Event::V_MTE3>();
+            copy_planes_out(out + terms.tile, terms.tile, sums, count);
+        }
+        copy_out<int32_t>(cells + core * on_line.count, totals, on_line.count);
+        return fault;
+    }
+
+    // Returns the number of different keys, and sets their `ends`.
+    NPS_DEVICE static int32_t find_runs(const KeyedTerms& keyed, const Mask& mask,
+                                        const Ints& distinct, int32_t size) {
+        const Ints following = keyed.scratch(0);
+        // The word after a full tile is the lead of the next plane, which is free.
+        keyed.keys.SetValue(size, 0);
+        order<Event::S_V>();
+        gather(following, keyed.keys, keyed.terms.places, size, 4);
+        mask.mark_equal(following, keyed.keys, size);
+        mask.invert(size);
+        mask.compress(distinct, keyed.keys, size);
+        const int32_t count = mask.compress(keyed.ends(), keyed.terms.places, size);
+        plus_scalar(keyed.ends(), keyed.ends(), 4, count);
+        return count;
+    }
+};
+
+// The cells in the order of their panels, each weighed by its terms. A panel weighs something too.
+class Cells {
+  public:
+    __aicore__ Cells(UnifiedBuffer& ub, In<int32_t> cells, int32_t sources, int32_t panels)
+        : pairs_(ub), cells_(cells), sources_(sources), panels_(panels) {}
+
+    // The weight before a panel.
+    NPS_DEVICE int64_t operator()(int64_t panel) const {
+        const bool is_end = panel == panels_;
+        pairs_.fetch(cells_ + panel - is_end, panels_ + 1, sources_);
+        int64_t weight = panel * kPanelWeight;
+        for (int32_t i = 0; i < sources_; ++i) weight += is_end ? pairs_[i].end : pairs_[i].begin;
+        return weight;
+    }
+
+    // The sources of the cells that start in `share` and are not empty, for the panel that was last
+    // weighed, and had `weight` before it.
+    NPS_DEVICE Segment sources_in(Segment share, int64_t weight) const {
+        Segment found = {0, 0};
+        for (int32_t i = 0; i < sources_ && weight < share.end; ++i) {
+            const int32_t terms = length_of(pairs_[i]);
+            if (terms > 0 && weight >= share.begin)
+                found = {found.end > 0 ? found.begin : i, i + 1};
+            weight += terms;
+        }
+        return found;
+    }
+
+  private:
+    static constexpr int32_t kPanelWeight = kPanel / 2;
+
+    PairReader pairs_;
+    In<int32_t> cells_;
+    int32_t sources_;
+    int32_t panels_;
+};
+
+// The sums of one panel.
+class Panel {
+  public:
+    __aicore__ Panel(UnifiedBuffer& ub, Kind kind)
+        : keyed_(ub, kind), sums_(take_planes(ub, kPanel, keyed_.terms.parts)) {}
+
+    NPS_DEVICE int32_t tile() const { return keyed_.terms.tile; }
+
+    NPS_DEVICE void start(int64_t first_key, int32_t width) {
+        first_key_ = kFirstKey + static_cast<int32_t>(first_key);
+        width_ = width;
+        keyed_.terms.clear(sums_, width);
+        is_fresh_ = true;
+    }
+
+    // One copy brings all the planes of a run, and fills its last block with a key that sorts last.
+    NPS_DEVICE void add(In<int32_t> runs, int64_t which, Segment run) {
+        const Planes planes = keyed_.terms.before_and_spare();
+        const int32_t length = length_of(run), padded = round_up(length, kBlock);
+        if (used_ + padded > tile()) flush();
+        const AscendC::DataCopyExtParams lines(static_cast<uint16_t>(planes.parts), 4 * length,
+                                               4 * (tile() - length),
+                                               (planes.pitch - padded) / kBlock, 0);
+        const AscendC::DataCopyPadExtParams<int32_t> filler(
+            true, 0, static_cast<uint8_t>(padded - length), kPadKey);
+        AscendC::DataCopyPad(planes.words[used_],
+                             global<int32_t>(runs + which * planes.parts * tile() + run.begin),
+                             lines, filler);
+        used_ += padded;
+        size_ += length;
+    }
+
+    NPS_DEVICE void write(Out<int32_t> out, int64_t first) {
+        flush();
+        keyed_.terms.write(out, first, sums_, width_);
+    }
+
+  private:
+    NPS_DEVICE void flush() {
+        if (used_ == 0) return;
+        const Terms& terms = keyed_.terms;
+        order<Event::MTE2_V>();
+        keyed_.sort(used_, true);
+        SortedTile{keyed_.keys, size_, keyed_.scratch(0)}.count_below_each(
+            keyed_.ends(), first_key_ + 1, width_, keyed_.scratch(1), terms.places, terms.extremes);
+        keyed_.add_up(sums_, is_fresh_, width_, size_);
+        drain();
+        used_ = size_ = 0;
+        is_fresh_ = false;
+    }
+
+    KeyedTerms keyed_;
+    Planes sums_;
+    int32_t first_key_ = 0;
+    int32_t width_ = 0;
+    int32_t used_ = 0;
+    int32_t size_ = 0;
+    bool is_fresh_ = true;
+};
+
+NPS_DEVICE int32_t width_of_panel(int64_t panel, int64_t size) {
+    return size_of_tile(panel, size, kPanel);
+}
+
+// `carried` names the panel of each core's line of `carries`, or holds -1.
+struct SumPanels {
+    static constexpr const char* name = "sum_panels";
+
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, Kind kind, In<int32_t> runs,
+                                 In<int32_t> table, In<int32_t> cell_table, int32_t sources,
+                                 int64_t entries, int64_t size, int32_t panels,
+                                 Out<int32_t> carried, Out<int32_t> carries, Out<int32_t> out) {
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
+        Panel sums(ub, kind);
+        const Cells cells(ub, cell_table, sources, panels);
+        const PairReader lines(ub);
+        const int64_t total = cells(panels);
+        const Segment share = {total * core / cores, total * (core + 1) / cores};
+        int32_t carry = -1;
+        for (int64_t panel = core == 0 ? 0 : last_start_at_most(cells, panels, share.begin);
+             panel < panels; ++panel) {
+            const int64_t weight = cells(panel);
+            if (weight >= share.end) break;
+            const Segment from = cells.sources_in(share, weight);
+            if (weight < share.begin && from.end == 0) continue;
+            sums.start(panel * kPanel, width_of_panel(panel, size));
+            const int64_t end = tiles_of(from.end, sources, entries, sums.tile()).begin;
+            for (int64_t first = tiles_of(from.begin, sources, entries, sums.tile()).begin;
+                 first < end; first += PairReader::kMost) {
+                const int32_t count = length_of({first, smaller(first + PairReader::kMost, end)});
+                lines.fetch(table + first * (panels + 1) + panel, panels + 1, count);
+                for (int32_t i = 0; i < count; ++i) {
+                    const Segment run = lines[i];
+                    if (run.begin < run.end) sums.add(runs, first + i, run);
+                }
+            }
+            if (weight < share.begin) {
+                carry = static_cast<int32_t>(panel);
+                sums.write(carries, core * kPanel);
+            } else {
+                sums.write(out, panel * kPanel);
+            }
+        }
+        store(carried, core, carry);
+        return Fault::none;
+    }
+};
+
+// The first core that carried for a panel adds all of that panel's carries.
+struct AddCarries {
+    static constexpr const char* name = "sum_carries";
+
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, Kind kind, In<int32_t> carried,
+                                 In<int32_t> carries, int64_t size, Out<int32_t> out) {
+        const int64_t panel = load(carried, core);
+        if (panel < 0) return Fault::none;
+        for (int64_t earlier = 0; earlier < core; ++earlier) {
+            if (load(carried, earlier) == panel) return Fault::none;
+        }
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
+        const Terms terms(ub, kind);
+        const Planes sums = take_planes(ub, kPanel, terms.parts);
+        const int32_t width = width_of_panel(panel, size);
+        terms.read(sums, out, panel * kPanel, width);
+        for (int64_t source = core; source < cores; ++source) {
+            if (load(carried, source) != panel) continue;
+            terms.read(terms.values(), carries, source * kPanel, width);
+            terms.algebra.add(sums, sums, terms.values(), width);
+        }
+        terms.write(out, panel * kPanel, sums, width);
+        return Fault::none;
+    }
+};
+
+}  // namespace nps::vec::planar
