@@ -21,6 +21,7 @@ class _Mirror:
         self.current = np.empty(size, _BYTE)
         self.agreed = np.empty(size, _BYTE)  # what the device holds; shows what the host changed
         self.begin = self.end = begin
+        self.itemsize = 1  # the largest among its views
         self.lease: Callable[[], np.ndarray | None] = lambda: None
 
 
@@ -45,7 +46,7 @@ class Storage:
         self._native = native
         self._mirror: _Mirror | None = None
 
-    def export(self, begin: int, end: int) -> np.ndarray:
+    def export(self, begin: int, end: int, itemsize: int) -> np.ndarray:
         """Return the mirror, valid at least from `begin` to `end` for as long as it is held."""
         with self.lock:
             if self.lender:  # its owner may have written since the last export
@@ -57,6 +58,7 @@ class Storage:
                     self._download(missing.start, mirror.agreed[missing])
                     mirror.current[missing] = mirror.agreed[missing]
             mirror.begin, mirror.end = min(begin, mirror.begin), max(end, mirror.end)
+            mirror.itemsize = max(itemsize, mirror.itemsize)
             lease = mirror.lease()
             if lease is None:
                 # Behind a memoryview, so that NumPy makes it the base of every view of it.
@@ -85,10 +87,19 @@ class Storage:
             if not np.array_equal(mirror.current[valid], mirror.agreed[valid]):
                 edited = mirror.current[valid].copy()
                 target = self.span.view(mirror.begin, edited.size, _BYTE)
-                _call_in_turn(self._native["upload"], [self], (edited, target))
+                whole = self._with_lenders_writes(mirror, edited) if self.lender else edited
+                _call_in_turn(self._native["upload"], [self], (whole, target))
                 mirror.agreed[valid] = edited
             if released:
                 self._mirror = None
+
+    def _with_lenders_writes(self, mirror: _Mirror, edited: np.ndarray) -> np.ndarray:
+        """Return the elements that the host has changed, among the others as they now are."""
+        fresh = np.empty_like(edited)
+        self._download(mirror.begin, fresh)
+        changed = edited != mirror.agreed[mirror.begin : mirror.end]
+        elements = np.logical_or.reduceat(changed, np.arange(0, changed.size, mirror.itemsize))
+        return np.where(elements.repeat(mirror.itemsize)[: changed.size], edited, fresh)
 
     def fetch_device_edits(self) -> None:
         """Bring a kernel's writes to the mirror. The caller holds the lock."""

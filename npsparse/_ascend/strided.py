@@ -117,7 +117,7 @@ class StridedArray(Exporter):
         else:
             origin = address_of(self._storage.blank)
             begin, end = (bound - origin for bound in byte_bounds(self._layout))
-            mirror = self._storage.export(begin, end)
+            mirror = self._storage.export(begin, end, self.dtype.itemsize)
             host = np.ndarray(self.shape, self.dtype, mirror, self._offset, self._layout.strides)
         host.flags.writeable = self._writeable
         return host

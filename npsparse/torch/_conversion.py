@@ -98,6 +98,7 @@ def coo_tensor(matrix: Sparse, home: torch.device, coalesced: bool) -> torch.Ten
         tensor_of(indices, device, home),
         tensor_of(data, device, home),
         matrix.shape,
+        device=home,
         is_coalesced=coalesced,
         check_invariants=False,
     )
@@ -115,8 +116,9 @@ def compressed_tensor(matrix: Sparse, home: torch.device, shared: bool) -> torch
         # PyTorch's in-place operations resize these arrays, which it cannot do to lent memory.
         indptr, indices = (copy_to_torch(part, INT64, device, home) for part in parts[:2])
         data = copy_to_torch(parts[2], matrix.dtype, device, home)
+    layout = _LAYOUTS[matrix.format]
     return torch.sparse_compressed_tensor(
-        indptr, indices, data, matrix.shape, layout=_LAYOUTS[matrix.format], check_invariants=False
+        indptr, indices, data, matrix.shape, layout=layout, device=home, check_invariants=False
     )
 
 

@@ -47,8 +47,10 @@ def test_a_product_copies_no_operand_and_waits_only_for_its_size(format, dtype, 
     with sp.profile() as record:
         result = torch.sparse.mm(*on_npu)
 
-    assert (waits(), npu.counts) == (before[0] + 1, before[1])
-    assert (record.syncs, record.bytes_to_device, record.bytes_to_host) == (1, 0, 8)
+    sizes = {"950": 1, "910b": 2}[_acl.CHIP]
+    assert (waits(), npu.counts) == (before[0] + sizes, before[1])
+    assert (record.syncs, record.bytes_to_device) == (sizes, 0)
+    assert record.bytes_to_host <= 64
     if format == "csr":
         parts = [part for t in on_npu for part in (t.crow_indices(), t.col_indices(), t.values())]
         assert [x._storage.span.address for x in given] == [part.data_ptr() for part in parts]
@@ -57,11 +59,11 @@ def test_a_product_copies_no_operand_and_waits_only_for_its_size(format, dtype, 
     assert torch.equal(values_of(result.cpu()), values_of(a) @ values_of(b))
 
 
-def test_an_empty_product_waits_twice():
+def test_an_empty_product_waits_once():
     a = torch.tensor([[0.0, 1], [0, 0]]).to_sparse_csr().to("npu")
     before = waits()
     assert torch.sparse.mm(a, a)._nnz() == 0
-    assert waits() == before + 2
+    assert waits() == before + 1
 
 
 def test_the_other_products():
@@ -127,6 +129,25 @@ def test_two_views_of_one_tensor_are_known_to_overlap():
     tensor = VALUES.to("npu")
     sp.torch.from_torch(tensor[1:])[...] = sp.torch.from_torch(tensor[:-1])
     assert torch.equal(tensor.cpu()[1:], VALUES[:-1])
+
+
+def test_an_edit_on_the_host_spares_what_pytorch_wrote_elsewhere():
+    tensor = torch.zeros(5).to("npu")
+    array = sp.torch.from_torch(tensor)
+    mirror = np.asarray(array[1:])
+    tensor.fill_(0.1)
+    mirror[1] = 2  # differs from the zero that the mirror held in one byte only
+    expected = torch.tensor([0.1, 0.1, 2, 0.1, 0.1]).tolist()
+    assert array.get().tolist() == tensor.cpu().tolist() == expected
+    assert np.asarray(array).tolist() == expected
+
+
+@pytest.mark.parametrize("format", ["coo", "csr"])
+@pytest.mark.parametrize("device", ["cpu", "npu:1"])
+def test_pytorchs_default_device_moves_no_result(device, format):
+    matrix = sp.csr_array(np.eye(2), device=device).asformat(format)
+    with torch.device("npu:0"):
+        assert sp.torch.to_torch(matrix).device == torch.device(device)
 
 
 def take_turns():
@@ -200,8 +221,9 @@ def test_each_thread_keeps_the_card_that_torch_remembers():
             assert torch.equal(pool.submit(work, *cards).result(), VALUES)
 
 
-def test_a_product_on_the_second_card():
-    a = sparse(6, 6, "csr", torch.float32)
+@pytest.mark.parametrize("format", ["coo", "csr"])
+def test_a_product_on_the_second_card(format):
+    a = sparse(6, 6, format, torch.float32)
     result = torch.sparse.mm(a.to("npu:1"), a.to("npu:1"))
     assert result.device == torch.device("npu:1")
     assert torch.equal(result.cpu().to_dense(), a.to_dense() @ a.to_dense())

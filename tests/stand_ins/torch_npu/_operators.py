@@ -10,7 +10,7 @@ from functools import partial, reduce
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from torch_npu import _memory
+from torch_npu import _memory, npu
 
 aten = torch.ops.aten
 
@@ -94,6 +94,14 @@ def _on_host(operator, *arguments, **keywords):
     )
 
 
+def _as_on_cpu(operator, keys, *arguments, **keywords):
+    """PyTorch's device guard does nothing for a device that is written in Python."""
+    if keywords.get("device") is None:
+        return operator.redispatch(keys, *arguments, **keywords)
+    with npu.device(keywords["device"]):
+        return operator.redispatch(keys, *arguments, **keywords)
+
+
 def _refuse(operator, *arguments, **keywords):
     raise RuntimeError(f"{operator} is not supported on the stand-in's sparse tensors")
 
@@ -107,7 +115,7 @@ def register():
             operator = reduce(
                 getattr, (name if "." in name else f"{name}.default").split("."), aten
             )
-            library.impl(name, partial(operator.redispatch, keys), f"{kind}PrivateUse1")
+            library.impl(name, partial(_as_on_cpu, operator, keys), f"{kind}PrivateUse1")
     library.impl("empty.memory_format", _empty, "PrivateUse1")
     library.impl("empty_strided", _empty_strided, "PrivateUse1")
     library.impl("resize_", _resize, "PrivateUse1")
