@@ -132,7 +132,7 @@ def device_of(operand: object) -> Device | None:
 
 
 def get_array_module(*values: object) -> ModuleType:
-    """Return `npsparse` if any of the values is one of our matrices or arrays, else `scipy.sparse`.
+    """Return `npsparse` if any value is ours, such as a matrix or an operator, else `scipy.sparse`.
 
     Examples
     --------
@@ -140,8 +140,8 @@ def get_array_module(*values: object) -> ModuleType:
     >>> sp.get_array_module(1.0, sp.eye(2)) is sp
     True
     """
-    any_is_ours = any(device_of(value) is not None for value in values)
-    return import_module("npsparse" if any_is_ours else "scipy.sparse")
+    packages = {kind.__module__.partition(".")[0] for x in values for kind in type(x).__mro__}
+    return import_module("npsparse" if "npsparse" in packages else "scipy.sparse")
 
 
 def common_device(*operands: object, beside: Device | None = None) -> Device:

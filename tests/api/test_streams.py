@@ -169,7 +169,12 @@ def test_the_pool_keeps_within_its_limit(pool):
 
 
 def test_the_array_module_is_ours_if_any_value_is(device):
-    for ours in (sp.csr_array(HOST), sp.lil_matrix(HOST), sp.dia_array(HOST), sp.asarray([1.0])):
+    class Derived(sp.csr_array):
+        pass
+
+    A = Derived(HOST)
+    others = sp.asarray([1.0]), sp.csr_matrix(A).todense(), sp.linalg.aslinearoperator(A)
+    for ours in (A, sp.csr_array(HOST), sp.lil_matrix(HOST), sp.dia_array(HOST), *others):
         assert sp.get_array_module(ours) is sp.get_array_module(HOST, 1, ours) is sp
     assert sp.get_array_module() is scipy.sparse
-    assert sp.get_array_module(HOST, np.ones(2), None, sp.Stream()) is scipy.sparse
+    assert sp.get_array_module(HOST, np.ones(2), None, sp.csr_array) is scipy.sparse
