@@ -117,14 +117,17 @@ class _Results(Generic[_Compressed, _Transposed, _Coo]):
     @overload
     def maximum(self, other: SparseOperand) -> _Compressed: ...
     @overload
-    def maximum(self, other: Scalar) -> _Compressed: ...
+    def maximum(self, other: Scalar) -> _Compressed | Self: ...
     @overload
     def maximum(self, other: ArrayLike) -> Dense: ...
     minimum = maximum
-    __lt__ = maximum
-    __le__ = maximum
-    __gt__ = maximum
-    __ge__ = maximum
+    @overload
+    def __lt__(self, other: SparseOperand | Scalar) -> _Compressed: ...
+    @overload
+    def __lt__(self, other: ArrayLike) -> Dense: ...
+    __le__ = __lt__
+    __gt__ = __lt__
+    __ge__ = __lt__
 
 class _Array(ArrayConversions, _Results[_Compressed, _Transposed, _Coo], ArrayKind):
     @overload

@@ -27,6 +27,8 @@ def arrays(dense: np.ndarray[Any, np.dtype[np.float64]]) -> None:
     assert_type(A * dense, sp.coo_array)
     assert_type(A / 2, sp.csr_array)
     assert_type(A > 0.5, sp.csr_array)
+    assert_type(C.maximum(2), sp.csr_array | sp.coo_array)
+    assert_type(C > 2, sp.csr_array)
     assert_type(A**2, sp.csr_array)
     assert_type(-A.sqrt().astype(np.float32), sp.csr_array)
     assert_type(A.tocsc(), sp.csc_array)

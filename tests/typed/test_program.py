@@ -3,6 +3,7 @@
 import ast
 import inspect
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -11,10 +12,11 @@ from typed import program
 import npsparse as sp
 
 
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 @pytest.mark.parametrize("part", [program.arrays, program.matrices, program.construction])
 def test_each_asserted_type_is_the_real_one(part, monkeypatch):
     def assert_type(value, expected):
-        assert type(value) is expected
+        assert type(value) in (get_args(expected) or [expected])
         return value
 
     monkeypatch.setattr(program, "assert_type", assert_type)
