@@ -10,16 +10,22 @@ from npsparse._cli.installation import describe_installation
 from npsparse._runtime.devices import find_device
 
 
+def _description(name: str) -> str:
+    try:
+        return find_device(name).describe()
+    except RuntimeError as error:
+        return str(error)
+
+
 def _info(_: argparse.Namespace) -> int:
     print(describe_installation())
     print(f"default device: {npsparse.get_device()}")
     print("devices:")
-    for name in npsparse.devices():
-        print(f"  {name:<9} {find_device(name).describe()}")
-    try:
-        find_device("npu")
-    except RuntimeError as error:
-        print(f"no NPU: {error}")
+    names = npsparse.devices()
+    for name in names:
+        print(f"  {name:<9} {_description(name)}")
+    if "npu:0" not in names:
+        print(f"no NPU: {_description('npu')}")
     return 0
 
 

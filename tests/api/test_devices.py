@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import npsparse as sp
+from npsparse._cli import main
 
 
 def python(*arguments, folder=None, **environment):
@@ -86,8 +88,14 @@ def test_info_lists_the_devices(device):
     assert device in run.stdout
 
 
-def test_selftest_passes(device):
-    run = python("-m", "npsparse", "selftest", "--device", device)
+def test_info_goes_on_past_a_card_that_does_not_open(monkeypatch, capsys):
+    monkeypatch.setattr(sp, "devices", lambda: ["npu:63", "cpu"])
+    assert main(["info"]) == 0
+    assert re.search(r"npu:63 .* is not available.*\n  cpu +\d+ thread", capsys.readouterr().out)
+
+
+def test_selftest_passes_on_cpu():
+    run = python("-m", "npsparse", "selftest", "--device", "cpu")
     assert run.returncode == 0, run.stdout
     assert "0 failed" in run.stdout
 

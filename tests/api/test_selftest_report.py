@@ -81,7 +81,8 @@ def test_a_hang_or_a_crash_hides_nothing_else(tmp_path):
         ("c: has its own process", "ok"),
     ]
     versions = [f"{name} {version(name)}" for name in ("npsparse", "numpy", "scipy")]
-    causes = ["in check_hangs", "Segmentation fault", "in check_crashes", "3 is not 4"]
+    causes = ["in check_hangs", "Segmentation fault", "in check_crashes"]
+    causes += ["3 is not 4", "in check_is_wrong"]
     for fact in [*versions, "CANN 8.5.0", "selftest on cpu (", *causes, "2 passed, 3 failed"]:
         assert fact in report
 

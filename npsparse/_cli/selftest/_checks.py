@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -61,7 +62,9 @@ def run_check(check: Check, device_name: str | None) -> Result:
             check.function(device, np.random.default_rng(0))
             device.synchronize()
         except Exception as error:
-            failure = f"{type(error).__name__}: {error}\n"
+            # A check makes many comparisons, and the report must say which one failed.
+            frames = traceback.format_tb(error.__traceback__)[1:]
+            failure = f"{type(error).__name__}: {error}\n{''.join(frames)}"
     seconds = time.perf_counter() - start
     kernels = frozenset(kernel.name for kernel in record.kernels)
     return Result(check.title, "FAIL" if failure else "ok", seconds, failure, kernels)

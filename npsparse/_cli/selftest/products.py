@@ -97,6 +97,15 @@ def check_dense_products_in_every_dtype(device: Device, rng: np.random.Generator
             compare_dense_products(device, rng, a, 40, 1)
 
 
+def check_product_of_triplets(device: Device, rng: np.random.Generator) -> None:
+    for index in INDICES:
+        rows, columns = rng.integers(0, 40, (2, 700)).astype(index)
+        data, x = whole_numbers(rng, 700, np.float64), whole_numbers(rng, 40, np.float64)
+        on_rows, on_columns, on_data, on_x = upload(device, (rows, columns, data, x))
+        got = products.coo_spmv(device, on_rows, on_columns, on_data, 40, on_x)
+        assert_same(device, (got,), (np.bincount(rows, data * x[columns], 40),))
+
+
 def check_dense_products_of_every_width(device: Device, rng: np.random.Generator) -> None:
     a = random_rows(rng, [*rng.integers(0, 9, 200), 5000, 150, 0], 70)
     for width in (2, 5, 32, 70):

@@ -66,6 +66,8 @@ def check_transpose_and_bucket(device: Device, rng: np.random.Generator) -> None
         assert_same(device, structure.transpose(device, upload(device, matrix), COLUMNS), want)
         keys, on_rows, on_data = upload(device, (indices, rows, data))
         assert_same(device, structure.bucket(device, keys, on_rows, on_data, COLUMNS), want)
+        expanded = structure.expand_indptr(device, device.asarray(indptr), len(rows))
+        assert_same(device, (expanded,), (rows,))
 
 
 def check_dropping_duplicates_and_zeros(device: Device, rng: np.random.Generator) -> None:

@@ -1,4 +1,4 @@
-"""An Atlas A2 has been seen to lose, now and then, the last short writes of a kernel.
+"""Others report that an Atlas A2 loses, now and then, the last short writes of a kernel.
 
 Every round has new values and lengths, so that memory left by an earlier one cannot pass for them.
 """
