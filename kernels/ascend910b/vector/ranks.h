@@ -1,5 +1,4 @@
-// Where integers in UB stand among sorted ones. The chip has no scatter, so these merge or bisect.
-// Results are byte offsets, as `gather` takes them.
+// Where integers in UB stand: positions among segments, by one merge, and a tile between its ends.
 #pragma once
 
 #include "kernels/ascend910b/vector/sorter.h"
@@ -11,9 +10,10 @@ NPS_DEVICE int32_t owners_work(int32_t segments, int32_t count) {
     return 4 * (round_up(segments, kLanes) + round_up(count, kLanes));
 }
 
-// For each position below `count`, the segment that holds it, which is the number of `ends` at or
+// For each position below `count`, the place of its segment: four times the number of `ends` at or
 // before it. There are at most 4,095 of either. The ends do not fall, and lie in [0, 2^26).
 // `places` reaches twice `count`, and like `mask` covers the positions and ends together.
+// Unlike an Interleaver, this keeps nothing in UB between calls.
 NPS_DEVICE void find_owners(const Ints& owners, const Ints& ends, int32_t segments, int32_t count,
                             const Ints& places, const Ints& work, const Mask& mask) {
     const int32_t half = owners_work(segments, count) / 2, both = segments + count;
@@ -40,22 +40,6 @@ NPS_DEVICE void find_owners(const Ints& owners, const Ints& ends, int32_t segmen
     mask.mark_equal(work, 0, both);
     mask.compress(owners, places, both);
     minus(owners, owners, places, count);
-}
-
-// For each of `count` queries, how many of the `size` sorted values are below it. No query is 2^31
-// or more from a value.
-NPS_DEVICE void count_below(const Ints& ranks, const Ints& sorted, int32_t size,
-                            const Ints& queries, int32_t count, const Ints& scratch) {
-    fill(ranks, 0, count);
-    while (size > 0) {
-        const int32_t step = larger(size / 2, 1);
-        gather(scratch, sorted, ranks, count, 4 * (step - 1));
-        minus(scratch, scratch, queries, count);
-        shift_right(scratch, scratch, 31, count);
-        times_scalar(scratch, scratch, -4 * step, count);
-        plus(ranks, ranks, scratch, count);
-        size -= step;
-    }
 }
 
 // From the least of `lows` to the greatest of `highs`. It spoils both.

@@ -15,7 +15,7 @@ from npsparse._runtime.dtypes import FLOAT16, bfloat16
 
 pytestmark = pytest.mark.parametrize("simulator", ["sim:910b"], indirect=True)
 
-POOL = {"f": 4096, "F": 3072, "D": 1792}
+POOL = {"f": 4096, "d": 2560, "F": 2560, "D": 1792}
 MOST_IN_CORE = 12_288
 
 
@@ -24,11 +24,13 @@ def names(record):
 
 
 def with_values(rng, matrix, dtype):
-    """Return the matrix with values that round as they add; a product of two is exact."""
+    """Return the matrix with values that round as they add; complex products are exact."""
     parts = rng.integers(1, 2000, (2, len(matrix[1]))) * 2.0 ** rng.integers(
         -16, -9, len(matrix[1])
     )
     values = parts[0] - 1j * parts[1] if np.dtype(dtype).kind == "c" else parts[0]
+    if np.dtype(dtype) == np.float64:
+        values *= rng.normal(size=len(values))
     return *matrix[:2], values.astype(dtype)
 
 
@@ -52,7 +54,7 @@ def test_products_go_through_the_copy_engines(chip, rng, dtype, index):
     assert sum(c.copy_bytes for c in counts) > 9 * sum(c.scalar_bytes for c in counts)
 
 
-@pytest.mark.parametrize("count", [511, 512, 513, 896, 897, 1536, 1537, 2048, 2049, 3585])
+@pytest.mark.parametrize("count", [511, 512, 513, 896, 897, 1280, 1281, 2048, 2049, 3585])
 def test_rows_that_just_fill_a_tile_or_the_pool(chip, rng, count):
     compare_one_row(chip, rng, rng.integers(0, 700, count))
 
@@ -70,6 +72,18 @@ def test_a_row_is_cut_where_the_pool_keeps_too_many_columns(chip, rng, dtype, ex
 def test_runs_are_summed_in_order_by_rounds_and_by_scalar_code(chip, rng, runs, longest):
     columns = rng.permutation(np.append(np.repeat(np.arange(runs), 3), np.zeros(longest, int)))
     compare_one_row(chip, rng, columns)
+
+
+@pytest.mark.parametrize("runs", [1280, 1281])
+def test_rounds_over_more_runs_than_half_the_pool(chip, rng, runs):
+    compare_one_row(chip, rng, np.append(np.arange(runs), np.arange(runs)[::-2]))
+
+
+@pytest.mark.parametrize("dtype", "fdFD")
+def test_a_kept_zero_is_positive(chip, dtype):
+    row = upload(chip, (np.array([0, 40]), np.arange(40), np.zeros(40, dtype)))
+    factor = upload(chip, (np.arange(2), np.zeros(1, int), np.array([-1], dtype)))
+    assert not chip.to_host(products.spgemm(chip, factor, row, 40, True)[2]).view("u1").any()
 
 
 @pytest.mark.parametrize("columns", [1, 2**24, 2**24 + 2, 2**29, 2**30, 2**30 + 1])

@@ -7,9 +7,9 @@
 namespace nps::vec::spgemm {
 
 // What a kernel is told of the values, in one argument.
-NPS_DEVICE Ring ring_of(uint32_t form) {
-    return {static_cast<DType>(form & 0xff), static_cast<int32_t>(form >> 16 & 0xff),
-            static_cast<DType>(form >> 8 & 0xff)};
+NPS_DEVICE Form unpacked(uint32_t form) {
+    return {static_cast<DType>(form & 0xff), static_cast<DType>(form >> 8 & 0xff),
+            static_cast<int32_t>(form >> 16 & 0xff)};
 }
 
 inline constexpr uint32_t kDropsZeros = 1 << 24;
@@ -31,7 +31,7 @@ struct ExpandLongRows {
         const int64_t total = load(long_starts, rows), end = total * (core + 1) / cores;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        Pool pool(ub, ring_of(form));
+        Pool pool(ub, unpacked(form));
         TermTiles tiles(ub, {offsets, sources, a_data, b_indices, b_data, columns}, pool);
         const Keying plain = {0, 0, kPadKey, 0, 1, pool.places()};
         for (int64_t at = total * core / cores; at < end;) {
@@ -68,12 +68,12 @@ struct MultiplyShares {
                                        long_starts, long_columns, long_terms};
         const Cut first = numbered.cut(core, cores), last = numbered.cut(core + 1, cores);
         const int64_t begin = load(starts, first.row) + first.skipped;
-        const Ring ring = ring_of(form);
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         ShareMultiplier multiplier(ub, {offsets, sources, a_data, b_indices, b_data, columns},
-                                   numbered, ring, (form & kDropsZeros) != 0, shares + 3 * cores,
-                                   indices + begin, data + begin * ring.words());
+                                   numbered, unpacked(form), (form & kDropsZeros) != 0,
+                                   shares + 3 * cores, indices + begin,
+                                   data + begin * unpacked(form).words);
         multiplier.multiply(first, last);
         store(shares, core, multiplier.written());
         store(shares, cores + core, static_cast<int32_t>(begin));

@@ -10,16 +10,16 @@ namespace nps::vec::spgemm {
 
 class Pool {
   public:
-    __aicore__ Pool(UnifiedBuffer& ub, const Ring& ring)
-        : ring_(ring),
-          words_(ring.words()),
+    __aicore__ Pool(UnifiedBuffer& ub, Form form)
+        : words_(form.words),
           room_(words_ <= 1   ? 4096
-                : words_ == 2 ? 3072
+                : words_ == 2 ? 2560
                               : 1792),
           pitch_(room_ + kLanes),
           sorter_(ub, words_ <= 2 ? pitch_ : round_up(pitch_ * 3 / 2, kLanes)),
           mask_(ub, pitch_),
           places_(take_places(ub, pitch_)),
+          ring_(ub, form, places_),
           scratch_(ub.take<int32_t>(pitch_)),
           keys_(ub.take<int32_t>((1 + words_) * pitch_)) {}
 
@@ -27,12 +27,12 @@ class Pool {
     NPS_DEVICE int32_t room() const { return room_; }
     NPS_DEVICE int32_t size() const { return size_; }
     NPS_DEVICE Ints keys() const { return keys_; }
-    NPS_DEVICE Planes terms() const { return {keys_[words_ > 0 ? pitch_ : 0], pitch_}; }
+    NPS_DEVICE Planes terms() const { return {keys_[words_ > 0 ? pitch_ : 0], pitch_, words_}; }
     NPS_DEVICE Ints places() const { return places_; }
 
     // Free between the calls below: one tile, and at least two more than a value has words.
     NPS_DEVICE Ints scratch() const { return scratch_; }
-    NPS_DEVICE Planes spare() const { return {sorter_.spare(0), pitch_}; }
+    NPS_DEVICE Planes spare() const { return {sorter_.spare(0), pitch_, words_}; }
     NPS_DEVICE const Mask& mask() const { return mask_; }
 
     // Where the next keys and terms go, since vector instructions start on a block.
@@ -113,35 +113,39 @@ class Pool {
     // The mask marks each run's last key. Round j adds the j-th term of every run that has one. A
     // round costs as much however few runs are left, so scalar code finishes the last of them.
     NPS_DEVICE void add_terms(int32_t runs) const {
+        const Planes sums = terms(), addends = spare().from(2 * pitch_);
         const Ints zero_then_ends = spare()[0], ends = zero_then_ends[kBlock], cursors = spare()[1];
-        const Planes sums = spare().from(2 * pitch_);
         fill(zero_then_ends, 0, kBlock);
         mask_.compress(ends, places_, size_);
         plus_scalar(ends, ends, 4, runs);
         gather(cursors, zero_then_ends, places_, runs, 4 * (kBlock - 1));
-        for (int32_t plane = 0; plane < words_; ++plane) {
-            gather(sums[plane], terms()[plane], cursors, runs);
-        }
+        copy_planes(addends, sums, size_);
+        gather_planes(sums, addends, cursors, runs);
         for (int32_t left = size_ - runs; left > 0;) {
             plus_scalar(cursors, cursors, 4, runs);
-            AscendC::Min(cursors, cursors, ends, runs);
-            AscendC::PipeBarrier<PIPE_V>();
+            least(cursors, cursors, ends, runs);
             mask_.mark_equal(cursors, ends, runs);
             mask_.invert(runs);
             const int32_t active = mask_.compress(scratch_, places_, runs);
-            if (!ring_.is_vector() || active < 2 * kBlock + runs / 16) {
-                ring_.finish({sums, terms(), scratch_, cursors, ends, active});
-                break;
+            if (!ring_.repays_vectors(active, runs)) {
+                return ring_.finish({sums, addends, scratch_, cursors, ends, active});
             }
-            for (int32_t plane = 0; plane < words_; ++plane) {
-                const Floats next = view<float>(scratch_);
-                gather(next, terms().floats(plane), cursors, runs);
-                mask_.zero_unmarked(next, runs);
-                plus(sums.floats(plane), sums.floats(plane), next, runs);
+            // The planes share the scratch tile.
+            const Planes next = {scratch_, room_ / words_, words_};
+            for (int32_t done = 0; done < runs; done += next.pitch) {
+                const int32_t count = smaller(runs - done, next.pitch);
+                if (done > 0) {
+                    mask_.mark_equal(cursors[done], ends[done], count);
+                    mask_.invert(count);
+                }
+                gather_planes(next, addends, cursors[done], count);
+                for (int32_t plane = 0; plane < words_; ++plane) {
+                    mask_.zero_unmarked(view<float>(next[plane]), count);
+                }
+                ring_.add_to(sums.from(done), next, count);
             }
             left -= active;
         }
-        for (int32_t plane = 0; plane < words_; ++plane) copy(terms()[plane], sums[plane], runs);
     }
 
     NPS_DEVICE void interleave() const {
@@ -158,13 +162,13 @@ class Pool {
         }
     }
 
-    Ring ring_;
     int32_t words_;
     int32_t room_;
     int32_t pitch_;
     Sorter sorter_;
     Mask mask_;
     Ints places_;
+    Ring ring_;
     Ints scratch_;
     Ints keys_;  // and after them the planes of the terms
     int32_t size_ = 0;

@@ -1,66 +1,79 @@
 // The arithmetic of a sparse product, for any dtype. A tile of values is a plane for each 32-bit
-// word of them, so that the vector unit moves them all alike. It also computes with floats; scalar
-// code does for the rest. The dtype is chosen for each tile, and not by a template.
+// word of them, so that the vector unit moves them all alike. It also computes float32, complex64
+// and float64; scalar code does the rest. The dtype is chosen for each tile, and not by a template.
 #pragma once
 
-#include "kernels/ascend910b/vector/floats.h"
+#include "kernels/ascend910b/vector/planar/algebra.h"
 #include "kernels/common/dtype.h"
 
 namespace nps::vec::spgemm {
 
-struct Planes {
-    Ints words;
-    int32_t pitch;
+using planar::Planes;
 
-    NPS_DEVICE Ints operator[](int32_t plane) const { return words[plane * pitch]; }
-    NPS_DEVICE Floats floats(int32_t plane) const { return view<float>((*this)[plane]); }
-    NPS_DEVICE Planes from(int32_t first) const { return {words[first], pitch}; }
+template <class T>
+struct WordsOf {
+    static constexpr int32_t kCount = sizeof(T) / 4;
 
-    template <class T>
-    struct Words {
-        int32_t of[sizeof(T) / 4];
-    };
+    int32_t word[kCount];
+};
 
-    template <class T>
-    NPS_DEVICE T get(int32_t i) const {
-        Words<T> value;
-        for (uint32_t k = 0; k < sizeof(T) / 4; ++k) value.of[k] = words.GetValue(k * pitch + i);
-        return bit_cast<T>(value);
-    }
+template <class T>
+NPS_DEVICE T get(const Planes& planes, int32_t i) {
+    WordsOf<T> words;
+    for (int32_t k = 0; k < WordsOf<T>::kCount; ++k) words.word[k] = planes[k].GetValue(i);
+    return bit_cast<T>(words);
+}
 
-    template <class T>
-    NPS_DEVICE void set(int32_t i, T value) const {
-        const Words<T> parts = bit_cast<Words<T>>(value);
-        for (uint32_t k = 0; k < sizeof(T) / 4; ++k) words.SetValue(k * pitch + i, parts.of[k]);
-    }
+template <class T>
+NPS_DEVICE void set(const Planes& planes, int32_t i, T value) {
+    const auto words = bit_cast<WordsOf<T>>(value);
+    for (int32_t k = 0; k < WordsOf<T>::kCount; ++k) planes[k].SetValue(i, words.word[k]);
+}
+
+// Values are held as `held`, in `words` planes: none if only the pattern is wanted.
+struct Form {
+    DType held;
+    DType result;
+    int32_t words;
 };
 
 class Ring {
   public:
-    // Values are held as `held`, in `words` planes; none if only the pattern is wanted.
-    __aicore__ Ring(DType held, int32_t words, DType result)
-        : held_(held), result_(result), words_(words) {}
+    __aicore__ Ring(UnifiedBuffer& ub, Form form, const Ints& places)
+        : held_(form.held),
+          result_(form.result),
+          words_(form.words),
+          algebra_(ub,
+                   held_ == DType::float64     ? planar::Kind::doubles
+                   : held_ == DType::complex64 ? planar::Kind::complex
+                                               : planar::Kind::floats,
+                   places) {}
 
     NPS_DEVICE int32_t words() const { return words_; }
-    NPS_DEVICE bool is_vector() const {
-        return held_ == DType::float32 || held_ == DType::complex64;
-    }
 
-    // As in SciPy, where a sum starts from zero, no term is -0.0. It spoils `a` and `b`.
-    NPS_DEVICE void multiply(const Planes& to, const Planes& a, const Planes& b,
+    // As in SciPy, where a sum starts from zero, no term is -0.0. It spoils `b` and the mask.
+    NPS_DEVICE void multiply(const Planes& to, const Planes& a, const Planes& b, const Mask& mask,
                              int32_t count) const {
-        if (!is_vector()) return by_scalar(Multiply{to, a, b, count});
-        times(to.floats(0), a.floats(0), b.floats(0), count);
-        if (held_ == DType::complex64) {
-            times(to.floats(1), a.floats(0), b.floats(1), count);
-            times(b.floats(1), a.floats(1), b.floats(1), count);
-            times(b.floats(0), a.floats(1), b.floats(0), count);
-            minus(to.floats(0), to.floats(0), b.floats(1), count);
-            plus(to.floats(1), to.floats(1), b.floats(0), count);
+        if (!has_floats() && held_ != DType::float64) return by_scalar(Multiply{to, a, b, count});
+        algebra_.multiply(to, a, b, count);
+        if (held_ == DType::float64) {
+            mark_zeros(mask, to, b, count);
+            mask.invert(count);
+            return mask.zero_unmarked(view<float>(to[1]), count);
         }
         for (int32_t plane = 0; plane < words_; ++plane) {
-            plus_scalar(to.floats(plane), to.floats(plane), 0.0f, count);
+            plus_scalar(view<float>(to[plane]), view<float>(to[plane]), 0.0f, count);
         }
+    }
+
+    // Whether `add_to` on all `lanes` is quicker than scalar code on the `active` ones.
+    NPS_DEVICE bool repays_vectors(int32_t active, int32_t lanes) const {
+        if (held_ == DType::float64) return active >= 4 * kBlock + lanes / 16;
+        return has_floats() && active >= 2 * kBlock + lanes / 16;
+    }
+
+    NPS_DEVICE void add_to(const Planes& sums, const Planes& terms, int32_t count) const {
+        algebra_.add(sums, sums, terms, count);
     }
 
     // For each of `count` `runs`, adds the terms from its cursor to its end to its sum. All three
@@ -74,11 +87,11 @@ class Ring {
         NPS_DEVICE void run() const {
             for (int32_t i = 0; i < count; ++i) {
                 const int32_t run = runs.GetValue(i) / 4, end = ends.GetValue(run) / 4;
-                T sum = sums.get<T>(run);
+                T sum = get<T>(sums, run);
                 for (int32_t at = cursors.GetValue(run) / 4; at < end; ++at) {
-                    sum = add(sum, terms.get<T>(at));
+                    sum = add(sum, get<T>(terms, at));
                 }
-                sums.set(run, sum);
+                set(sums, run, sum);
             }
         }
     };
@@ -87,25 +100,27 @@ class Ring {
 
     // Rounds sums to what a 16-bit result can hold.
     NPS_DEVICE void round(const Planes& sums, const Ints& scratch, int32_t count) const {
-        if (result_ == DType::float16) round_to(view<half>(scratch), sums.floats(0), count);
-        if (result_ == DType::bfloat16) round_to(view<bfloat16_t>(scratch), sums.floats(0), count);
+        if (result_ == DType::float16) round_to(view<half>(scratch), view<float>(sums[0]), count);
+        if (result_ == DType::bfloat16)
+            round_to(view<bfloat16_t>(scratch), view<float>(sums[0]), count);
     }
 
     // By their bits, so that a subnormal is never taken for zero.
     NPS_DEVICE void mark_zeros(const Mask& mask, const Planes& sums, const Planes& two_spare,
                                int32_t count) const {
-        const Tile<uint16_t> any = view<uint16_t>(two_spare[0]);
         for (int32_t plane = 0; plane < words_; ++plane) {
             const Ints bits = two_spare[plane > 0];
             shift_left(view<uint32_t>(bits), view<uint32_t>(sums[plane]), idle_bits(plane), count);
-            if (plane == 0) continue;
-            AscendC::Or(any, any, view<uint16_t>(bits), 2 * count);
-            AscendC::PipeBarrier<PIPE_V>();
+            if (plane > 0) unite_bits(two_spare[0], bits, count);
         }
         mask.mark_equal(two_spare[0], 0, count);
     }
 
   private:
+    NPS_DEVICE bool has_floats() const {
+        return held_ == DType::float32 || held_ == DType::complex64;
+    }
+
     struct Multiply {
         Planes to, a, b;
         int32_t count;
@@ -113,7 +128,7 @@ class Ring {
         template <class T>
         NPS_DEVICE void run() const {
             for (int32_t i = 0; i < count; ++i) {
-                to.set(i, add(zero<T>(), nps::multiply(a.get<T>(i), b.get<T>(i))));
+                set(to, i, add(zero<T>(), nps::multiply(get<T>(a, i), get<T>(b, i))));
             }
         }
     };
@@ -135,7 +150,7 @@ class Ring {
         if (result_ == DType::int8 || result_ == DType::uint8) return 24;
         if (result_ == DType::int16 || result_ == DType::uint16) return 16;
         if (held_ == DType::int32 || held_ == DType::int64) return 0;
-        return is_vector() || plane % 2 == 1;
+        return has_floats() || plane % 2 == 1;
     }
 
     template <class Narrow>
@@ -147,6 +162,7 @@ class Ring {
     DType held_;
     DType result_;
     int32_t words_;
+    planar::Algebra algebra_;
 };
 
 }  // namespace nps::vec::spgemm

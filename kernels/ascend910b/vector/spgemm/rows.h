@@ -4,6 +4,7 @@
 // have been sorted in global memory, and are only summed, so a share may end inside such a row.
 #pragma once
 
+#include "kernels/ascend910b/vector/planar/searches.h"
 #include "kernels/ascend910b/vector/spgemm/term_tiles.h"
 
 namespace nps::vec::spgemm {
@@ -67,10 +68,10 @@ class ShareMultiplier {
   public:
     // `indptr` gets each row's start within the share.
     __aicore__ ShareMultiplier(UnifiedBuffer& ub, const Factors& factors, const NumberedRows& rows,
-                               const Ring& ring, bool drops_zeros, Out<int32_t> indptr,
+                               Form form, bool drops_zeros, Out<int32_t> indptr,
                                Out<int32_t> indices, Out<int32_t> data)
         : rows_(rows),
-          pool_(ub, ring),
+          pool_(ub, form),
           tiles_(ub, factors, pool_),
           entry_starts_(ub.take<int32_t>(kWindow + 1)),
           starts_(ub.take<int32_t>(kWindow + 1)),
@@ -214,7 +215,8 @@ class ShareMultiplier {
             shift_right(row_keys, pool_.places(), 2, rows);
             shift_left(row_keys, row_keys, column_bits_, rows);
             plus_scalar(row_keys, row_keys, kFirstKey, rows);
-            count_below(new_starts_, pool_.keys(), pool_.size(), row_keys, rows, pool_.scratch());
+            const planar::SortedTile keys = {pool_.keys(), pool_.size(), pool_.scratch()};
+            keys.count_below(new_starts_, row_keys, rows);
             shift_right(new_starts_, new_starts_, 2, rows);
         }
         plus_scalar(new_starts_, new_starts_, base, rows);

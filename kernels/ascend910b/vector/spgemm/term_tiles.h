@@ -71,7 +71,7 @@ class TermTiles {
         if (count_ == 0) return;
 
         const Ints row_keys = begins_, owners = pool.scratch(), keys = pool.keys()[pool.next()];
-        const Planes spare = {pool.spare().words, most_};
+        const Planes spare = {pool.spare().words, most_, words_};
         const Ints positions = spare[0], stored = spare[1];
         if (keying.rows > 1) {
             plus_scalar(owners, keying.row_ends, -first_entry, keying.rows);
@@ -208,7 +208,7 @@ class TermTiles {
             gather(a[plane], a_values_, owners, count, 4 * plane);
             gather(b[plane], b_values_, positions, count, 4 * plane);
         }
-        pool.ring().multiply(pool.terms().from(pool.next()), a, b, count);
+        pool.ring().multiply(pool.terms().from(pool.next()), a, b, pool.mask(), count);
     }
 
     Factors factors_;
