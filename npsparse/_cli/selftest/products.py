@@ -95,6 +95,7 @@ def check_dense_products_in_every_dtype(device: Device, rng: np.random.Generator
         for dtype in RINGS:
             a = random_rows(rng, [*rng.integers(0, 9, 60), 700, 2100], 40, dtype, index)
             compare_dense_products(device, rng, a, 40, 1)
+            compare_dense_products(device, rng, a, 40, 3)
 
 
 def check_product_of_triplets(device: Device, rng: np.random.Generator) -> None:

@@ -1,0 +1,80 @@
+// Deals a matrix to teams of cores by its entries, counting a row as one more. Only a long row is
+// cut. Its pieces are summed apart, and a second launch adds them up in order.
+#pragma once
+
+#include "kernels/ascend910b/vector/any_dtype.h"
+#include "kernels/common/structure/tile.h"
+
+namespace nps::vec::spmm {
+
+// A row of this many entries is never cut.
+inline constexpr int64_t kNeverCut = 1024;
+
+// At the start of a row, or at `entry` inside it.
+struct Cut {
+    int64_t row;
+    int64_t entry;
+    bool is_inside;
+};
+
+// A bisection's result never falls as its target grows, so the shares tile the rows even if indptr
+// is broken.
+template <class Index>
+struct Shares {
+    In<Index> indptr;
+    int64_t rows;
+    int64_t entries;
+    int64_t count;
+
+    NPS_DEVICE int64_t operator()(int64_t row) const {
+        return smaller<int64_t>(load(indptr, row), entries) + row;
+    }
+
+    NPS_DEVICE Cut start(int64_t share) const {
+        if (share == 0 || share == count) return {share == 0 ? 0 : rows, 0, false};
+        const int64_t each = (entries + rows) / count;
+        const int64_t row = last_start_at_most(*this, rows, each * share);
+        const Segment own = load_segment<Index>(indptr, row);
+        const int64_t entry = smaller(each * share - row, own.end - 1);
+        return {row, entry,
+                within(own, entries) && own.end - own.begin > larger(each / 4, kNeverCut) &&
+                    entry > own.begin};
+    }
+};
+
+// Each share has two lines of `pieces`, for the row in which it starts and for that in which it
+// ends. `cut_rows` has the first of these, or -1. An item is a column and a share.
+struct AddPieces {
+    static constexpr const char* name = "spmm_long_rows";
+
+    NPS_DEVICE static Fault body(int64_t item, int64_t shares, In<int64_t> cut_rows,
+                                 In<uint8_t> pieces, DType dtype, int64_t width, Out<uint8_t> y) {
+        const int64_t share = item % shares, row = load(cut_rows, share);
+        if (row < 0 || load(cut_rows, share - 1) == row) return Fault::none;
+        int64_t end = share + 1;
+        while (end < shares && load(cut_rows, end) == row) ++end;
+        const int64_t column = item / shares;
+        run_as_ring(dtype, Sum{{share, end}, pieces, width, column, y, row * width + column});
+        return Fault::none;
+    }
+
+    struct Sum {
+        Segment shares;
+        In<uint8_t> pieces;
+        int64_t width, column;
+        Out<uint8_t> y;
+        int64_t at;
+
+        template <class T>
+        NPS_DEVICE void run() const {
+            const auto lines = reinterpret_cast<In<Accumulator<T>>>(pieces) + column;
+            Accumulator<T> sum = load(lines, (2 * shares.begin - 1) * width);
+            for (int64_t share = shares.begin; share < shares.end; ++share) {
+                sum = add(sum, load(lines, 2 * share * width));
+            }
+            store(reinterpret_cast<Out<T>>(y), at, narrow<T>(sum));
+        }
+    };
+};
+
+}  // namespace nps::vec::spmm
