@@ -61,7 +61,7 @@ NarrowProduct narrow(Device& device, const Operand& a, const Operand& b, Wanted 
 int64_t bytes_of_a_product(const NarrowProduct& product) { return 4 * (1 + product.words); }
 
 int64_t most_in_a_slab(const Device& device, const NarrowProduct& product) {
-    constexpr int64_t kPartOfMemory = 16;
+    constexpr int64_t kPartOfMemory = 8;
     return std::min<int64_t>(device.memory_bytes() / kPartOfMemory / bytes_of_a_product(product),
                              1 << 30);
 }

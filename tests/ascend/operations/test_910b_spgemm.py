@@ -244,5 +244,5 @@ for bad in (-1, 2, 2**31 - 1):
     with pytest.raises(ValueError, match="indptr"):
         products.spgemm(chip, upload(chip, a), upload(chip, b), 30, False)
 """
-    settings = {"NPSPARSE_SIM_MEMORY": str(4 << 20)}
+    settings = {"NPSPARSE_SIM_MEMORY": str(2 << 20)}
     subprocess.run([sys.executable, "-c", script], env=os.environ | settings, check=True)
