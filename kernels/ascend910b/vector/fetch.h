@@ -17,12 +17,11 @@ class Fetcher {
     // checked, and become the places of those elements in `staged`.
     NPS_DEVICE void fetch(In<uint8_t> array, int32_t width, int32_t run, const Ints& positions,
                           int32_t count) const {
-        const int64_t end = int64_t{space_.greatest_of(positions, count)} + run;
-        times_scalar(space_.spare(0), positions, -1, count);
-        const int32_t begin = -space_.greatest_of(space_.spare(0), count);
+        const Segment spanned = space_.hull_of(positions, count);
+        const int64_t begin = spanned.begin, end = spanned.end + run;
         if ((end - begin) * width <= 32 * space_.room) {
             copy_range_in(staged_, array, {begin, end}, width);
-            plus_scalar(positions, positions, -begin, count);
+            plus_scalar(positions, positions, static_cast<int32_t>(-begin), count);
             shift_left(positions, positions, 2, count);
         } else {
             for (int32_t i = 0; i < count; ++i) {

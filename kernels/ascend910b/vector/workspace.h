@@ -2,7 +2,7 @@
 // width. A *place* is four times an element's number, which is how `gather` counts.
 #pragma once
 
-#include "kernels/ascend910b/vector/sorter.h"
+#include "kernels/ascend910b/vector/ranks.h"
 #include "kernels/ascend910b/vector/streams.h"
 
 namespace nps::vec {
@@ -39,19 +39,11 @@ struct Workspace {
         gather(to, from, spare(3), count);
     }
 
-    NPS_DEVICE int32_t greatest_of(const Ints& values, int32_t count) const {
-        const Ints folded = spare(3);
-        copy(folded, values, count);
-        while (count > kBlock) {
-            const int32_t kept = round_up((count + 1) / 2, kBlock);
-            greatest(folded, folded, folded[kept], count - kept);
-            count = kept;
-        }
-        order<Event::V_S>();
-        int32_t most = INT32_MIN;
-        for (int32_t i = 0; i < count; ++i) most = larger(most, folded.GetValue(i));
-        order<Event::S_V>();
-        return most;
+    // From the least of the values to the greatest.
+    NPS_DEVICE Segment hull_of(const Ints& values, int32_t count) const {
+        copy(spare(2), values, count);
+        copy(spare(3), values, count);
+        return hull(spare(2), spare(3), count);
     }
 
     // to[i] is the value at origins[i] among the first `extent` of `from`, which are at most twice

@@ -202,7 +202,7 @@ class UnionTiles {
         const Ints missing = space_.spare(0), other = space_.spare(1);
         b_starts_.begins_of(other, space_.places, pieces);
         minus(other, b_starts_.places(), other, pieces);
-        const int32_t longest = space_.greatest_of(other, pieces) / 4;
+        const int32_t longest = static_cast<int32_t>(space_.hull_of(other, pieces).end / 4);
         interleaver_.rank(partners, a_starts_.places(), pieces - 1, count);
         b_starts_.begins_of(ranks, partners, count);
         b_starts_.ends_of(ends, partners, count);
