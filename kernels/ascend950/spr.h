@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/ascend950/block.h"
+#include "kernels/common/values/by_value.h"
 #include "kernels/common/values/values.h"
 
 namespace nps::packed {
@@ -39,9 +40,10 @@ NPS_DEVICE int64_t update_column(int64_t n, Accumulator<T> alpha, const Vector<T
 }
 
 template <class T>
-NPS_THREADS void update_pairs(int64_t n, In<T> alpha, In<T> x, int64_t first, int64_t step,
-                              Out<T> ap, bool lower, Shared<T> cache, bool is_cached) {
-    const Accumulator<T> scale = widen(load(alpha, 0));
+NPS_THREADS void update_pairs(int64_t n, uint64_t alpha_low, uint64_t alpha_high, In<T> x,
+                              int64_t first, int64_t step, Out<T> ap, bool lower, Shared<T> cache,
+                              bool is_cached) {
+    const Accumulator<T> scale = widen(from_arguments<T>(alpha_low, alpha_high));
     if (is_zero(scale)) return;
     if (is_cached) {
         for (int64_t i = thread_rank(); i < n; i += block_size()) {
@@ -57,10 +59,10 @@ NPS_THREADS void update_pairs(int64_t n, In<T> alpha, In<T> x, int64_t first, in
 }
 
 template <class T>
-NPS_ENTRY void update(uint32_t threads, int64_t n, In<T> alpha, In<T> x, int64_t first,
-                      int64_t step, Out<T> ap, bool lower, bool is_cached) {
+NPS_ENTRY void update(uint32_t threads, int64_t n, uint64_t alpha_low, uint64_t alpha_high, In<T> x,
+                      int64_t first, int64_t step, Out<T> ap, bool lower, bool is_cached) {
     SharedMemory shared;
-    asc_vf_call<update_pairs<T>>(dim3(threads), n, alpha, x, first, step, ap, lower,
+    asc_vf_call<update_pairs<T>>(dim3(threads), n, alpha_low, alpha_high, x, first, step, ap, lower,
                                  shared.take<T>(is_cached ? n : 0), is_cached);
 }
 

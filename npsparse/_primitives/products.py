@@ -59,5 +59,8 @@ def spgemm_values(
 def spr(
     device: Device, n: int, alpha: Array, x: Array, first: int, step: int, ap: Array, lower: bool
 ) -> None:
-    """Add alpha[0] * v * v.T to the packed triangle `ap`, where v[i] is x[first + i * step]."""
+    """Add alpha[0] * v * v.T to the packed triangle `ap`, where v[i] is x[first + i * step].
+
+    `alpha` is a NumPy array, whatever the device.
+    """
     device.primitives["spr"](n, alpha, x, first, step, ap, lower)

@@ -113,7 +113,7 @@ def _packed_update(
         if n and alpha != 0:
             work = _holding(alpha, dtype)
             read = contiguous(device, cast(device, vector[offx : offx + reach + 1], work))
-            scale, sums = device.asarray([alpha], work), cast(device, target, work)
+            scale, sums = np.array([alpha], work), cast(device, target, work)
             products.spr(device, n, scale, read, first, incx, sums.reshape(-1), bool(lower))
             if sums is not target:
                 target[...] = sums

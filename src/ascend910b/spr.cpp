@@ -19,13 +19,13 @@ Array contiguous(Device& device, const Array& x, int64_t first, int64_t step, in
 
 void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first, int64_t step,
                  Array& ap, bool lower) {
-    alpha = apart_from(device, alpha, ap);
     x = apart_from(device, x, ap);
     with_ring(ap.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
+        const Word128 scale = as_arguments(alpha.data, sizeof(T));
         const Array v = contiguous<T>(device, x, first, step, n);
         const int64_t cores = std::min(cores_for(device, n * (n + 1) / 2), (n + 1) / 2);
-        launch_on_cores<vec::UpdatePacked<T>>(device, cores, n, alpha.in<T>(), v.in<T>(),
+        launch_on_cores<vec::UpdatePacked<T>>(device, cores, n, scale.low, scale.high, v.in<T>(),
                                               ap.out<T>(), lower);
     });
 }

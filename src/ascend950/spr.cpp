@@ -8,7 +8,6 @@ namespace nps {
 
 void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first, int64_t step,
                  Array& ap, bool lower) {
-    alpha = apart_from(device, alpha, ap);
     x = apart_from(device, x, ap);
     // More UB than this would come out of the threads' data cache.
     constexpr int64_t kMostCachedBytes = 120 * 1024;
@@ -19,9 +18,10 @@ void target::spr(Device& device, int64_t n, Array alpha, Array x, int64_t first,
         std::min(divide_up(n * (n + 1) / 2, kElementsPerThread * threads), device.vector_cores());
     with_ring(ap.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
+        const Word128 scale = as_arguments(alpha.data, sizeof(T));
         NPS_LAUNCH(device, is_cached ? "spr_cached" : "spr", (packed::update<T>), blocks,
-                   shared_bytes<T>(is_cached ? n : 0), threads, n, alpha.in<T>(), x.in<T>(), first,
-                   step, ap.out<T>(), lower, is_cached);
+                   shared_bytes<T>(is_cached ? n : 0), threads, n, scale.low, scale.high, x.in<T>(),
+                   first, step, ap.out<T>(), lower, is_cached);
     });
 }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/ascend910b/vector/any_dtype.h"
 #include "kernels/ascend910b/vector/staged.h"
+#include "kernels/common/values/by_value.h"
 
 namespace nps::vec {
 
@@ -14,7 +15,7 @@ class ColumnUpdater {
     __aicore__ explicit ColumnUpdater(UnifiedBuffer& ub)
         : pairs_(ub),
           turned_(ub.take<float>(is_complex<T> ? kSize : 0)),
-          tiles_(ub, 2 * kSize),
+          arena_(ub.take<Part<T>>(kArena)),
           widened_x_(ub, kSize),
           widened_column_(ub, kSize) {}
 
@@ -24,22 +25,34 @@ class ColumnUpdater {
         for (int64_t done = 0; done < length * kParts<T>; done += kSize) {
             const auto count =
                 static_cast<int32_t>(smaller<int64_t>(length * kParts<T> - done, kSize));
-            const Tile<Part<T>> stored = tiles_.next();
+            const int32_t room = round_up(count, 2 * kLanes);
+            const Tile<Part<T>> stored = claim(2 * room);
             copy_in<Part<T>>(stored, parts_of<T>(column) + done, count);
-            copy_in<Part<T>>(stored[kSize], parts_of<T>(x) + done, count);
+            copy_in<Part<T>>(stored[room], parts_of<T>(x) + done, count);
             order<Event::MTE2_V>();
-            const Floats terms = widened_x_.read(stored[kSize], count);
+            const Floats terms = widened_x_.read(stored[room], count);
             const Floats sums = widened_column_.read(stored, count);
             scale(terms, factor, count);
             plus(sums, sums, terms, count);
             widened_column_.write(stored, count);
-            hand_over<Event::V_MTE3, Event::MTE3_MTE2>();
+            order<Event::V_MTE3>();
             copy_out<Part<T>>(parts_of<T>(column) + done, stored, count);
         }
     }
 
   private:
     static constexpr int32_t kSize = kFloats<T>;
+    static constexpr int32_t kArena = 32 * 1024;
+
+    // Columns take the arena in order, so that the copies of many can be under way at once.
+    NPS_DEVICE Tile<Part<T>> claim(int32_t count) {
+        if (used_ + count > kArena) {
+            order<Event::MTE3_MTE2>();
+            used_ = 0;
+        }
+        used_ += count;
+        return arena_[used_ - count];
+    }
 
     NPS_DEVICE void scale(const Floats& values, Accumulator<T> factor, int32_t count) const {
         if constexpr (is_complex<T>) {
@@ -54,7 +67,8 @@ class ColumnUpdater {
 
     Pairs<T> pairs_;
     Floats turned_;
-    Staged<Part<T>> tiles_;
+    Tile<Part<T>> arena_;
+    int32_t used_ = 0;
     Widened<T> widened_x_;
     Widened<T> widened_column_;
 };
@@ -94,9 +108,9 @@ template <class T>
 struct UpdatePacked {
     static constexpr const char* name = "spr";
 
-    NPS_DEVICE static Fault body(int64_t core, int64_t cores, int64_t n, In<T> alpha, In<T> x,
-                                 Out<T> ap, bool lower) {
-        const Accumulator<T> scale = widen(load(alpha, 0));
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, int64_t n, uint64_t alpha_low,
+                                 uint64_t alpha_high, In<T> x, Out<T> ap, bool lower) {
+        const Accumulator<T> scale = widen(from_arguments<T>(alpha_low, alpha_high));
         if (is_zero(scale)) return Fault::none;
         Pipe pipe;
         UnifiedBuffer ub(pipe);

@@ -53,8 +53,8 @@ def compare_spr(
     columns, rows = np.triu_indices(n) if lower else np.tril_indices(n)
     want = widened(ap) + v[rows] * (widened(alpha) * v[columns])
 
-    on_alpha, on_x, on_ap = upload(device, (alpha, x, ap))
-    products.spr(device, n, on_alpha, on_x, 0 if step > 0 else len(x) - 1, step, on_ap, lower)
+    on_x, on_ap = upload(device, (x, ap))
+    products.spr(device, n, alpha, on_x, 0 if step > 0 else len(x) - 1, step, on_ap, lower)
     assert_same(device, (on_ap,), (want.astype(dtype),))
 
 

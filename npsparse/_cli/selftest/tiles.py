@@ -110,7 +110,7 @@ def check_spr_of_columns_longer_than_a_tile(device: Device, rng: np.random.Gener
     x = np.zeros(n, np.complex64)
     x[chosen] = [1, 2j, -1 + 1j, 3]
     ap = device.zeros(n * (n + 1) // 2, x.dtype)
-    products.spr(device, n, device.asarray([2j], x.dtype), device.asarray(x), 0, 1, ap, False)
+    products.spr(device, n, np.array([2j], x.dtype), device.asarray(x), 0, 1, ap, False)
     for j in chosen:
         column = ap[j * (j + 1) // 2 :][: j + 1]
         assert_array_equal(device.to_host(column), 2j * x[j] * x[: j + 1])

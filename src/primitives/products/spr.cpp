@@ -4,8 +4,8 @@
 namespace nps {
 namespace {
 
-void spr(Device& device, int64_t n, const Array& alpha, const Array& x, int64_t first, int64_t step,
-         Array& ap, bool lower) {
+void spr(Device& device, int64_t n, const HostArray& alpha, const Array& x, int64_t first,
+         int64_t step, Array& ap, bool lower) {
     check_same_dtype(alpha, ap);
     check_same_dtype(x, ap);
     require(n >= 0, "n cannot be negative");

@@ -45,7 +45,7 @@ NPS_TUNABLE(void, spmv_arranged, const Array& indptr, const Array& indices, cons
 NPS_TUNABLE(Array, coo_spmv, const Array& rows, const Array& columns, const Array& data,
             int64_t height, const Array& x);
 
-// n is positive and all of v lies in x, but alpha and x may share memory with ap.
+// n is positive and all of v lies in x, which may share memory with ap. alpha is on the host.
 NPS_TUNABLE(void, spr, int64_t n, Array alpha, Array x, int64_t first, int64_t step, Array& ap,
             bool lower);
 

@@ -135,8 +135,8 @@ def test_spr_in_every_dtype(chip, rng, dtype):
 
 
 def test_spr_with_alpha_zero_changes_nothing(chip):
-    alpha, x, ap = upload(chip, (np.zeros(1), np.array([np.inf, np.nan]), np.arange(3.0)))
-    products.spr(chip, 2, alpha, x, 0, 1, ap, False)
+    x, ap = upload(chip, (np.array([np.inf, np.nan]), np.arange(3.0)))
+    products.spr(chip, 2, np.zeros(1), x, 0, 1, ap, False)
     assert_same(chip, (ap,), (np.arange(3.0),))
 
 
@@ -145,7 +145,7 @@ def test_spr_reads_an_x_that_is_a_view_of_ap_before_it_writes(chip, rng):
     values = rng.integers(1, 9, n * (n + 1) // 2).astype(np.float32)
     columns, rows = np.tril_indices(n)
     ap = chip.asarray(values)
-    products.spr(chip, n, ap[:1], ap[:n], 0, 1, ap, False)
+    products.spr(chip, n, values[:1], ap[:n], 0, 1, ap, False)
     assert_same(chip, (ap,), (values + values[0] * values[rows] * values[columns],))
 
 
