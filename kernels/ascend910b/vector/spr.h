@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/ascend910b/vector/any_dtype.h"
+#include "kernels/ascend910b/vector/planar/algebra.h"
 #include "kernels/ascend910b/vector/staged.h"
 #include "kernels/common/values/by_value.h"
 
@@ -73,7 +74,46 @@ class ColumnUpdater {
     Widened<T> widened_column_;
 };
 
-// The same with the arithmetic in scalar code, for the types that the vector unit lacks.
+// The same for float64, whose arithmetic takes so long that copies need not overlap it.
+class DoubleColumnUpdater {
+  public:
+    __aicore__ explicit DoubleColumnUpdater(UnifiedBuffer& ub)
+        : places_(take_places(ub, kSize)),
+          algebra_(ub, planar::Kind::doubles, places_),
+          weaver_(ub, 2),
+          staging_(ub.take<int32_t>(2 * kSize)),
+          factors_(planar::take_planes(ub, kSize, 2)),
+          terms_(planar::take_planes(ub, kSize, 2)),
+          sums_(planar::take_planes(ub, kSize, 2)) {}
+
+    NPS_DEVICE void update(Out<Float64> column, In<Float64> x, int64_t length,
+                           Float64 factor) const {
+        for (int64_t done = 0; done < length; done += kSize) {
+            const auto count = static_cast<int32_t>(smaller<int64_t>(length - done, kSize));
+            const auto stored = reinterpret_cast<Out<int32_t>>(column + done);
+            weaver_.read(terms_, reinterpret_cast<In<int32_t>>(x + done), staging_, count);
+            weaver_.read(sums_, stored, staging_, count);
+            fill(factors_[0], static_cast<int32_t>(factor.bits), count);
+            fill(factors_[1], static_cast<int32_t>(factor.bits >> 32), count);
+            algebra_.multiply(terms_, terms_, factors_, count);
+            algebra_.add(sums_, sums_, terms_, count);
+            weaver_.write(stored, sums_, staging_, places_, count);
+        }
+    }
+
+  private:
+    static constexpr int32_t kSize = planar::Doubles::kChunk;
+
+    Ints places_;
+    planar::Algebra algebra_;
+    planar::Weaver weaver_;
+    Ints staging_;
+    planar::Planes factors_;
+    planar::Planes terms_;
+    planar::Planes sums_;
+};
+
+// The same with the arithmetic in scalar code, for the other types.
 template <class T>
 class ScalarColumnUpdater {
   public:
@@ -114,8 +154,9 @@ struct UpdatePacked {
         if (is_zero(scale)) return Fault::none;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        std::conditional_t<has_vector_arithmetic<T>, ColumnUpdater<T>, ScalarColumnUpdater<T>>
-            updater(ub);
+        using Wide = std::conditional_t<std::is_same_v<T, Float64>, DoubleColumnUpdater,
+                                        ScalarColumnUpdater<T>>;
+        std::conditional_t<has_vector_arithmetic<T>, ColumnUpdater<T>, Wide> updater(ub);
         const int64_t pairs = (n + 1) / 2;
         for (int64_t pair = pairs * core / cores; pair < pairs * (core + 1) / cores; ++pair) {
             for (int32_t side = 0; side < (2 * pair + 1 == n ? 1 : 2); ++side) {

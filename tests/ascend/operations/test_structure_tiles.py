@@ -9,7 +9,7 @@ from primitives.random_matrices import any_bits, assert_equal, run
 import npsparse as sp
 from npsparse._ascend.copying import strided
 from npsparse._cli.selftest._matrices import RINGS, random_rows, upload
-from npsparse._primitives import dense, structure
+from npsparse._primitives import dense, products, structure
 from npsparse._runtime.dtypes import FLOAT16, bfloat16
 from primitives import random_matrices as make
 
@@ -131,6 +131,17 @@ def test_to_dense_sorts_a_row_that_falls_only_between_two_tiles(chip):
 def test_segments_that_need_odd_and_even_numbers_of_merges(chip, rng, tiles):
     indptr, indices, _ = random_rows(rng, [TILE - 1, (tiles - 2) * TILE + 2, TILE, 7], 999)
     compare(structure.sort_segments, (indptr, indices, np.arange(len(indices))), returning=0)
+
+
+@pytest.mark.parametrize(("dtype", "share"), [("f", 1), ("d", 0.02), ("D", 0.02)])
+def test_spr_of_columns_that_fill_the_arena_or_several_tiles(chip, rng, dtype, share):
+    n = 1300
+    x, ap = inexact(rng, n, dtype), inexact(rng, n * (n + 1) // 2, dtype)
+    x[rng.random(n) >= share] = 0
+    alpha, (on_x, on_ap) = np.array([0.5], dtype), upload(chip, (x, ap))
+    products.spr(chip, n, alpha, on_x, 0, 1, on_ap, False)
+    column, row = np.tril_indices(n)
+    np.testing.assert_allclose(on_ap.get(), ap + x[row] * (alpha * x[column]), 1e-12, 1e-12)
 
 
 CALLS = {
