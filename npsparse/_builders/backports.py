@@ -37,7 +37,12 @@ def call(builder: Builder, name: str, *arguments: Any, **options: Any) -> Any:
         return (
             result if name == "multiply" and arguments[0].shape != builder.shape else result.todia()
         )
-    elif name == "count_nonzero" or (name in _NOT_FOR_ONE_AXIS and builder.ndim == 1):
+    elif name == "count_nonzero":
+        has_axis = any(axis is not None for axis in (*arguments, *options.values()))
+        if has_axis and builder.format != "lil":
+            raise NotImplementedError(f"{builder.format} cannot count along an axis; use tocsr()")
+        return on_device()
+    elif name in _NOT_FOR_ONE_AXIS and builder.ndim == 1:
         return on_device()
     elif name == "nonzero":
         return builder.tocoo().nonzero()

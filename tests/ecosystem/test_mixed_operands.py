@@ -10,6 +10,7 @@ import scipy.sparse
 import scipy.sparse.csgraph
 import scipy.sparse.linalg
 from conftest import need
+from installed import needs_scipy
 from numpy.testing import assert_allclose, assert_array_equal
 
 import npsparse as sp
@@ -89,6 +90,7 @@ def keywords(function):
     return {p.name for p in inspect.signature(function).parameters.values() if p.kind in named}
 
 
+@needs_scipy("1.14")
 def test_every_keyword_of_scipy_is_taken():
     owners = [(sp, scipy.sparse), (sp.linalg, scipy.sparse.linalg)]
     owners += [(sp.csgraph, scipy.sparse.csgraph)]
