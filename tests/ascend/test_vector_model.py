@@ -148,6 +148,7 @@ def expected_results():
     order = np.argsort(-A[:256].reshape(2, 128), kind="stable") + np.array([[0], [128]])
     rounded = np.rint(B[:40] / 4), np.floor(b / 4), np.floor(b / 4 + 0.5)
     logical = (n.view(np.uint32) >> 1).view(np.int32)
+    keeps_sign = n & -(2**31) | (n & 1) << 30
     sums = A[:24].reshape(3, 8)[:, :5].sum(axis=1)
     return {
         "strided_copies": floats(B[1:9], B[40:56], B[17:25]),
@@ -163,7 +164,7 @@ def expected_results():
             -3 * a, np.maximum(a, 20) + 2 * b, np.minimum(a, 20), np.sqrt(a), 3 * a
         ),
         "integer_arithmetic": np.hstack(
-            [n << 30, n >> 1, logical, n << 4, ~n, n & (n >> 1), n | (n >> 1)]
+            [n << 30, n >> 1, logical, keeps_sign, ~n, n & (n >> 1), n | (n >> 1)]
         ),
         "strided_arithmetic": floats(a @ B[:128].reshape(8, 16)),
         "casts": floats(halves, *rounded),

@@ -53,7 +53,7 @@ Value lesser_of(Value a, Value b) {
 
 // a[i] = operation(a[i], b[i]); an operation with a scalar has it in every b[i].
 template <class Value>
-void compute(Operation operation, Value* a, const Value* b, int64_t count) {
+void compute(Operation operation, Scalar type, Value* a, const Value* b, int64_t count) {
     const auto each = [&](auto function) { std::transform(a, a + count, b, a, function); };
     const auto is = [&](Operation one, Operation other) {
         return operation == one || operation == other;
@@ -71,8 +71,12 @@ void compute(Operation operation, Value* a, const Value* b, int64_t count) {
         if (operation == Operation::And) return each(std::bit_and());
         if (operation == Operation::Or) return each(std::bit_or());
         if (operation == Operation::Not) return each([](int64_t x, int64_t) { return ~x; });
-        if (operation == Operation::ShiftLeft)
-            return each([](uint64_t x, int n) { return x << n; });
+        if (operation == Operation::ShiftLeft) {
+            // A signed value keeps its sign, and loses the bits below that.
+            const bool is_signed = type == Scalar::i16 || type == Scalar::i32;
+            const uint64_t sign = is_signed ? ~uint64_t{0} << (8 * width_of(type) - 1) : 0;
+            return each([=](uint64_t x, int n) { return (x & sign) | (x << n & ~sign); });
+        }
         each([](int64_t x, int n) { return x >> n; });
     }
 }
@@ -145,7 +149,7 @@ void combine(Operation operation, const Extent& extent, const Lanes& to, const L
             target.require_same_or_apart(repeat, second);
             first.load(repeat, left);
             second.load(repeat, right);
-            compute(operation, left, right, repeat.active);
+            compute(operation, type, left, right, repeat.active);
             target.store(repeat, left);
         });
     });
@@ -170,7 +174,7 @@ void transform(Operation operation, const Extent& extent, const Lanes& to, const
         for_each_repeat(extent, lanes, [&](Repeat repeat) {
             target.require_same_or_apart(repeat, source);
             source.load(repeat, values);
-            compute(operation, values, scalars, repeat.active);
+            compute(operation, type, values, scalars, repeat.active);
             target.store(repeat, values);
         });
     });

@@ -204,7 +204,7 @@ BENCH_CASE(integer_arithmetic) {
     Muls(to, values, 1 << 30, 8);
     ShiftRight(to[8], values, 1, 8);
     ShiftRight(as<uint32_t>(on.c[16]), values.ReinterpretCast<uint32_t>(), 1u, 8);
-    ShiftLeft(to[24], values, 4, 8);
+    ShiftLeft(to[24], values, 30, 8);
     Not(as<int16_t>(on.c[32]), shorts, 16);
     barrier();
     And(as<int16_t>(on.c[40]), shorts, as<int16_t>(on.c[8]), 16);
