@@ -118,15 +118,16 @@ NPS_DEVICE Sum term_at(In<Sum> terms, int64_t i) {
     return load(terms, i);
 }
 
+// `how` is a Fold: the vendor lists only built-in types as arguments of a SIMT function.
 template <class T>
-NPS_THREADS void fold_span(Fold how, bool skips_nan, In<uint8_t> keys, bool is_wide,
+NPS_THREADS void fold_span(int32_t how, bool skips_nan, In<uint8_t> keys, bool is_wide,
                            In<Accumulator<T>> terms, int64_t count, int64_t size, int32_t bits,
                            Out<T> out, Out<int32_t> edge_panels, Out<Accumulator<T>> edge_sums,
                            Out<uint8_t> edge_present, Out<uint32_t> fault,
                            Shared<Accumulator<T>> sums, Shared<uint8_t> present) {
     using Sum = Accumulator<T>;
     const CheckedKeys checked = {{keys, is_wide}, size, fault};
-    const Panel<Sum> panel({how, skips_nan}, bits, sums, present);
+    const Panel<Sum> panel({static_cast<Fold>(how), skips_nan}, bits, sums, present);
     const Segment span = share(block_rank(), block_count(), count);
     for (int64_t begin = span.begin, end; begin < span.end; begin = end) {
         asc_syncthreads();
@@ -167,7 +168,7 @@ NPS_THREADS void fold_span(Fold how, bool skips_nan, In<uint8_t> keys, bool is_w
 }
 
 template <class T>
-NPS_ENTRY void fold_panels(uint32_t threads, Fold how, bool skips_nan, In<uint8_t> keys,
+NPS_ENTRY void fold_panels(uint32_t threads, int32_t how, bool skips_nan, In<uint8_t> keys,
                            bool is_wide, In<Accumulator<T>> terms, int64_t count, int64_t size,
                            int32_t bits, Out<T> out, Out<int32_t> edge_panels,
                            Out<Accumulator<T>> edge_sums, Out<uint8_t> edge_present,

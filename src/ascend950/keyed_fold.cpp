@@ -31,10 +31,10 @@ void fold_by_key(Device& device, Reduction reduction, const Array& keys, Array t
         const size_t places = grid.threads / kWarpSize << bits;
         NPS_LAUNCH(device, "fold_panels", (keyed::fold_panels<T>), grid.blocks,
                    shared_bytes<Sum>(places) + shared_bytes<uint8_t>(places), grid.threads,
-                   reduction.fold, reduction.skips_nan, grouped.keys.in<uint8_t>(),
-                   is_wide(grouped.keys), or_null<Sum>(grouped.values), keys.size, out.size, bits,
-                   out.out<T>(), panels.out<int32_t>(), sums.out<Sum>(), present.out<uint8_t>(),
-                   device.fault_word());
+                   static_cast<int32_t>(reduction.fold), reduction.skips_nan,
+                   grouped.keys.in<uint8_t>(), is_wide(grouped.keys), or_null<Sum>(grouped.values),
+                   keys.size, out.size, bits, out.out<T>(), panels.out<int32_t>(), sums.out<Sum>(),
+                   present.out<uint8_t>(), device.fault_word());
         if (edges == 0) return;
         device.launch<keyed::JoinEdges<T>>(sums.size, reduction.fold, reduction.skips_nan, bits,
                                            edges, panels.in<int32_t>(), sums.in<Sum>(),
