@@ -14,10 +14,13 @@ Grid: TypeAlias = tuple[int, int, int]
 Strided: TypeAlias = tuple[object, tuple[int, ...]]
 
 
+def _words(value: bytes) -> list[int]:
+    return [int.from_bytes(value[k : k + 8], "little", signed=True) for k in (0, 8)]
+
+
 def fill(device: Device, grid: Grid, out: Strided, value: bytes) -> None:
     """Set every element to the one whose bytes, at most 16, are `value`."""
-    low, high = (int.from_bytes(value[k : k + 8], "little", signed=True) for k in (0, 8))
-    device.primitives["fill"](grid, *out, low, high)
+    device.primitives["fill"](grid, *out, *_words(value))
 
 
 def iota(device: Device, start: int, step: int, size: int, dtype: DType) -> Array:
@@ -50,6 +53,11 @@ def map_values(
 def compare(device: Device, grid: Grid, out: Strided, a: Strided, b: Strided, ufunc: str) -> None:
     """As `map_values`, for a ufunc whose result is bool."""
     device.primitives["compare"](grid, *out, *a, *b, ufunc)
+
+
+def add_scaled(device: Device, y: Array, factor: bytes, x: Array, scales_y: bool) -> None:
+    """Set the flat y to y + factor * x, or to factor * y + x. x is y itself, or apart from it."""
+    device.primitives["add_scaled"](y, *_words(factor), x, scales_y)
 
 
 def reduce(device: Device, ufunc: str, source: _A, grid: Grid) -> _A:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npsparse._primitives.dense import add_scaled
 from npsparse._runtime.arrays import cast, contiguous
 from npsparse._runtime.device import Array, Device, DType, Scalar
 from npsparse._runtime.devices import move
@@ -53,12 +54,11 @@ class Vectors:
 
     def add(self, y: Array, factor: Scalar, x: Array) -> None:
         """Set y to y + factor * x."""
-        y += self.dtype.type(factor) * x
+        add_scaled(self.device, y, self.dtype.type(factor).tobytes(), x, False)
 
     def scale_and_add(self, y: Array, factor: Scalar, x: Array) -> None:
         """Set y to factor * y + x."""
-        y *= self.dtype.type(factor)
-        y += x
+        add_scaled(self.device, y, self.dtype.type(factor).tobytes(), x, True)
 
     def scaled(self, factor: Scalar, x: Array) -> Array:
         return self.dtype.type(factor) * x

@@ -1,6 +1,7 @@
 #include "kernels/ascend910b/vector/lines.h"
 #include "kernels/ascend910b/vector/planar/word_maps.h"
 #include "src/ascend910b/cores.h"
+#include "src/ascend910b/sums.h"
 #include "src/primitives/dense/steps.h"
 
 namespace nps::dense {
@@ -74,6 +75,18 @@ void target::map(Device& device, const Grid& grid, DType dtype, Strided out, con
         }
         generic::map(device, grid, dtype, out, a, b, operation);
     });
+}
+
+void target::add_scaled(Device& device, Array& out, uint64_t low, uint64_t high,
+                        const Array& scaled, const Array& other) {
+    const std::optional<vec::planar::Kind> kind = vec::planar::kind_of(out.dtype);
+    if (!kind || width_of(out.dtype) < 4 || out.size < kShortestLine) {
+        return generic::add_scaled(device, out, low, high, scaled, other);
+    }
+    const Spans spans(device, out.size);
+    device.launch<vec::planar::AddScaledWords>(spans.work(), spans.length, out.size, *kind, low,
+                                               scaled.in<int32_t>(), other.in<int32_t>(),
+                                               out.out<int32_t>());
 }
 
 }  // namespace nps::dense

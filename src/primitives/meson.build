@@ -17,6 +17,7 @@ backend_sources += files(
 
 # On cpu dense arrays are NumPy's own, and nothing falls back on counting.
 ascend_sources = files(
+  'dense/add_scaled.cpp',
   'dense/cast.cpp',
   'dense/copy.cpp',
   'dense/map.cpp',

@@ -1,5 +1,7 @@
 """Products with a vector and sums by row and by key, at sizes that take several tiles and cores."""
 
+import itertools
+
 import numpy as np
 from numpy.testing import assert_array_equal
 
@@ -12,7 +14,7 @@ from npsparse._cli.selftest._matrices import (
     whole_numbers,
     widened,
 )
-from npsparse._primitives import products, structure
+from npsparse._primitives import dense, products, structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Device
 
@@ -55,6 +57,18 @@ def check_sums_across_tiles(device: Device, rng: np.random.Generator) -> None:
         lengths = rng.integers(0, 3, 1100)
         lengths[[5, 9, 700]] = 8200, 20, 130
         compare_sums(device, rng, random_rows(rng, lengths, columns, code, index), columns)
+
+
+def check_the_solvers_updates(device: Device, rng: np.random.Generator) -> None:
+    if device.is_host:
+        return
+    for code, size in itertools.product("fdFD", (15, 16, 2500)):
+        a, b = whole_numbers(rng, (2, size), code)
+        factor = a.dtype.type(0.5 - 3j if code in "FD" else -1.5)
+        y, x = upload(device, (a, b))
+        dense.add_scaled(device, y, factor.tobytes(), x, False)
+        dense.add_scaled(device, y, factor.tobytes(), x, True)
+        assert_array_equal(device.to_host(y), factor * (a + factor * b) + b)
 
 
 def check_float64_lines_bit_for_bit(device: Device, rng: np.random.Generator) -> None:

@@ -32,6 +32,10 @@ NPS_TUNABLE(void, map, const Grid& grid, DType dtype, Strided out, const Strided
 
 NPS_TUNABLE(void, cast, const Grid& grid, DType to, Strided out, DType from, const Strided& source);
 
+// `low` and `high` are the factor's bytes, and `out` may be an operand.
+NPS_TUNABLE(void, add_scaled, Array& out, uint64_t low, uint64_t high, const Array& scaled,
+            const Array& other);
+
 // The axis is not empty.
 NPS_TUNABLE(Array, reduce, Operation operation, const Array& source, const Grid& grid);
 

@@ -14,9 +14,9 @@ class Algebra {
     // `places` counts to a chunk of doubles.
     __aicore__ Algebra(UnifiedBuffer& ub, Kind kind, const Ints& places)
         : kind_(kind),
-          registers_(ub.take<int32_t>(kChunk * (kind == Kind::doubles   ? Doubles::kRegisters
-                                                : kind == Kind::complex ? 2
-                                                                        : 0))),
+          registers_(ub.take<int32_t>(kind == Kind::doubles   ? Doubles::kRegisterWords
+                                      : kind == Kind::complex ? 2 * kChunk
+                                                              : 0)),
           doubles_(registers_, Mask(ub, kChunk), places) {}
 
     NPS_DEVICE static int32_t parts_of(Kind kind) { return kind < Kind::complex ? 1 : 2; }

@@ -15,9 +15,11 @@ namespace nps::vec::planar {
 class Doubles {
   public:
     static constexpr int32_t kChunk = 1024;
-    static constexpr int32_t kRegisters = 12;
+    // Neighbouring registers start in different groups of UB's banks, which are read side by side.
+    static constexpr int32_t kPitch = kChunk + kLanes;
+    static constexpr int32_t kRegisterWords = 12 * kPitch;
 
-    // `registers` has kRegisters chunks, and `places` counts to a chunk.
+    // `places` counts to a chunk.
     __aicore__ Doubles(const Ints& registers, const Mask& mask, const Ints& places)
         : registers_(registers), mask_(mask), places_(places) {}
 
@@ -33,7 +35,7 @@ class Doubles {
         } else {
             order<Event::V_S>();
         }
-        const Planes result = {at(kLow), kChunk, 2};
+        const Planes result = {at(kLow), kPitch, 2};
         for (int32_t k = 0; k < redone; ++k) {
             const int32_t i = redone == count ? k : at(kFirst).GetValue(k) / 4;
             const SoftDouble x = value_at(a, i), y = value_at(b, i);
@@ -66,7 +68,7 @@ class Doubles {
         kHigh
     };
 
-    NPS_DEVICE Ints at(int32_t which) const { return registers_[which * kChunk]; }
+    NPS_DEVICE Ints at(int32_t which) const { return registers_[which * kPitch]; }
 
     // Leaves in `top`, a high word without its sign, the significand's 21 bits.
     NPS_DEVICE void take_exponent(const Ints& exponent, const Ints& top, Chains on) const {

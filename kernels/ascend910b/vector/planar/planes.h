@@ -74,7 +74,7 @@ class Weaver {
     }
 
   private:
-    static constexpr int32_t kChunk = 512;
+    static constexpr int32_t kChunk = 128;
 
     NPS_DEVICE void weave(const Ints& to, const Planes& from, const Ints& places,
                           int32_t count) const {

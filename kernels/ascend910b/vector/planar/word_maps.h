@@ -77,6 +77,37 @@ struct MapWords {
     }
 };
 
+// out = factor * scaled + other, for a factor of one or two words. An item is one core's span.
+struct AddScaledWords {
+    static constexpr const char* name = "add_scaled";
+
+    NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t size, Kind kind,
+                                 uint64_t factor, In<int32_t> scaled, In<int32_t> other,
+                                 Out<int32_t> out) {
+        Pipe pipe;
+        UnifiedBuffer ub(pipe);
+        const int32_t parts = Algebra::parts_of(kind);
+        const Ints places = take_places(ub, Doubles::kChunk);
+        const Ints staging = ub.take<int32_t>(2 * kWordTile);
+        const Planes x = take_planes(ub, kWordTile, parts), y = take_planes(ub, kWordTile, parts);
+        const Algebra algebra(ub, kind, places);
+        const Weaver weaver(ub, parts);
+        const Segment own = span_of(item, span, size);
+        for (int64_t first = own.begin; first < own.end; first += kWordTile) {
+            const int32_t count = length_of({first, smaller(first + kWordTile, own.end)});
+            weaver.read(x, scaled + first * parts, staging, count);
+            for (int32_t part = 0; part < parts; ++part) {
+                fill(y[part], static_cast<int32_t>(factor >> 32 * part), count);
+            }
+            algebra.multiply(x, x, y, count);
+            weaver.read(y, other + first * parts, staging, count);
+            algebra.add(x, x, y, count);
+            weaver.write(out + first * parts, x, staging, places, count);
+        }
+        return Fault::none;
+    }
+};
+
 // float32 to and from float64, and int64 to int32, which wraps. An item is one core's span.
 struct CastWords {
     static constexpr const char* name = "cast";

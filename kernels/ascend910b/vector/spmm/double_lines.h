@@ -31,7 +31,7 @@ class DoubleLines {
           sums_(planar::take_planes(ub, kRoom, 2)),
           a_(planar::take_planes(ub, kChunk, 2)),
           b_(planar::take_planes(ub, kChunk, 2)),
-          doubles_(ub.take<int32_t>(Doubles::kRegisters * kChunk), Mask(ub, kChunk), places_) {
+          doubles_(ub.take<int32_t>(Doubles::kRegisterWords), Mask(ub, kChunk), places_) {
         fill_planes(terms_.from(kRoom), 0, kWidestBand / 8);
     }
 

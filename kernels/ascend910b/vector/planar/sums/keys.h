@@ -23,8 +23,8 @@ inline constexpr int32_t kMostPanels = 2047;
 // Sorts a tile of terms by their keys, which count from kFirstKey, and adds up stretches of them.
 class KeyedTerms {
   public:
-    __aicore__ KeyedTerms(UnifiedBuffer& ub, Kind kind)
-        : terms(ub, kind, 1),
+    __aicore__ KeyedTerms(UnifiedBuffer& ub, Kind kind, int32_t planes_after_keys = 0)
+        : terms(ub, kind, 1 + planes_after_keys),
           keys(terms.before_and_spare()[0]),
           sorter_(ub, round_up((2 + 2 * terms.parts) * terms.tile / 4, kLanes)),
           padded_ends_(ub.take<int32_t>(kLanes + terms.tile)) {}
@@ -38,15 +38,11 @@ class KeyedTerms {
     // For the caller to fill after the sort: where each stretch ends, and the next one starts.
     NPS_DEVICE Ints ends() const { return padded_ends_[kLanes]; }
 
-    // Leaves the terms in `terms.values()`, which is where they are unless they `are_spare`.
-    NPS_DEVICE void sort(int32_t size, bool are_spare) const {
-        const Planes values = terms.values();
-        if (terms.parts == 1) {
-            return sorter_.sort(keys, are_spare ? terms.spare()[0] : values[0], values[0], size);
-        }
-        if (!are_spare) copy_planes(terms.spare(), values, size);
+    // Leaves the terms in `terms.values()`. Those of two words must come from other planes.
+    NPS_DEVICE void sort(const Planes& from, int32_t size) const {
+        if (terms.parts == 1) return sorter_.sort(keys, from[0], terms.values()[0], size);
         sorter_.sort(keys, terms.places, ends(), size);
-        gather_planes(values, terms.spare(), ends(), size);
+        gather_planes(terms.values(), from, ends(), size);
     }
 
     NPS_DEVICE void add_up(const Planes& sums, bool fresh, int32_t count, int32_t size) const {
@@ -96,13 +92,16 @@ struct SumTiles {
             // A key that is out of range becomes the one after the last.
             on(keyed.keys, distinct).right(31).times(size).at_least(distinct).at_most(size);
             on(keyed.keys).plus(kFirstKey);
-            keyed.sort(on.count, false);
+            if (terms.parts == 2) copy_planes(terms.spare(), terms.values(), on.count);
+            keyed.sort(terms.parts == 2 ? terms.spare() : terms.values(), on.count);
             order<Event::V_S>();
             if (keyed.keys.GetValue(on.count - 1) == kFirstKey + size) fault = Fault::bad_index;
-            const int32_t different = find_runs(keyed, mask, distinct, on.count);
+            const int32_t different = find_runs(keyed, mask, on.count);
             // Adding costs more than it saves the next launch, unless it removes an eighth.
             const bool adds = 8 * different < 7 * on.count;
             const int32_t count = adds ? different : on.count;
+            if (adds) gather(distinct, keyed.keys, keyed.ends(), count);
+            if (adds) plus_scalar(keyed.ends(), keyed.ends(), 4, count);
             const Ints kept = adds ? distinct : keyed.keys;
 
             const Ints starts = keyed.scratch(0), bounds = keyed.scratch(1);
@@ -125,9 +124,8 @@ struct SumTiles {
         return fault;
     }
 
-    // Returns the number of different keys, and sets their `ends`.
-    NPS_DEVICE static int32_t find_runs(const KeyedTerms& keyed, const Mask& mask,
-                                        const Ints& distinct, int32_t size) {
+    // Returns the number of different keys, and leaves in `ends` the place of each one's last term.
+    NPS_DEVICE static int32_t find_runs(const KeyedTerms& keyed, const Mask& mask, int32_t size) {
         const Ints following = keyed.scratch(0);
         // The word after a full tile is the lead of the next plane, which is free.
         keyed.keys.SetValue(size, 0);
@@ -135,10 +133,7 @@ struct SumTiles {
         gather(following, keyed.keys, keyed.terms.places, size, 4);
         mask.mark_equal(following, keyed.keys, size);
         mask.invert(size);
-        mask.compress(distinct, keyed.keys, size);
-        const int32_t count = mask.compress(keyed.ends(), keyed.terms.places, size);
-        plus_scalar(keyed.ends(), keyed.ends(), 4, count);
-        return count;
+        return mask.compress(keyed.ends(), keyed.terms.places, size);
     }
 };
 
@@ -179,11 +174,17 @@ class Cells {
     int32_t panels_;
 };
 
-// The sums of one panel.
+// The sums of one panel. Where UB has room, runs arrive in a plane of their own while the tile
+// before them is added up, and otherwise in the spare planes.
 class Panel {
   public:
     __aicore__ Panel(UnifiedBuffer& ub, Kind kind)
-        : keyed_(ub, kind), sums_(take_planes(ub, kPanel, keyed_.terms.parts)) {}
+        : overlaps_(Algebra::parts_of(kind) == 1),
+          keyed_(ub, kind, overlaps_ ? 1 : 0),
+          arrivals_(keyed_.terms.before_and_spare()),
+          sums_(take_planes(ub, kPanel, keyed_.terms.parts)) {
+        arrivals_.parts = 1 + keyed_.terms.parts;
+    }
 
     NPS_DEVICE int32_t tile() const { return keyed_.terms.tile; }
 
@@ -196,7 +197,7 @@ class Panel {
 
     // One copy brings all the planes of a run, and fills its last block with a key that sorts last.
     NPS_DEVICE void add(In<int32_t> runs, int64_t which, Segment run) {
-        const Planes planes = keyed_.terms.before_and_spare();
+        const Planes& planes = arrivals_;
         const int32_t length = length_of(run), padded = round_up(length, kBlock);
         if (used_ + padded > tile()) flush();
         const AscendC::DataCopyExtParams lines(static_cast<uint16_t>(planes.parts), 4 * length,
@@ -221,16 +222,19 @@ class Panel {
         if (used_ == 0) return;
         const Terms& terms = keyed_.terms;
         order<Event::MTE2_V>();
-        keyed_.sort(used_, true);
+        keyed_.sort({arrivals_[1], arrivals_.pitch, terms.parts}, used_);
         SortedTile{keyed_.keys, size_, keyed_.scratch(0)}.count_below_each(
             keyed_.ends(), first_key_ + 1, width_, keyed_.scratch(1), terms.places, terms.extremes);
+        if (overlaps_) order<Event::V_MTE2>();
         keyed_.add_up(sums_, is_fresh_, width_, size_);
-        drain();
+        if (!overlaps_) order<Event::V_MTE2>();
         used_ = size_ = 0;
         is_fresh_ = false;
     }
 
+    bool overlaps_;
     KeyedTerms keyed_;
+    Planes arrivals_;  // the keys, then their terms
     Planes sums_;
     int32_t first_key_ = 0;
     int32_t width_ = 0;

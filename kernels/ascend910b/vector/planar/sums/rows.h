@@ -42,7 +42,9 @@ class RowSums {
         if (in_lanes_) {
             add_as_numpy(tile, longest_short);
         } else {
-            terms_.add_in_order(sums_, next_, tile.ends, tile.rows, 4, longest_short, picker_);
+            const int32_t shortest =
+                longest_short > kBlock ? terms_.extremes.least_of(limits_, tile.rows) : 0;
+            add_to_ends(tile, next_, limits_, {shortest, longest_short});
         }
         if (longest > bound) {
             terms_.add_by_levels(sums_, false, {tile.ends, tile.lengths, tile.rows}, longest,
@@ -70,8 +72,14 @@ class RowSums {
             add_lanes(first, smaller(tile.rows - first, group));
         }
         const int32_t left_over = smaller(longest, kBlock) - 1;
-        terms_.add_in_order(sums_, limits_, tile.ends, tile.rows, 4, left_over, picker_);
-        terms_.add_in_order(sums_, next_, tile.ends, tile.rows, 4, 1, picker_);
+        add_to_ends(tile, limits_, lane_limits_, {0, left_over});
+        add_to_ends(tile, next_, lane_limits_, {0, 1});
+    }
+
+    NPS_DEVICE void add_to_ends(const RowTiles& tile, const Ints& starts, const Ints& scratch,
+                                Rounds rounds) const {
+        copy(scratch, tile.ends, tile.rows);
+        terms_.add_in_order(sums_, starts, scratch, tile.rows, 4, rounds, picker_);
     }
 
     NPS_DEVICE void add_lanes(int32_t first, int32_t rows) const {
@@ -90,7 +98,8 @@ class RowSums {
         AscendC::PipeBarrier<PIPE_V>();
         const Planes lanes = terms_.spare();
         terms_.clear(lanes, kBlock * pitch);
-        terms_.add_in_order(lanes, lane_next_, lane_limits_, kBlock * pitch, 32, rounds, picker_);
+        terms_.add_in_order(lanes, lane_next_, lane_limits_, kBlock * pitch, 32, {0, rounds},
+                            picker_);
         for (int32_t half = 4 * pitch; half >= pitch; half /= 2) {
             terms_.algebra.add(lanes, lanes, lanes.from(half), half);
         }

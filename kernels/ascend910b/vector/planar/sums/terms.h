@@ -27,6 +27,12 @@ struct Stretches {
     int32_t count;
 };
 
+// Bounds on the number of terms that each of some sums takes.
+struct Rounds {
+    int32_t least;
+    int32_t most;
+};
+
 // Scratch, with an element for each sum.
 struct Picker {
     Ints places;
@@ -35,9 +41,8 @@ struct Picker {
 
 class Terms {
   public:
-    // Each plane starts with this many words, of which the first block holds nothing. A sum that
-    // has no further term gathers that.
-    static constexpr int32_t kLead = kLanes;
+    // Each plane starts with this many words that hold nothing, for a sum with no further term.
+    static constexpr int32_t kLead = 2 * kLanes;
 
     // `planes_before` more planes of the same pitch go in front of the spare ones.
     __aicore__ Terms(UnifiedBuffer& ub, Kind kind, int32_t planes_before = 0)
@@ -91,19 +96,22 @@ class Terms {
         }
     }
 
-    // Adds to each sum the term at byte `next` of the tile, and those every `step` bytes on that
-    // are before its `end`; at most `rounds` of them. Changes `next`.
-    NPS_DEVICE void add_in_order(const Planes& sums, const Ints& next, const Ints& ends,
-                                 int32_t count, int32_t step, int32_t rounds,
+    // Adds to each sum the term at byte `start` of the tile, and those every `step` bytes on that
+    // are before its `end`. Changes both tiles. The rounds span at most kLead terms.
+    NPS_DEVICE void add_in_order(const Planes& sums, const Ints& starts, const Ints& ends,
+                                 int32_t count, int32_t step, Rounds rounds,
                                  const Picker& picker) const {
         const Chains on{count};
-        clear(values_, kBlock);
-        on(next).plus(4 * kLead);
-        for (int32_t round = 0; round < rounds; ++round) {
-            on(picker.places, next).minus(ends).is_below(4 * kLead).times(next);
-            gather_planes(picker.picked, values_, picker.places, count);
+        const Ints shortfalls = ends;
+        clear(values_, kLead);
+        minus(shortfalls, starts, ends, count);
+        on(starts).plus(4 * kLead);
+        for (int32_t round = 0; round < rounds.most; ++round) {
+            const bool all_take = round < rounds.least;
+            if (!all_take) on(picker.places, shortfalls).is_below(-round * step).times(starts);
+            gather_planes(picker.picked, values_, all_take ? starts : picker.places, count,
+                          round * step);
             algebra.add(sums, sums, picker.picked, count);
-            if (round + 1 < rounds) on(next).plus(step);
         }
     }
 
