@@ -33,7 +33,7 @@ def for_scipy(value: Any) -> Any:
     if isinstance(value, Builder):
         return value._checked_host()
     if isinstance(value, Sparse):
-        return (value if HAS_1D_CSR or value.ndim != 1 else value.tocoo()).get()
+        return Sparse.get(value if HAS_1D_CSR or value.ndim != 1 else value.tocoo())
     if (device := device_of(value)) is not None:
         value = device.to_host(value)
     if scipy.sparse.issparse(value):
@@ -213,14 +213,15 @@ class Builder(SciPyProtocol):
         device = find_device(name)
         if device is self._device:
             return self
-        return pickling.with_attributes(self._adopt(self.get(), device, self.dtype), self)
+        return pickling.with_attributes(self._adopt(Builder.get(self), device, self.dtype), self)
 
     def copy(self) -> Self:
         """Return a copy that shares no memory with this builder."""
-        return self._adopt(self.get(), self._device, self.dtype)
+        return self._adopt(Builder.get(self), self._device, self.dtype)
 
     def _converted(self, dtype: DType) -> Self:
-        return self._adopt(self.get().astype(accumulator(dtype), copy=False), self._device, dtype)
+        host = Builder.get(self).astype(accumulator(dtype), copy=False)
+        return self._adopt(host, self._device, dtype)
 
     def tocsr(self, copy: bool = False) -> Sparse:
         """Return the contents on the device, in compressed sparse row format."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from npsparse._builders.base import check_foreign, for_scipy
+from npsparse._builders.base import Builder, check_foreign, for_scipy
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import common_device, device_of
 from npsparse._runtime.dtypes import accumulator, index_dtype
@@ -25,6 +25,8 @@ def to_scipy(value: Any) -> Any:
         if scipy.sparse.issparse(value):
             check_foreign(value)
         return value
+    if isinstance(value, Builder):
+        return Builder.get(value)
     host = for_scipy(value) if isinstance(value, Sparse) else value.get()
     return host.astype(accumulator(host.dtype), copy=False)
 

@@ -54,7 +54,7 @@ _DAMAGE = (
 def _members_of(matrix: Any) -> dict[str, Any]:
     names: tuple[str, ...] = _INDEX_MEMBERS[matrix.format]
     if matrix.format in ("dia", "bsr"):
-        host = as_builder(matrix, CPU).get(copy=False)
+        host = as_builder(matrix, CPU)._checked_host()
         return {name: getattr(host, name) for name in (*names, "data")}
     ours = matrix if isinstance(matrix, Sparse) else on_device(matrix, CPU)
     arrays, data = ours._host_arrays(copy=False)

@@ -69,7 +69,7 @@ def assign(matrix: Sparse, key: object, value: Operand) -> None:
     if 0 in np.shape(value):
         return
     if parsed.shape and not issparse(value):
-        value = CLASSES["coo", True](dense_values(matrix, value, shape), device=matrix.device)
+        value = CLASSES["coo", True](dense_values(matrix, value, shape), device=matrix._device.name)
     places: Coords
     if issparse(value):
         places, data = sparse_values(matrix, value, shape)

@@ -120,7 +120,14 @@ class AnyFormat:
     @property
     def device(self) -> str:
         """The name of the device that holds this matrix, or to which a builder goes."""
-        return self._device.name
+        return vars(self).get("device", self._device.name)
+
+    @device.setter
+    def device(self, value: str) -> None:
+        # SciPy leaves this name free, so a subclass may keep something of its own under it.
+        if self._has_public_class():
+            raise AttributeError("a matrix's device cannot be set; to_device(name) gives a copy")
+        vars(self)["device"] = value
 
     @property
     def format(self) -> str:

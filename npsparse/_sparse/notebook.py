@@ -67,7 +67,7 @@ def as_html(matrix: Sparse, title: str) -> str:
         "shape": " &times; ".join(f"{length:,}" for length in matrix._shape),
         "dtype": matrix.dtype,
         "stored": f"{matrix.nnz:,}",
-        "device": matrix.device,
+        "device": matrix._device.name,
     }
     if matrix.nnz > _MOST_ENTRIES:
         facts["pictured"] = f"a sample of {_MOST_ENTRIES:,}"

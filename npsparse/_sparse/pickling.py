@@ -38,7 +38,7 @@ def versioned_state(matrix: AnyFormat) -> dict[str, object]:
     attributes = {
         name: value for name, value in vars(matrix).items() if name not in matrix._state_fields
     }
-    header = {"version": VERSION, "device": matrix.device, "attributes": attributes}
+    header = {"version": VERSION, "device": matrix._device.name, "attributes": attributes}
     return header | matrix._host_contents()
 
 

@@ -152,5 +152,5 @@ def times_sparse(matrix: Sparse, other: Sparse) -> Sparse | Dense:
     if not shape:
         return matrix._device.public(dense_of(product).reshape(()))
     if product.nnz == 0 and len(shape) in matrix._class_for(format)._allowed_ndim:
-        return matrix._class_for(format)(shape, dtype=product.dtype, device=matrix.device)
+        return matrix._class_for(format)(shape, dtype=product.dtype, device=matrix._device.name)
     return product.reshape(shape)

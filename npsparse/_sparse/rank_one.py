@@ -43,7 +43,7 @@ def _vector_entries(matrix: Sparse, x: Operand, incx: int) -> tuple[Array, Array
     source = on_device(x, matrix._device) if issparse(x) else dense_operand(x, matrix._device)
     if source is None or source.ndim == 0 or sum(length != 1 for length in source.shape) > 1:
         raise ValueError(f"x must be a vector, got shape {np.shape(x)}")
-    vector = CLASSES["coo", True](source, device=matrix.device).reshape(-1)
+    vector = CLASSES["coo", True](source, device=matrix._device.name).reshape(-1)
     needed = (n - 1) * abs(incx) + 1 if n else 0
     if vector.shape[0] < needed:
         raise ValueError(

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.sparse.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -77,6 +78,36 @@ def test_the_instance_dict_is_the_matrix(device, cls):
     A = cls((1, 1))
     vars(A).update(vars(cls(G)))
     assert_array_equal(A.toarray().get(), G)
+
+
+FORMATS = ("csr", "csc", "coo", "lil", "dok", "dia", "bsr")
+CLASS_NAMES = [f"{format}_{kind}" for format in FORMATS for kind in ("array", "matrix")]
+
+
+def assert_works(A):
+    twins = A.copy(), copy.deepcopy(A), A.astype("f4"), A.T.T, A.tolil(), A.tobsr(), sp.lil_array(A)
+    for twin in (A, *twins, A @ sp.eye_array(3), A + A - A):
+        assert_array_equal(twin.toarray().get(), G)
+
+
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
+@pytest.mark.parametrize("name", CLASS_NAMES)
+def test_a_subclass_may_have_its_own_get_and_device(device, name):
+    class Tagged(getattr(sp, name)):
+        def get(self, tag):
+            return self.tags[tag]
+
+    A = Tagged(G)
+    assert A.device == device
+    A.device = "scanner"
+    assert_works(A)
+    assert copy.copy(A).device == "scanner"
+    assert_allclose(sp.linalg.expm(A.to_device("cpu")).toarray().get(), scipy.linalg.expm(G))
+
+
+def test_the_device_of_a_public_class_cannot_be_set():
+    with pytest.raises(AttributeError, match="to_device"):
+        sp.csr_array(G).device = "cpu"
 
 
 class Doubling(sp.linalg.LinearOperator):
