@@ -12,6 +12,25 @@ namespace nps::vec::planar {
 
 inline constexpr int32_t kWordTile = 2048;
 
+struct TwoOperands {
+    __aicore__ TwoOperands(UnifiedBuffer& ub, Kind kind)
+        : parts(Algebra::parts_of(kind)),
+          places(take_places(ub, Doubles::kChunk)),
+          staging(ub.take<int32_t>(2 * kWordTile)),
+          x(take_planes(ub, kWordTile, parts)),
+          y(take_planes(ub, kWordTile, parts)),
+          algebra(ub, kind, places),
+          weaver(ub, parts) {}
+
+    int32_t parts;
+    Ints places;
+    Ints staging;
+    Planes x;
+    Planes y;
+    Algebra algebra;
+    Weaver weaver;
+};
+
 // Changes of sign, and the arithmetic of float64. Operands are as for MapLines.
 template <Kind kind>
 struct MapWords {
@@ -31,12 +50,7 @@ struct MapWords {
                                  int64_t b0, int64_t b1, int64_t b2, Operation operation) {
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        const int32_t parts = Algebra::parts_of(kind);
-        const Ints places = take_places(ub, Doubles::kChunk);
-        const Ints staging = ub.take<int32_t>(2 * kWordTile);
-        const Planes x = take_planes(ub, kWordTile, parts), y = take_planes(ub, kWordTile, parts);
-        const Algebra algebra(ub, kind, places);
-        const Weaver weaver(ub, parts);
+        const auto [parts, places, staging, x, y, algebra, weaver] = TwoOperands(ub, kind);
         const LinePieces pieces(lines, rows, length, kWordTile);
         const Segment share = pieces.share(core, cores);
         for (int64_t piece = share.begin; piece < share.end; ++piece) {
@@ -86,12 +100,7 @@ struct AddScaledWords {
                                  Out<int32_t> out) {
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        const int32_t parts = Algebra::parts_of(kind);
-        const Ints places = take_places(ub, Doubles::kChunk);
-        const Ints staging = ub.take<int32_t>(2 * kWordTile);
-        const Planes x = take_planes(ub, kWordTile, parts), y = take_planes(ub, kWordTile, parts);
-        const Algebra algebra(ub, kind, places);
-        const Weaver weaver(ub, parts);
+        const auto [parts, places, staging, x, y, algebra, weaver] = TwoOperands(ub, kind);
         const Segment own = span_of(item, span, size);
         for (int64_t first = own.begin; first < own.end; first += kWordTile) {
             const int32_t count = length_of({first, smaller(first + kWordTile, own.end)});
