@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "src/backend/block_cache.h"
 #include "src/backend/registry.h"
+#include "src/cpu/host_pool.h"
 #include "src/cpu/kernels/copy.h"
 #include "src/cpu/system_limits.h"
 
@@ -79,11 +79,11 @@ void unmap_pages(void* block, int64_t bytes) {
     mapped_bytes -= bytes;
 }
 
-BlockCache* const cache = [] {
-    const auto unlock = [] { cache->mutex().unlock(); };
-    pthread_atfork([] { cache->mutex().lock(); }, unlock, unlock);
+HostPool* const pool = [] {
+    pthread_atfork([] { pool->before_fork(); }, [] { pool->after_fork(false); },
+                   [] { pool->after_fork(true); });
     const int64_t limit = std::clamp<int64_t>(available_memory("/") / 8, 0, largest_pool);
-    return new BlockCache({map_pages, unmap_pages}, limit);
+    return new HostPool({map_pages, unmap_pages}, limit);
 }();
 
 std::shared_ptr<void> from_heap(int64_t bytes) {
@@ -133,25 +133,25 @@ Error host_shortage(int64_t bytes, std::string purpose) {
     return out_of_memory(bytes, "cpu" + purpose);
 }
 
-PoolSizes Device::pool_sizes() { return cache->sizes(); }
+PoolSizes Device::pool_sizes() { return pool->sizes(); }
 
-void Device::release_cached_memory() { cache->empty(); }
+void Device::release_cached_memory() { pool->empty(); }
 
-void Device::set_pool_limit(int64_t bytes) { cache->set_limit(bytes); }
+void Device::set_pool_limit(int64_t bytes) { pool->set_limit(bytes); }
 
 std::shared_ptr<void> allocate_host(int64_t bytes) {
     if (bytes < smallest_pooled) {
         if (auto block = from_heap(bytes)) return block;
-        cache->empty();
+        pool->empty();
         if (auto block = from_heap(bytes)) return block;
     } else if (bytes < INT64_MAX / 2) {
-        if (auto block = cache->take(round_up(bytes, page))) return block;
+        if (auto block = pool->take(round_up(bytes, page))) return block;
     }
     throw host_shortage(bytes);
 }
 
 void require_host_memory(int64_t bytes) {
-    if (bytes >= bytes_between_checks && !system_has(bytes - cache->sizes().cached))
+    if (bytes >= bytes_between_checks && !system_has(bytes - pool->sizes().cached))
         throw host_shortage(bytes);
 }
 

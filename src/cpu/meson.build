@@ -1,6 +1,7 @@
 cpu_sources = files('bulk.cpp', 'device.cpp', 'isa.cpp', 'memory.cpp', 'system_limits.cpp', 'thread_pool.cpp')
 cpu_sources += files(
   'halves/convert.cpp',
+  'host_pool.cpp',
   'products/column_labels.cpp',
   'products/operand.cpp',
   'products/ordered_result.cpp',

@@ -1,5 +1,7 @@
 #include "src/cpu/system_limits.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -44,6 +46,8 @@ std::vector<std::string> cgroup_folders(const std::string& root, const std::stri
     return folders;
 }
 
+const bool never_overcommits = number_after(read_file("/proc/sys/vm/overcommit_memory")) == 2;
+
 }  // namespace
 
 int64_t available_memory(const std::string& root) {
@@ -75,6 +79,14 @@ int64_t resident_memory() {
     const auto kilobytes = number_after(status, "RssAnon:");
     if (!kilobytes) return INT64_MAX;
     return (*kilobytes + number_after(status, "VmSwap:").value_or(0)) * 1024;
+}
+
+bool mappings_are_limited() {
+    const auto is_limited = [](auto resource) {
+        rlimit limit;
+        return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    };
+    return never_overcommits || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
 }
 
 int64_t core_quota(const std::string& root) {
