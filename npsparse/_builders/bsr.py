@@ -8,21 +8,24 @@ from numpy.typing import ArrayLike, DTypeLike
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.packed import Packed
 from npsparse._primitives import structure
+from npsparse._primitives.host import bsr_spmm
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array
 from npsparse._runtime.cpu import CPU
-from npsparse._runtime.device import Device, Shape
-from npsparse._runtime.dtypes import index_dtype
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.dtypes import INT32, INT64, index_dtype
 from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import AnyFormat, Operand, issparse
 from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.pattern import Ordering, Pattern, examine
+from npsparse._sparse.products import in_common_dtype
 from npsparse._sparse.shapes import ShapeLike
 
 
 class Bsr(Packed):
     _format = "bsr"
+    _contents_names = ("data", "indices", "indptr")
 
     indices = host_attribute("indices", "The block column of each stored block.")
     indptr = host_attribute("indptr", "Where each block row starts in `indices`.")
@@ -111,6 +114,22 @@ class Bsr(Packed):
         return compressed_matrix(self._class_for("csr"), device, arrays, shape, None).asformat(
             format
         )
+
+    def _multiply_on_host(self, x: Array, width: int, transposed: bool) -> Array | None:
+        held, (rows, columns) = self._resident or vars(self._scipy), self._scipy.shape
+        data, indices, indptr = held["data"], held["indices"], held["indptr"]
+        are_arrays = type(data) is type(indices) is type(indptr) is np.ndarray
+        if not (are_arrays and data.ndim == 3 and indices.ndim == indptr.ndim == 1):
+            return None
+        count, tall, wide = data.shape
+        is_tiled = tall and wide and (len(indptr) - 1) * tall == rows and columns % wide == 0
+        if not (
+            is_tiled and len(indices) == count and indices.dtype == indptr.dtype in (INT32, INT64)
+        ):
+            return None
+        if x.dtype != data.dtype:
+            data, x = in_common_dtype(self._device, data, x)
+        return bsr_spmm((indptr, indices, data), columns // wide, x, width, transposed)
 
     def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         if not issparse(other) or result.ndim != 2 or other.ndim != 2:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import as_builder, for_scipy, host_attribute
 from npsparse._builders.packed import Packed
+from npsparse._primitives import host
 from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import device_of, find_device, move
@@ -15,11 +16,13 @@ from npsparse._runtime.dtypes import check_dtype
 from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse, on_device
+from npsparse._sparse.products import in_common_dtype
 from npsparse._sparse.shapes import Axes
 
 
 class Dia(Packed):
     _format = "dia"
+    _contents_names = ("data", "offsets")
     _closed_under = ("__add__", "__sub__", "multiply", "__matmul__")
 
     offsets = host_attribute("offsets", "For each row of `data`, its column minus its row.")
@@ -88,6 +91,18 @@ class Dia(Packed):
         return from_bands(
             self._is_array, format, device, self._bands(device), self._shape, self.dtype
         )
+
+    def _multiply_on_host(self, x: Array, width: int, transposed: bool) -> Array:
+        matrix = self._scipy
+        if self._resident:
+            data = self._resident["data"]
+        else:
+            self._check()
+            data = np.asarray(matrix.data)
+        if x.dtype != data.dtype:
+            data, x = in_common_dtype(self._device, data, x)
+        offsets = np.asarray(matrix.offsets).tolist()
+        return host.dia_spmm(data, offsets, matrix.shape, x, width, transposed)
 
     def _combine(self, name: str, other: Operand) -> Any:
         if name != "__add__" or not issparse(other) or other.format == "dia":

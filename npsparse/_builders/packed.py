@@ -1,20 +1,31 @@
 """What dia and bsr share: their values are one dense array, which can stay on the device."""
 
 import copy as copying
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from npsparse._builders.base import Builder, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.arrays import cast, copy_of
-from npsparse._runtime.device import Array, Device, DType
+from npsparse._runtime.device import Array, Dense, Device, DType
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, check_dtype
+from npsparse._runtime.host_array import HostArray, HostMatrix
 from npsparse._runtime.versions import Self
+from npsparse._sparse.base import Sparse
+from npsparse._sparse.formats import Operand
+
+_HOST_ARRAYS = frozenset((np.ndarray, np.matrix, HostArray, HostMatrix))
 
 
 class Packed(Operators):
+    #: The attributes of the SciPy matrix that hold its contents.
+    _contents_names: ClassVar[tuple[str, ...]]
+    _state_fields = (*Operators._state_fields, "_uploaded")
+    #: The csr form on another device, after a record of the host's contents that it was made from.
+    _uploaded: tuple[list[object], Sparse] | None = None
+
     data = host_attribute("data", "The stored values, on the host. Writing to them takes effect.")
 
     @classmethod
@@ -33,6 +44,50 @@ class Packed(Operators):
         held = self._resident or vars(self._checked_host())
         data, *rest = (move(held[name], device) for name in ("data", *names))
         return [cast(device, data, self.dtype), *rest]
+
+    def _operand(self, device: Device) -> Sparse:
+        if device.is_host or self._resident:
+            return super()._operand(device)
+        # The host arrays can be edited unseen, but to compare them costs far less than an upload.
+        arrays = [np.asarray(getattr(self._scipy, name)) for name in self._contents_names]
+        record = [
+            device,
+            self._shape,
+            self.dtype,
+            *((a.dtype, a.shape, a.tobytes()) for a in arrays),
+        ]
+        uploaded = self._uploaded
+        if uploaded is None or uploaded[0] != record:
+            uploaded = self._uploaded = record, self._convert("csr", device)
+        return uploaded[1]
+
+    def _multiply_on_host(self, x: Array, width: int, transposed: bool) -> Array | None:
+        """Return a flat product with a row-major x, or None if the arrays are not in usual form."""
+        raise NotImplementedError
+
+    def _times_dense(self, other: Any, reflected: bool) -> Dense | None:
+        """Return the product with a NumPy array without converting, or None if this is no such."""
+        device = self._device
+        if type(other) not in _HOST_ARRAYS or not device.is_host or self._half is not None:
+            return None
+        x, (outer, inner) = device.asarray(other), self._scipy.shape
+        if reflected:
+            x, outer, inner = x.T, inner, outer
+        if x.ndim not in (1, 2) or len(x) != inner:
+            return None
+        flat = self._multiply_on_host(x, x.shape[1] if x.ndim == 2 else 1, reflected)
+        if flat is None or x.ndim == 1:
+            return flat if flat is None else device.public(flat)
+        result, is_matrix = flat.reshape(outer, x.shape[1]), isinstance(other, np.matrix)
+        return device.public(result.T if reflected else result, is_matrix and not self._is_array)
+
+    def __matmul__(self, other: Operand) -> Any:
+        result = self._times_dense(other, False)
+        return self._combine("__matmul__", other) if result is None else result
+
+    def __rmatmul__(self, other: Operand) -> Any:
+        result = self._times_dense(other, True)
+        return self._combine("__rmatmul__", other) if result is None else result
 
     def _with_resident_data(self, data: Array) -> Self:
         arrays = {

@@ -11,8 +11,9 @@ from numpy.typing import DTypeLike
 from scipy.sparse import sparray
 
 from npsparse._construct.operands import gives_array, landed, meeting_place, result_index
-from npsparse._primitives import structure
-from npsparse._runtime.arrays import cast, is_dense
+from npsparse._primitives import host, structure
+from npsparse._primitives.structure import Compressed
+from npsparse._runtime.arrays import cast, copy_of, is_dense
 from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, check_dtype, index_dtype, promote
@@ -56,32 +57,57 @@ def _stack_compressed(
     if len(widths) > 1:
         raise ValueError(f"incompatible dimensions for axis {1 - major_axis}: {sorted(widths)}")
 
-    blocks, across = [block for line in lines for block in line], len(lines[0])
+    blocks = [block for line in lines for block in line]
     ordering = min(block._ordering() for block in blocks)
     parts = [block._arrays() for block in blocks]
     extents, count = check_shape((sum(heights), *widths), (2,)), sum(len(p[2]) for p in parts)
     index = result_index(is_array, max(*extents, count), *{part[0].dtype for part in parts})
-    indptr, indices = device.empty(extents[0] * across + 1, index), device.empty(count, index)
-    data = device.empty(count, _common_dtype(blocks))
-
-    row = start = shift = 0
-    for place, (block, (starts, places, values)) in enumerate(zip(blocks, parts, strict=True)):
-        (height, width), stop = block._extents(), start + len(values)
-        shift = shift if place % across else 0
-        _shifted_into(indptr[row : row + height], starts[:height], start)
-        _shifted_into(indices[start:stop], places, shift)
-        data[start:stop] = values
-        row, start, shift = row + height, stop, shift + width
-    indptr[row:] = count
-
-    if across > 1:
-        # The blocks now lie one below another; the pieces of each row are brought together.
-        order = _interleaving(device, heights, across)
-        pieces, indices, data = structure.select_rows(device, (indptr, indices, data), order)
-        indptr = device.empty(extents[0] + 1, index)
-        indptr[...] = pieces[::across]
-    arrays, shape = (indptr, cast(device, indices, index), data), blocks[0]._swap(extents)
+    indices, data = device.empty(count, index), device.empty(count, _common_dtype(blocks))
+    join = _appended if device.is_host and len(lines[0]) > 1 else _regrouped
+    arrays, shape = join(device, lines, heights, indices, data), blocks[0]._swap(extents)
     return compressed_matrix(CLASSES[format, is_array], device, arrays, shape, ordering)
+
+
+def _appended(
+    device: Device, lines: Grid, heights: list[int], indices: Array, data: Array
+) -> Compressed:
+    """Fill `indices` and `data` by adding each block's rows to the ends of the result's."""
+    indptr, row, start = device.empty(sum(heights) + 1, indices.dtype), 0, 0
+    indptr[0] = 0
+    for line, height in zip(lines, heights, strict=True):
+        parts = [block._arrays_as(indices.dtype, data.dtype) for block in line]
+        ends, shift = indptr[row + 1 : row + 1 + height], 0
+        np.add(parts[0][0][:height], start, out=ends)
+        for part in parts[1:]:
+            ends += part[0][:height]
+        for block, part in zip(line, parts, strict=True):
+            host.append_rows(part, shift, (ends, indices, data))
+            start, shift = start + len(part[2]), shift + block._extents()[1]
+        row += height
+    return indptr, indices, data
+
+
+def _regrouped(
+    device: Device, lines: Grid, heights: list[int], indices: Array, data: Array
+) -> Compressed:
+    """Lay the blocks one below another in `indices` and `data`, then join each row's pieces."""
+    across, index = len(lines[0]), indices.dtype
+    indptr, row, start = device.empty(sum(heights) * across + 1, index), 0, 0
+    for line, height in zip(lines, heights, strict=True):
+        shift = 0
+        for block in line:
+            starts, places, values = block._arrays()
+            stop = start + len(values)
+            _shifted_into(indptr[row : row + height], starts[:height], start)
+            _shifted_into(indices[start:stop], places, shift)
+            data[start:stop] = values
+            row, start, shift = row + height, stop, shift + block._extents()[1]
+    indptr[row:] = start
+    if across == 1:
+        return indptr, indices, data
+    order = _interleaving(device, heights, across)
+    pieces, indices, data = structure.select_rows(device, (indptr, indices, data), order)
+    return copy_of(device, pieces[::across], index), cast(device, indices, index), data
 
 
 def _interleaving(device: Device, heights: list[int], across: int) -> Array:

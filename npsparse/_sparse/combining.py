@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from npsparse._primitives import structure
+from npsparse._primitives import host, structure
+from npsparse._primitives.host import Comparison
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.device import Array
-from npsparse._runtime.dtypes import promote
+from npsparse._runtime.dtypes import index_dtype, promote
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.storage import Sparse
 
@@ -32,16 +33,29 @@ def meet(a: Sparse, b: Sparse) -> tuple[Sparse, Compressed, Compressed]:
 def merge(operation: Literal["add", "subtract", "multiply"], a: Sparse, b: Sparse) -> Sparse:
     template, ours, theirs = meet(a, b)
     if operation == "subtract" and ours[2].dtype == bool:
-        return combine(np.not_equal, a, b)
+        return combine("not_equal", a, b)
     arrays = structure.merge(a._device, operation, ours, theirs)
     return in_shape_of(a, template._like(arrays, Ordering.CANONICAL))
 
 
-def combine(function: Callable[[Array, Array], Array], a: Sparse, b: Sparse) -> Sparse:
-    """Apply a function that maps two zeros to zero, and drop the zeros that it gives."""
+def _of_aligned(operation: Comparison, a: Array, b: Array) -> Array:
+    if operation in ("maximum", "minimum"):
+        # SciPy keeps its own value unless the other one beats it, so only its NaNs survive.
+        return np.where(b > a if operation == "maximum" else b < a, b, a)
+    return getattr(np, operation)(a, b)
+
+
+def combine(operation: Comparison, a: Sparse, b: Sparse) -> Sparse:
+    """Compare element by element, and drop the zeros that this gives."""
     template, ours, theirs = meet(a, b)
-    indptr, indices, left, right = structure.align(a._device, ours, theirs)
-    arrays = structure.keep_entries(a._device, (indptr, indices, function(left, right)), None)
+    device, index = a._device, ours[0].dtype
+    fits = index_dtype(len(ours[2]) + len(theirs[2]), index) == index
+    if device.is_host and fits and ours[2].dtype in host.COMPARED_DTYPES:
+        arrays = host.compare(operation, ours, theirs)
+    else:
+        indptr, indices, left, right = structure.align(device, ours, theirs)
+        values = _of_aligned(operation, left, right)
+        arrays = structure.keep_entries(device, (indptr, indices, values), None)
     return in_shape_of(a, template._like(arrays, Ordering.CANONICAL))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npsparse._primitives.host import Comparison
 from npsparse._runtime.arrays import dense_operand, is_dense_matrix, is_scalar, scalar_value
 from npsparse._runtime.device import Dense
 from npsparse._runtime.dtypes import BOOL
@@ -25,6 +26,7 @@ _COMPARISONS = {
     ">": np.greater,
     "<=": np.less_equal,
 }
+_FALSE_OF_ZEROS: dict[str, Comparison] = {"!=": "not_equal", "<": "less", ">": "greater"}
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
 
@@ -50,10 +52,10 @@ def compare_with(matrix: Sparse, other: Operand, symbol: str) -> Any:
         if matrix._shape != other._shape and symbol in ("==", "!="):
             return symbol == "!="
         check_same_shape(matrix, other)
-        if not compare(0, 0):
-            return combine(compare, matrix, other)
+        if symbol in _FALSE_OF_ZEROS:
+            return combine(_FALSE_OF_ZEROS[symbol], matrix, other)
         warn_inefficient(f"Comparing two sparse matrices {advice}")
-        return _complement(combine(opposite, matrix, other))
+        return _complement(combine(_FALSE_OF_ZEROS[_OPPOSITE[symbol]], matrix, other))
     if not is_scalar(other):
         return _against_dense(matrix, compare, other)
 
@@ -76,9 +78,7 @@ def extreme_with(matrix: Sparse, other: Operand, ufunc: np.ufunc) -> Sparse | De
     if issparse(other):
         other = on_device(other, matrix._device)
         check_same_shape(matrix, other)
-        # SciPy keeps its own value unless the other one beats it, so only its NaNs survive.
-        beats = np.greater if ufunc is np.maximum else np.less
-        return combine(lambda a, b: np.where(beats(b, a), b, a), matrix, other)
+        return combine("maximum" if ufunc is np.maximum else "minimum", matrix, other)
     if not is_scalar(other):
         result = _against_dense(matrix, ufunc, other)
         if result is NotImplemented:

@@ -1,11 +1,12 @@
 """Storage for csr and csc, which differ only in which axis is the major one."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npsparse._core import RememberedView
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array, owner_of, start_together
@@ -89,7 +90,7 @@ class CompressedFormat(Sparse):
         return super()._host_arrays(copy)
 
     def _distrust(self) -> None:
-        self._pattern.ordering = None
+        self._pattern.ordering, self._pattern.distinct = None, False
 
     def _with_data(self, data: Array, copy: bool = True) -> Self:
         indptr, indices, _ = self._arrays()
@@ -138,6 +139,15 @@ class CompressedFormat(Sparse):
             arrays = copy_arrays(self._device, arrays)
         return self._like(canonicalize(self._device, arrays, ordering), Ordering.CANONICAL)
 
+    def _without_duplicates(self) -> Self:
+        pattern = self._pattern
+        if pattern.distinct and not pattern.exposed:
+            return self
+        canonical = self._canonical()
+        distinct = canonical is self or len(canonical._stored) == self.nnz
+        pattern.distinct = distinct
+        return self if distinct else canonical
+
     def _compressed(self) -> Sparse:
         return self
 
@@ -184,7 +194,11 @@ class CompressedFormat(Sparse):
         flipped._shape = self._shape[::-1]
         return flipped
 
+    if not TYPE_CHECKING:
+        data = Sparse.data.getter(RememberedView(Sparse.data.fget))
+
     @property
+    @RememberedView
     def indptr(self) -> Dense:
         """Where each row (for csc, column) starts in `indices`. Writing to it takes effect."""
         return self._handed_out(vet_for_libraries(self), self._pattern.expose(self._device).indptr)
@@ -195,6 +209,7 @@ class CompressedFormat(Sparse):
         self._replace_pattern(indptr=index_array(values, self._device, "indptr"))
 
     @property
+    @RememberedView
     def indices(self) -> Dense:
         """The column (for csc, row) of each stored entry. Writing to it takes effect."""
         return self._handed_out(vet_for_libraries(self), self._pattern.expose(self._device).indices)
@@ -314,4 +329,4 @@ class CompressedFormat(Sparse):
 
     def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:
         major, minor = self._swap((rows, columns))
-        lookup.assign(self, self._canonical(), major, minor, values)
+        lookup.set_values(self, major, minor, values)

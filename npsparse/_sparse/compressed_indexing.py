@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, total
-from npsparse._runtime.device import Array, Dense
+from npsparse._runtime.device import Array, Dense, Device, Shape
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.warn import warn_inefficient
 from npsparse._sparse import coordinates, lookup
@@ -70,11 +71,18 @@ def _select(matrix: Sparse, arrays: Compressed, key: Key) -> tuple[Compressed, i
     return arrays, len(major), len(minor)
 
 
+def _spread(device: Device, pick: Any, shape: Shape) -> Array:
+    """Return an integer or an array as a flat array of all the elements of `shape`."""
+    if isinstance(pick, int):
+        return device.full(math.prod(shape), pick, index_dtype(pick))
+    return (pick if pick.shape == shape else np.broadcast_to(pick, shape)).reshape(-1)
+
+
 def _element_indices(matrix: Sparse, key: Key) -> tuple[Array, Array]:
     """Return the major and minor index of every element that `key` picks, in result order."""
-    device, count = matrix._device, math.prod(key.shape)
-    if len(key.arrays) == len(key.picks):
-        coords = [np.broadcast_to(p, key.array_shape).reshape(-1) for p in key.picks]
+    device, count, shape = matrix._device, math.prod(key.shape), key.array_shape
+    if range not in map(type, key.picks):
+        coords = [_spread(device, pick, shape) for pick in key.picks]
     else:
         places = coordinates.unravel(device.arange(0, count), key.shape or (1,))
         coords = list(targets(device, key, places, count))
@@ -133,7 +141,7 @@ def _set_dense(matrix: Sparse, key: Key, value: ArrayLike) -> bool:
     values = np.broadcast_to(values, key.shape).reshape(-1)
     if len(values) == 0:
         return False
-    return lookup.assign(matrix, matrix._canonical(), *_element_indices(matrix, key), values)
+    return lookup.set_values(matrix, *_element_indices(matrix, key), values)
 
 
 def _overwrite(matrix: Sparse, key: Key, value: Array) -> bool:

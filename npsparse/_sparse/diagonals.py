@@ -5,12 +5,14 @@ import operator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from npsparse._primitives import host
 from npsparse._runtime.arrays import copy_of, total
 from npsparse._runtime.device import Array, Dense
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import index_dtype, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
+from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.storage import Sparse
 
 
@@ -33,6 +35,13 @@ def diagonal(matrix: Sparse, k: int) -> Dense:
     length = _diagonal_length(matrix, k)
     if length == 0:
         return matrix._device.public(matrix._device.empty(0, matrix.dtype))
+    if matrix._device.is_host and matrix._format != "coo":
+        first, columns = matrix._swap((max(-k, 0), max(k, 0))), matrix._extents()[1]
+        is_canonical = matrix._pattern.ordering is Ordering.CANONICAL
+        values = host.read_diagonal(
+            matrix._arrays(), columns, is_canonical, first[0], first[1], length
+        )
+        return matrix._device.public(values)
     return matrix._device.public(matrix._diagonal(*_diagonal_coords(matrix, k, length)))
 
 

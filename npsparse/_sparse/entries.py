@@ -32,7 +32,11 @@ def reshape(matrix: Sparse, shape: Sequence[ShapeLike], order: str, copy: bool) 
 def nonzero(matrix: Sparse) -> tuple[Dense, ...]:
     device = matrix._device
     entries = matrix._entries()
-    coords, _ = coordinates.take(entries, cast(device, entries[1], BOOL))
+    mask = cast(device, entries[1], BOOL)
+    if device.is_host and mask.all():
+        coords = tuple(copy_of(device, coord) for coord in entries[0])
+    else:
+        coords, _ = coordinates.take(entries, mask)
     if matrix._format == "csc":
         rows, order = coordinates.sort_with_order(device, coords[0])
         coords = rows, coords[1][order]

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from npsparse._primitives import structure
+from npsparse._primitives import host, structure
 from npsparse._primitives.structure import Reduction
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array, Dense
-from npsparse._runtime.dtypes import BOOL, index_dtype
+from npsparse._runtime.dtypes import BOOL, index_dtype, is_half
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.reductions import Lines, reduced_shape
@@ -25,6 +25,8 @@ def _row_argextrema(rows: Sparse, operation: _Extreme, explicit: bool) -> Array:
     """Return the first column of each canonical csr row's extreme element."""
     device, width = rows._device, rows._shape[1]
     indptr, indices, data = rows._arrays()
+    if device.is_host:
+        return host.row_argextrema((indptr, indices, data), width, operation == "maximum", explicit)
     lines = Lines(device, rows._shape[:1], indptr, together=True)
     owner = structure.expand_indptr(device, indptr, len(data))
     best = lines.reduce(operation, data)
@@ -42,25 +44,48 @@ def _row_argextrema(rows: Sparse, operation: _Extreme, explicit: bool) -> Array:
     return np.where(beats_zero | (gap == width), stored_at, first_zero)
 
 
+def _position_of(canonical: Sparse, entry: int) -> int:
+    """Return the row-major position of an entry of csr or coo."""
+    if canonical._format == "csr":
+        indptr, indices, _ = canonical._arrays()
+        row = int(np.count_nonzero(indptr <= entry)) - 1
+        return row * canonical._shape[-1] + int(indices[entry])
+    position = 0
+    for coord, length in zip(canonical._coords, canonical._shape, strict=True):
+        position = position * length + int(coord[entry])
+    return position
+
+
+def _first_absent(canonical: Sparse) -> int:
+    """Return that position, which is the number of entries that sit at their own rank."""
+    device, shape = canonical._device, canonical._shape
+    if canonical._format == "csr":
+        indptr, indices, _ = canonical._arrays()
+        row = int(np.argmax(indptr[1:] - indptr[:-1] != shape[-1]))
+        columns = indices[indptr.item(row) : indptr.item(row + 1)]
+        ranks = device.arange(0, len(columns), dtype=columns.dtype)
+        return row * shape[-1] + int(np.count_nonzero(columns == ranks))
+    places = coordinates.unravel(device.arange(0, canonical.nnz), shape)
+    return int(np.count_nonzero(reduce(np.logical_and, map(np.equal, canonical._coords, places))))
+
+
 def _flat_argextreme(matrix: Sparse, operation: _Extreme, explicit: bool) -> int:
     """Return the extreme's first row-major position, which may need more than 64 bits."""
-    canonical = (matrix.tocoo() if matrix._format == "csc" else matrix)._canonical()
-    (coords, data), shape = canonical._entries(), matrix._shape
+    if matrix._format == "csc":
+        is_tall = coordinates.dwarfs(matrix._shape[0], matrix.nnz)
+        matrix = matrix.tocoo() if is_tall else matrix.tocsr()
+    canonical = matrix._canonical()
+    data = canonical._stored_data()
     if len(data) == 0:
         return 0
     entry = (np.argmax if operation == "maximum" else np.argmin)(data)
     if explicit:
         return entry  # type: ignore[return-value]  # as in SciPy, among the stored entries
-    best, position = data[entry], 0
-    for coord, length in zip(coords, shape, strict=True):
-        position = position * length + int(coord[entry])
-    if (best > 0 if operation == "maximum" else best < 0) or len(data) == math.prod(shape):
-        return position
-
-    # The first absent position is the number of entries that sit at their own rank.
-    ranks = coordinates.unravel(matrix._device.arange(0, len(data)), shape)
-    gap = int(np.count_nonzero(reduce(np.logical_and, map(np.equal, coords, ranks))))
-    return min(position, gap) if best == 0 else gap
+    best, is_full = data[entry], len(data) == math.prod(matrix._shape)
+    if (best > 0 if operation == "maximum" else best < 0) or is_full:
+        return _position_of(canonical, int(entry))
+    gap = _first_absent(canonical)
+    return min(_position_of(canonical, int(entry)), gap) if best == 0 else gap
 
 
 def _axes_to_search(
@@ -81,24 +106,32 @@ def extreme(
 ) -> Sparse | np.generic:
     axes = _axes_to_search(matrix, "min/max", axis, out)
     ufunc, zero = getattr(np, operation), matrix.dtype.type(0)
-    canonical = matrix._canonical()
-    data = canonical._stored_data()
+    distinct = matrix._without_duplicates()
+    data = distinct._stored_data()
     if axes is None:
         if len(data) == 0:
             return zero
-        whole = matrix._device.asarray([0, len(data)], np.int64)
-        best = structure.reduce_segments(matrix._device, operation, whole, data)[0]
+        if matrix._device.is_host and not is_half(data.dtype):
+            best = ufunc.reduce(data)
+        else:
+            whole = matrix._device.asarray([0, len(data)], np.int64)
+            best = structure.reduce_segments(matrix._device, operation, whole, data)[0]
         return best if explicit or len(data) == math.prod(matrix._shape) else ufunc(zero, best)
 
-    device, lines, used = matrix._device, Lines.of(canonical, axes), None
+    device, lines, used = matrix._device, Lines.of(distinct, axes), None
     if not lines.together and coordinates.dwarfs(math.prod(lines.shape), len(data)):
         used, labels = coordinates.relabel(device, lines.places)
         lines = Lines(device, (len(used),), labels)
+    length = math.prod(matrix._shape[k] for k in axes)
+    may_be_full = not explicit and length <= len(data)
+    full = np.flatnonzero(lines.counts() == length) if may_be_full else ()
     best = lines.reduce(operation, data)
     if not explicit:
-        length = math.prod(matrix._shape[k] for k in axes)
-        bounded = ufunc(best, zero)
-        best = np.where(lines.counts() == length, best, bounded) if length <= len(data) else bounded
+        # In place, because there may be far more lines than entries.
+        of_full_lines = best[full] if len(full) else None
+        ufunc(best, zero, out=best)
+        if of_full_lines is not None:
+            best[full] = of_full_lines
     places = np.flatnonzero(cast(device, best, BOOL))
     shape = reduced_shape(matrix, axes)
     flat = cast(device, places if used is None else used[places], index_dtype(math.prod(shape)))

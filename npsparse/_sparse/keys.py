@@ -41,6 +41,8 @@ def check_position(index: int, length: int) -> int:
 
 def _read_item(item: Any) -> Any:
     """Return None, Ellipsis, a slice, an int, a sparse mask, or a dense array."""
+    if type(item) is int or (type(item) is np.ndarray and item.ndim):
+        return item
     if item is None or item is Ellipsis or isinstance(item, slice):
         return item
     if issparse(item):
@@ -139,7 +141,8 @@ def read_key(key: object, shape: Shape, device: Device) -> Key:
     if not array_shapes:
         return Key(picks, tuple(result), sources, range(0))
     try:
-        array_shape = np.broadcast_shapes(*array_shapes)
+        alike = array_shapes.count(array_shapes[0]) == len(array_shapes)
+        array_shape = array_shapes[0] if alike else np.broadcast_shapes(*array_shapes)
     except ValueError:
         raise IndexError(
             "shape mismatch: indexing arrays could not be broadcast together with shapes "

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from npsparse._primitives import structure
+from npsparse._primitives import host, structure
+from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast
 from npsparse._runtime.device import Array
+from npsparse._sparse import coordinates
 from npsparse._sparse.pattern import Ordering, canonicalize
 from npsparse._sparse.storage import Sparse
 
@@ -17,14 +19,66 @@ def positions_of(canonical: Sparse, major: Array, minor: Array) -> Array:
     return structure.find_entries(device, indptr, indices, major, minor)
 
 
+def _for_host(
+    matrix: Sparse, major: Array, minor: Array
+) -> tuple[Compressed, int, bool, Array, Array]:
+    arrays, device = matrix._arrays(), matrix._device
+    is_canonical, index = matrix._pattern.ordering is Ordering.CANONICAL, arrays[1].dtype
+    major, minor = cast(device, major, index), cast(device, minor, index)
+    return arrays, matrix._extents()[1], is_canonical, major, minor
+
+
+def _few_rows(matrix: Sparse, major: Array) -> tuple[Sparse, Array] | None:
+    """Return the rows that `major` names and its places among them, if that saves a whole pass."""
+    pattern, device = matrix._pattern, matrix._device
+    needs_a_pass = pattern.exposed or pattern.ordering in (Ordering.UNSORTED, Ordering.SORTED)
+    if not (needs_a_pass and len(major) and coordinates.dwarfs(len(matrix._stored), len(major))):
+        return None
+    arrays = matrix._arrays()
+    used, labels = coordinates.relabel(device, cast(device, major, arrays[0].dtype))
+    rows, shape = structure.select_rows(device, arrays, used), (len(used), matrix._extents()[1])
+    return matrix._new_compressed("csr", rows, shape, None), labels
+
+
 def values_at(matrix: Sparse, major: Array, minor: Array) -> Array:
     """Return the elements at the given flat arrays of major and minor indices."""
+    if matrix._device.is_host:
+        if (values := host.read_elements(*_for_host(matrix, major, minor))) is not None:
+            return values
+    else:
+        matrix, major = _few_rows(matrix, major) or (matrix, major)
     canonical = matrix._canonical()
     data = canonical._stored_data()
     if len(data) == 0:
         return matrix._device.zeros(len(major), data.dtype)
     positions = positions_of(canonical, major, minor)
     return np.where(positions < 0, data.dtype.type(0), data[positions])
+
+
+def _sole_positions(matrix: Sparse, major: Array, minor: Array) -> Array | None:
+    """Return where the elements are, if a look at their rows shows that each is stored once."""
+    device = matrix._device
+    if device.is_host:
+        return host.locate_elements(*_for_host(matrix, major, minor))
+    if (few := _few_rows(matrix, major)) is None:
+        return None
+    rows, labels = few
+    numbered = rows._with_data(device.arange(0, rows.nnz)).sorted_indices()
+    if numbered._ordering() is not Ordering.CANONICAL:
+        return None
+    found = positions_of(numbered, labels, minor)
+    if found.min() < 0:
+        return None
+    return numbered._stored[found] - rows._arrays()[0][labels] + matrix._arrays()[0][major]
+
+
+def set_values(matrix: Sparse, major: Array, minor: Array, values: Array) -> bool:
+    """As `assign`, but to overwrite stored elements it reads only their rows."""
+    positions = _sole_positions(matrix, major, minor)
+    if positions is None:
+        return assign(matrix, matrix._canonical(), major, minor, values)
+    matrix._stored_data()[positions] = values
+    return False
 
 
 def with_room_for(canonical: Sparse, major: Array, minor: Array) -> Sparse:

@@ -29,9 +29,11 @@ class Pattern:
         "_kin",
         "_ordering",
         "borrowed",
+        "distinct",
         "exposed",
         "indices",
         "indptr",
+        "shown",
         "sortable",
     )
 
@@ -42,6 +44,10 @@ class Pattern:
         self.borrowed = False
         #: Someone outside may hold the arrays, and edit them at any time.
         self.exposed = False
+        #: It was found to have no duplicates. It means nothing once exposed.
+        self.distinct = False
+        #: The views last handed out, which `RememberedView` keeps here.
+        self.shown: dict[object, object] | None = None
         #: False if the constructor's caller kept just one of the indices and the data.
         self.sortable = True
         #: The patterns and arrays that pair some of this memory with other indices or values. They

@@ -72,7 +72,7 @@ def without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, Array]:
     )
 
 
-def _in_common_dtype(device: Device, data: Array, x: Array) -> tuple[Array, Array]:
+def in_common_dtype(device: Device, data: Array, x: Array) -> tuple[Array, Array]:
     common = promote(data.dtype, x.dtype)
     # SciPy has no 16-bit floats, and answers in float32 when only x has them.
     dtype = common if is_half(data.dtype) else accumulator(common)
@@ -82,7 +82,7 @@ def _in_common_dtype(device: Device, data: Array, x: Array) -> tuple[Array, Arra
 def _coo_vector_product(a: Sparse, x: Array, transposed: bool) -> Array:
     (rows, columns), data = a._uniform_coords()[:: -1 if transposed else 1], a._stored
     if x.dtype != data.dtype:
-        data, x = _in_common_dtype(a._device, data, x)
+        data, x = in_common_dtype(a._device, data, x)
     return products.coo_spmv(a._device, rows, columns, data, a._shape[int(transposed)], x)
 
 
@@ -97,7 +97,7 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
     else:
         arrays = a._arrays()
     if x.dtype != arrays[2].dtype:
-        data, x = _in_common_dtype(device, arrays[2], x)
+        data, x = in_common_dtype(device, arrays[2], x)
         arrays = arrays[0], arrays[1], data
     is_csr = format == "csr"
     multiply = products.spmm if is_csr != transposed else products.spmm_transposed

@@ -11,7 +11,15 @@ from npsparse._primitives.structure import Reduction
 from npsparse._runtime.arrays import cast, is_dense
 from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.devices import device_of
-from npsparse._runtime.dtypes import BOOL, FLOAT64, INT64, accumulator, check_dtype, is_inexact
+from npsparse._runtime.dtypes import (
+    BOOL,
+    FLOAT64,
+    INT64,
+    accumulator,
+    check_dtype,
+    is_half,
+    is_inexact,
+)
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.versions import SUM_CASTS_TERMS
 from npsparse._sparse import coordinates
@@ -70,7 +78,9 @@ def reduced_shape(matrix: Sparse, axes: tuple[int, ...]) -> Shape:
 
 def _total(matrix: Sparse, axes: tuple[int, ...] | None, dtype: DType, exact: bool) -> Array:
     """Sum in `dtype`. With `exact`, duplicates are first combined in the matrix's own."""
-    source = matrix._canonical() if exact else matrix
+    # In the matrix's own dtype that only changes the rounding, which is worth a sort for coo alone.
+    matters = dtype != matrix.dtype or is_half(dtype) or matrix._format == "coo"
+    source = matrix._without_duplicates() if exact and matters else matrix
     data = cast(matrix._device, source._stored_data(), dtype)
     if axes is None:
         return data.sum(dtype=accumulator(dtype))
@@ -147,12 +157,12 @@ def count_along(matrix: Sparse, axis: int | None) -> Dense | int:
 
 @retried_with_empty_pool
 def count_nonzero(matrix: Sparse, axis: int | None) -> Dense | int | np.integer:
-    canonical = matrix._canonical()
-    data = canonical._stored_data()
+    distinct = matrix._without_duplicates()
+    data = distinct._stored_data()
     if axis is not None:
         axis = check_axis(axis, matrix.ndim)
     if axis is None or matrix.ndim == 1:
         return np.count_nonzero(data)
-    lines = Lines.of(canonical, (axis,))
+    lines = Lines.of(distinct, (axis,))
     flags = cast(matrix._device, cast(matrix._device, data, BOOL), INT64)
     return matrix._device.public(lines.reduce("add", flags).reshape(lines.shape))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
@@ -36,6 +37,11 @@ Storable = TypeVar("Storable", bound="Storage")
 
 # The users' views that are alive, by the id of their array, so that `A.data is A.data` holds.
 _data_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
+
+
+@cache
+def _blank_attributes(cls: type) -> dict[str, object]:
+    return vars(cls((1, 1)))
 
 
 class Storage(SciPyProtocol):
@@ -105,6 +111,7 @@ class Storage(SciPyProtocol):
         def _ordering_of_subset(self) -> Ordering | None: ...
         def _may_rearrange(self) -> bool: ...
         def _without_zeros(self) -> Sparse: ...
+        def sorted_indices(self) -> Sparse: ...
 
         # Only coo has these.
         def _grouped(self, format: str) -> Compressed: ...
@@ -114,6 +121,10 @@ class Storage(SciPyProtocol):
 
     def _distrust(self) -> None:
         """Forget whatever is remembered about the index arrays."""
+
+    def _without_duplicates(self) -> Self:
+        """As `_canonical`, for a caller to whom the order of the entries is nothing."""
+        return self._canonical()
 
     @classmethod
     def _blank(cls, device: Device, shape: Shape, data: Array) -> Self:
@@ -267,7 +278,9 @@ class Storage(SciPyProtocol):
         shares = not copy and self._device.is_host
         index_arrays, data = self._host_arrays(copy)
         dtype = accumulator(data.dtype)
-        host = cls(self._shape, dtype=dtype)
+        # SciPy's constructor would take longer than the copy of a small matrix.
+        host = object.__new__(cls)
+        vars(host).update(_blank_attributes(cls), _shape=self._shape)
         if data.dtype != dtype:
             index_arrays, shares = [array.copy() for array in index_arrays], False
         host.data = data.astype(dtype, copy=False)

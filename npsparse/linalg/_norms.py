@@ -95,7 +95,7 @@ def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _frobenius(matrix: Sparse) -> np.floating:
-    data, device = matrix._canonical()._stored_data(), matrix._device
+    data, device = matrix._without_duplicates()._stored_data(), matrix._device
     dtype = accumulator(data.dtype) if is_inexact(data.dtype) else FLOAT64
     if dtype != working_dtype(dtype):
         return np.linalg.norm(data)

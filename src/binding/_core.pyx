@@ -15,7 +15,7 @@ from backend cimport Kind
 import os
 import threading
 from contextvars import ContextVar
-from functools import partial
+from functools import partial, update_wrapper
 
 import numpy as np
 
@@ -24,6 +24,7 @@ cnp.import_array()
 include "dtypes.pxi"
 include "dlpack.pxi"
 include "exporter.pxi"
+include "views.pxi"
 
 # In the order of nps::ErrorKind.
 cdef tuple errors = (ValueError, IndexError, TypeError, MemoryError, OverflowError, RuntimeError)

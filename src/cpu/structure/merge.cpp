@@ -1,42 +1,18 @@
 // Counting first would cost a CPU as much as the merge itself. So each tile merges into a buffer
 // that stays in cache, and is copied to its place as soon as the tiles before it know their sizes.
 
-#include "kernels/common/structure/merge.h"
+#include "src/cpu/structure/merge.h"
 
 #include <cstring>
 #include <mutex>
 #include <vector>
 
 #include "src/cpu/memory.h"
-#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
 
 constexpr int64_t steps_per_buffer = 1 << 15;
-
-struct MergedTile {
-    Array indices;
-    Array data;
-    Segment rows = {};  // those that it closed, with offsets from its own first entry
-    int64_t count = -1;
-    int64_t destination = 0;
-};
-
-template <class Index, class T, class Operation>
-void merge_tile(int64_t i, int64_t tiles, Operation operation, const MergeOperands& in,
-                Array& indptr, MergedTile& out) {
-    const Pattern<Index> a{in.a_indptr.in<Index>(), in.a_indices.in<Index>(), in.a_data.size};
-    const Pattern<Index> b{in.b_indptr.in<Index>(), in.b_indices.in<Index>(), in.b_data.size};
-    const MergeTile tile = find_merge_tile(i, tiles, a, b, in.rows);
-    CombiningSink<Index, T, Operation> sink{
-        operation,
-        {{0, out.data.size}, indptr.out<Index>(), out.indices.out<Index>(), out.data.out<T>()}};
-    raise_if(walk_union(tile, a, in.a_data.in<T>(), b, in.b_data.in<T>(), in.rows, sink));
-    if (sink.out.room.begin > out.data.size) raise_if(Fault::changed);
-    out.rows = {tile.from.row, tile.to.row};
-    out.count = sink.out.room.begin;
-}
 
 template <Combine Operation>
 using Fixed = std::integral_constant<Combine, Operation>;
@@ -47,7 +23,9 @@ void merge_tile(int64_t i, int64_t tiles, Combine operation, const MergeOperands
     with_index_and_ring(indptr.dtype, out.data.dtype, [&](auto index, auto value) {
         using T = NPS_TYPE(value);
         const auto run = [&](auto how) {
-            merge_tile<NPS_TYPE(index), T>(i, tiles, how, in, indptr, out);
+            using Index = NPS_TYPE(index);
+            using Sink = CombiningSink<Index, T, decltype(how)>;
+            walk_tile<Index, T, T, Sink>(i, tiles, how, in, indptr, out);
         };
         if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
             if (operation == Combine::add) return run(Fixed<Combine::add>());
@@ -74,8 +52,8 @@ void place(const MergedTile& tile, Result& out) {
 }
 
 // Nobody waits: a tile that finishes early is placed by the thread that finishes the one before it.
-int64_t merge_in_parallel(Device& device, Combine operation, const MergeOperands& in, int workers,
-                          Result& out) {
+int64_t merge_in_parallel(Device& device, const TileWalker& walk, const MergeOperands& in,
+                          int workers, Result& out) {
     const int64_t count = in.steps() / steps_per_buffer + 1;
     std::vector<MergedTile> tiles(count);
     std::mutex mutex;
@@ -84,7 +62,7 @@ int64_t merge_in_parallel(Device& device, Combine operation, const MergeOperands
         // A cut moves by one step to keep a pair of entries together.
         MergedTile tile{device.allocate(steps_per_buffer + 1, out.indices.dtype),
                         device.allocate(steps_per_buffer + 1, out.data.dtype)};
-        merge_tile(i, count, operation, in, out.indptr, tile);
+        walk(i, count, out.indptr, tile);
         std::unique_lock lock(mutex);
         tiles[i] = std::move(tile);
         const int64_t first = sized;
@@ -111,20 +89,27 @@ Array trimmed(Device& device, const Array& array, int64_t size) {
 
 }  // namespace
 
-CompressedArrays target::merge(Device& device, Combine operation, const MergeOperands& in) {
-    record_kernel("merge");
-    Result out(device, in.rows, in.a_data.size + in.b_data.size, in.a_indptr.dtype,
-               in.a_data.dtype);
+CompressedArrays merge_tiles(Device& device, const MergeOperands& in, DType dtype,
+                             const TileWalker& walk) {
+    Result out(device, in.rows, in.a_data.size + in.b_data.size, in.a_indptr.dtype, dtype);
     std::memset(out.indptr.data, 0, width_of(out.indptr.dtype));
     int64_t total;
     if (const int workers = workers_for(in.steps()); workers > 1) {
-        total = merge_in_parallel(device, operation, in, workers, out);
+        total = merge_in_parallel(device, walk, in, workers, out);
     } else {
         MergedTile whole{out.indices, out.data};
-        merge_tile(0, 1, operation, in, out.indptr, whole);
+        walk(0, 1, out.indptr, whole);
         total = whole.count;
     }
     return {out.indptr, trimmed(device, out.indices, total), trimmed(device, out.data, total)};
+}
+
+CompressedArrays target::merge(Device& device, Combine operation, const MergeOperands& in) {
+    record_kernel("merge");
+    const auto walk = [&](int64_t i, int64_t tiles, Array& indptr, MergedTile& out) {
+        merge_tile(i, tiles, operation, in, indptr, out);
+    };
+    return merge_tiles(device, in, in.a_data.dtype, walk);
 }
 
 }  // namespace nps

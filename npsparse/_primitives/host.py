@@ -1,0 +1,65 @@
+"""Primitives that only `cpu` has. Each does in one pass what other devices do in several."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from npsparse._primitives.structure import Compressed
+from npsparse._runtime.cpu import CPU
+from npsparse._runtime.device import Array, Shape
+
+Comparison: TypeAlias = Literal["less", "greater", "not_equal", "maximum", "minimum"]
+COMPARED_DTYPES = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64")))
+
+
+def read_elements(
+    matrix: Compressed, columns: int, is_canonical: bool, rows: Array, at: Array
+) -> Array | None:
+    """Return the elements (rows[k], at[k]), with duplicates added, reading only those rows.
+
+    None if the rows would be scanned so often that it is quicker to sort the matrix first.
+    """
+    done, values = CPU.primitives["read_elements"](*matrix, columns, is_canonical, rows, at)
+    return values if done else None
+
+
+def locate_elements(
+    matrix: Compressed, columns: int, is_canonical: bool, rows: Array, at: Array
+) -> Array | None:
+    """As `read_elements`, return where they are stored; None too unless each is stored once."""
+    done, places = CPU.primitives["locate_elements"](*matrix[:2], columns, is_canonical, rows, at)
+    return places if done else None
+
+
+def read_diagonal(
+    matrix: Compressed, columns: int, is_canonical: bool, row: int, column: int, length: int
+) -> Array:
+    """Return the elements (row + k, column + k), with duplicates added."""
+    return CPU.primitives["read_diagonal"](*matrix, columns, is_canonical, row, column, length)
+
+
+def row_argextrema(matrix: Compressed, columns: int, greatest: bool, stored_only: bool) -> Array:
+    """Return the first column of each canonical row's extreme element, as SciPy picks it."""
+    return CPU.primitives["row_argextrema"](*matrix, columns, greatest, stored_only)
+
+
+def compare(operation: Comparison, a: Compressed, b: Compressed) -> Compressed:
+    """As `merge`, for `COMPARED_DTYPES`. Of maximum and minimum, only a's NaNs survive."""
+    return CPU.primitives["compare"](operation, *a, *b)
+
+
+def append_rows(block: Compressed, shift: int, out: Compressed) -> None:
+    """Copy each row i to position out[0][i], and advance that. Its indices grow by `shift`."""
+    CPU.primitives["append_rows"](*block, shift, *out)
+
+
+def dia_spmm(
+    data: Array, offsets: list[int], shape: Shape, x: Array, width: int, transposed: bool
+) -> Array:
+    """Return a @ x or a.T @ x, row-major, for a dia matrix a. Not for 16-bit floats."""
+    return CPU.primitives["dia_spmm"](data, offsets, *shape, x, width, transposed)
+
+
+def bsr_spmm(a: Compressed, columns: int, x: Array, width: int, transposed: bool) -> Array:
+    """The same for a bsr matrix of so many `columns` of blocks. Its data has three axes."""
+    return CPU.primitives["bsr_spmm"](*a, columns, *a[2].shape[1:], x, width, transposed)
