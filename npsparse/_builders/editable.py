@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from npsparse._builders import backports
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
@@ -15,6 +17,11 @@ from npsparse._sparse.shapes import is_integer
 
 _PLAIN = frozenset((int, float, complex, slice))
 _NO_KEY: Any = object()
+
+
+def _are_positions(key: list[object] | np.ndarray, length: int) -> bool:
+    items = key if isinstance(key, list) else key.ravel().tolist()
+    return len(items) > 0 and all(type(i) is int and -length <= i < length for i in items)
 
 
 class Editable(Operators):
@@ -69,6 +76,9 @@ class Lil(Editable):
         is_whole = len(rows) == height == len(data)
         if is_integer(which):
             which = slice(int(which), int(which) + 1 or None)
+        elif is_whole and type(which) in (list, np.ndarray) and _are_positions(which, height):
+            which = np.ravel(which).astype(np.intp)
+            rows, data = rows[which], data[which]
         if isinstance(which, slice):
             rows, data = rows[which], data[which]
         if not is_whole or list(map(len, rows)) != list(map(len, data)):

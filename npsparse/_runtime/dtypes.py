@@ -61,6 +61,6 @@ def index_dtype(largest: int, *dtypes: DType) -> DType:
     if largest > INT32_MAX:
         return INT64
     for dtype in dtypes:
-        if dtype is not INT32 and not np.can_cast(dtype, INT32):
+        if dtype is not INT32 and dtype != INT32 and not np.can_cast(dtype, INT32):
             return INT64
     return INT32

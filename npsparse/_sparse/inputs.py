@@ -43,7 +43,7 @@ def _are_usable_as_given(given: tuple[Array, ...]) -> bool:
         if type(array) is not np.ndarray or not array.flags.carray:
             return False
     data, indices, indptr = given
-    return indices.dtype is INT32 is indptr.dtype and check_dtype(data.dtype) is data.dtype
+    return indices.dtype == INT32 == indptr.dtype and check_dtype(data.dtype) is data.dtype
 
 
 def construct(

@@ -14,6 +14,9 @@ from npsparse._sparse.shapes import is_integer
 #: What an index picks along one axis. An array is on the device; no position is negative.
 Pick: TypeAlias = int | range | Array
 
+# Python finds the extremes of so many numbers before NumPy has begun.
+_FEW = 32
+
 
 class Key(NamedTuple):
     picks: list[Pick]
@@ -80,7 +83,11 @@ def _positions(array: Array, length: int, device: Device) -> Array:
         return device.empty(array.shape, dtype)
     positions = move(array, device)
     # On the array as given, so that a host index costs the device no wait.
-    lowest, highest = int(array.min()), int(array.max())
+    if type(array) is np.ndarray and array.size <= _FEW:
+        listed = array.ravel().tolist()
+        lowest, highest = int(min(listed)), int(max(listed))
+    else:
+        lowest, highest = int(array.min()), int(array.max())
     check_position(highest, length)
     check_position(lowest, length)
     positions = cast(device, positions, dtype)

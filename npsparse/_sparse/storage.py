@@ -262,7 +262,7 @@ class Storage(SciPyProtocol):
 
     def _to_builder(self, format: str, source: Sparse, **options: object) -> Any:
         host = getattr(Storage.get(source), "to" + format)(**options)
-        return CLASSES[format, self._is_array](host, dtype=self.dtype, device=self._device.name)
+        return CLASSES[format, self._is_array]._adopt(host, self._device, self.dtype)
 
     def _lend_data(self, data: Array, copy: bool) -> Array:
         """Return this matrix's `data`, or a copy, for a matrix with index arrays of its own."""

@@ -157,3 +157,11 @@ def test_dia_and_bsr_are_uploaded_again_only_after_a_change(simulator, format):
     A @ x
     held /= 2
     assert_allclose((A @ x).get(), [6, 6, 5, 3])
+
+
+def test_a_lil_lookup_checks_only_its_rows():
+    L = sp.lil_array(np.eye(4))
+    L.rows[3][0] = 9
+    assert L[[1, 2], [1, 3]].toarray().get().ravel().tolist() == [1, 0]
+    with pytest.raises(ValueError):
+        L[[1, -1], [1, 3]]
