@@ -119,7 +119,8 @@ def extreme(
         return best if explicit or len(data) == math.prod(matrix._shape) else ufunc(zero, best)
 
     device, lines, used = matrix._device, Lines.of(distinct, axes), None
-    if not lines.together and coordinates.dwarfs(math.prod(lines.shape), len(data)):
+    # It takes several arrays with an element for each line.
+    if not lines.together and coordinates.dwarfs(4 * math.prod(lines.shape), len(data)):
         used, labels = coordinates.relabel(device, lines.places)
         lines = Lines(device, (len(used),), labels)
     length = math.prod(matrix._shape[k] for k in axes)

@@ -165,3 +165,9 @@ def test_a_lil_lookup_checks_only_its_rows():
     assert L[[1, 2], [1, 3]].toarray().get().ravel().tolist() == [1, 0]
     with pytest.raises(ValueError):
         L[[1, -1], [1, 3]]
+
+
+def test_extrema_of_far_more_lines_than_entries(device):
+    dense = np.zeros((2, 20_000), np.float32)
+    dense[:, 7], dense[0, 9], dense[1, 19_999] = (-2, -3), -1, 4
+    assert_array_equal(sp.csr_array(dense).max(axis=0).toarray().get(), dense.max(axis=0))
