@@ -26,7 +26,7 @@ def test_what_is_kept_is_bounded_by_what_was_in_use(tmp_path):
 
 
 def test_a_loop_reuses_its_blocks():
-    pool, matrix = sp.memory_pool(), sp.csr_array((2, MIB))
+    pool, matrix = sp.memory_pool("cpu"), sp.csr_array((2, MIB), device="cpu")
     pool.free_all_blocks()
     assert len({matrix.toarray().ctypes.data for _ in range(3)}) == 1
 
