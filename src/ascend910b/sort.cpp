@@ -32,7 +32,7 @@ void sort_as(Device& device, const Array& flag, int32_t sorts_if, const Array& i
     };
     launch(vec::SortTiles<Index>(), indptr.in<Index>(), indptr.size - 1, base,
            crossings.out<int64_t>());
-    for (int32_t level = 0; int64_t{1} << level < tiles; ++level) {
+    for (int32_t level = 0; int64_t{1} << (vec::kWayBits * level) < tiles; ++level) {
         launch(vec::MergeTiles<Index>(), crossings.in<int64_t>(), level);
     }
 }

@@ -1,6 +1,6 @@
 // The stable sort of segments. The entries are cut into tiles, whatever the segments, and each tile
 // is sorted by segment and key. Then a segment that lies in several tiles merges its parts in
-// groups of 1, 2, 4..., back and forth between its place and scratch. An item is a core, and tiles
+// groups of 1, 4, 16..., back and forth between its place and scratch. An item is a core, and tiles
 // are dealt to the cores in turn. The kernels do nothing unless `flag` holds `sorts_if`.
 #pragma once
 
@@ -32,8 +32,8 @@ struct CheckSegments {
 
 // How many merges a segment needs.
 NPS_DEVICE int32_t levels_of(Segment segment, int64_t tile) {
-    return segment.begin < segment.end ? bits_for((segment.end - 1) / tile - segment.begin / tile)
-                                       : 0;
+    if (segment.begin >= segment.end) return 0;
+    return (bits_for((segment.end - 1) / tile - segment.begin / tile) + kWayBits - 1) / kWayBits;
 }
 
 // Also leaves in `crossings` the two ends of the segment that each tile begins with. An odd number
@@ -55,12 +55,12 @@ struct SortTiles {
         const PrefixSums segments(ub, tile);
         const Segment used = overlap(starts.used(), {0, size});
 
-        sorter.prefetch(keys, values, {overlap(span_of(core, tile, size), used), {0, 0}});
+        sorter.prefetch(keys, values, {{overlap(span_of(core, tile, size), used)}});
         for (int64_t item = core; item * tile < size; item += cores) {
             const Segment own = overlap(span_of(item, tile, size), used);
             const Segment next = overlap(span_of(item + cores, tile, size), used);
             sorter.advance();
-            sorter.prefetch(keys, values, {next, {0, 0}});
+            sorter.prefetch(keys, values, {{next}});
 
             const Segment new_rows = {starts.first_from(own.begin + 1), starts.first_from(own.end)};
             Segment crossing = {0, 0};
@@ -91,12 +91,14 @@ struct SortTiles {
 
 // The merges of one level. A tile has a share in those of its first and of its last segment.
 struct MergeLevel {
-    // A tile's share of the merge of `whole`, whose second run starts at `middle`.
+    // A tile's share of the merge of `whole`, whose runs are cut every `pitch` entries from
+    // `origin`.
     struct Share {
         int64_t number;  // twice the tile's, and one more for its last segment
         Segment own;
         Segment whole;
-        int64_t middle;
+        int64_t origin;
+        int64_t pitch;
         bool from_scratch;
     };
 
@@ -117,14 +119,15 @@ struct MergeLevel {
             if (entered * tile >= size) continue;
             const Segment segment = load_segment<int64_t>(crossings, 2 * entered);
             const int32_t levels = levels_of(segment, tile);
-            const int64_t first = segment.begin / tile, group = int64_t{1} << level;
+            const int64_t first = segment.begin / tile, group = int64_t{1} << (kWayBits * level);
             if (level >= levels || (first == item) != (number % 2 == 1)) continue;
-            const int64_t begin = (item - (item - first) % (2 * group)) * tile;
-            const Segment whole = overlap(segment, {begin, begin + 2 * group * tile});
-            return {number, overlap(whole, span_of(item, tile, size)), whole,
-                    smaller(begin + group * tile, whole.end), (levels - level) % 2 == 1};
+            const int64_t begin = (item - (item - first) % (kWays * group)) * tile;
+            const Segment whole = overlap(segment, {begin, begin + kWays * group * tile});
+            return {number,       overlap(whole, span_of(item, tile, size)),
+                    whole,        begin,
+                    group * tile, (levels - level) % 2 == 1};
         }
-        return {number, {0, 0}, {0, 0}, 0, false};
+        return {number, {0, 0}, {0, 0}, 0, 0, false};
     }
 };
 
@@ -146,7 +149,7 @@ struct MergeTiles {
         UnifiedBuffer ub(pipe);
         TileSorter<Index> sorter(ub, tile, width);
         // No segment is read and written in the same array, so its keys may go through the cache.
-        for (Share share = {0, {0, 0}, {0, 0}, 0, false};;
+        for (Share share = {0, {0, 0}, {0, 0}, 0, 0, false};;
              next = level.share_from(level.after(next.number))) {
             const In<Index> source = next.from_scratch ? scratch_keys : keys;
             sorter.prefetch(source, next.from_scratch ? scratch_values : values,
@@ -162,30 +165,42 @@ struct MergeTiles {
         }
     }
 
-    // The entries that the merge puts at `share.own`. The left run is empty only if both are.
+    // The entries that the merge puts at `share.own`.
     NPS_DEVICE static Runs runs_of(In<Index> keys, const Share& share) {
-        const int64_t count = length_of(share.own);
-        const int64_t first = left_end(keys, share, share.own.begin, share.whole);
-        const int64_t past = left_end(keys, share, share.own.end, {first, first + count});
-        const int64_t first_right = share.own.begin + share.middle - first;
-        const Segment right = {first_right, first_right + count - (past - first)};
-        return first < past ? Runs{{first, past}, right} : Runs{right, {0, 0}};
+        Runs rest;
+        for (int32_t k = 0; k < kWays; ++k) {
+            const int64_t begin = share.origin + k * share.pitch;
+            rest.at[k] = overlap(share.whole, {begin, begin + share.pitch});
+        }
+        drop_least(keys, rest, share.own.begin - share.whole.begin);
+        if (share.own.end == share.whole.end) return rest;
+        Runs own = rest;
+        drop_least(keys, rest, length_of(share.own));
+        for (int32_t k = 0; k < kWays; ++k) own.at[k].end = rest.at[k].begin;
+        return own;
     }
 
-    // Where, within `bounds`, the left run stands when the merge has reached `position`.
-    NPS_DEVICE static int64_t left_end(In<Index> keys, const Share& share, int64_t position,
-                                       Segment bounds) {
-        const int64_t sum = position + share.middle;
-        int64_t low = larger(bounds.begin, sum - share.whole.end);
-        for (int64_t high = smaller(bounds.end, smaller(share.middle, position)); low < high;) {
-            const int64_t probe = (low + high) / 2;
-            if (load(keys, sum - probe - 1) < load(keys, probe)) {
-                high = probe;
-            } else {
-                low = probe + 1;
+    // Drops the first `count` entries of the merge from the runs, which have that many. Of the
+    // runs' next `step` entries, those that end lowest have at most step - 1 of each other run
+    // before them. So they can go while more than ways * (step - 1) are to go, and then some run
+    // does have `step` left, whatever the keys are.
+    NPS_DEVICE static void drop_least(In<Index> keys, Runs& runs, int64_t count) {
+        int32_t ways = 0;
+        for (int32_t k = 0; k < kWays; ++k) ways += runs.at[k].begin < runs.at[k].end;
+        for (int64_t step = int64_t{1} << bits_for(count); count > 0; step /= 2) {
+            Index lasts[kWays] = {};
+            for (int32_t moved = -1; count > ways * (step - 1); count -= step) {
+                int32_t least = -1;
+                for (int32_t k = 0; k < kWays; ++k) {
+                    const int64_t last = runs.at[k].begin + step - 1;
+                    if (last >= runs.at[k].end) continue;
+                    if (moved < 0 || moved == k) lasts[k] = load(keys, last);
+                    if (least < 0 || lasts[k] < lasts[least]) least = k;
+                }
+                runs.at[least].begin += step;
+                moved = least;
             }
         }
-        return low;
     }
 };
 

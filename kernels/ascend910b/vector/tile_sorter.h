@@ -6,10 +6,31 @@
 
 namespace nps::vec {
 
-// What goes into a tile: one run of entries to sort, or two to merge.
+// As many runs as MrgSort takes.
+inline constexpr int32_t kWayBits = 2;
+inline constexpr int32_t kWays = 1 << kWayBits;
+
+// What goes into a tile: one run of entries to sort, or several to merge. Any may be empty.
 struct Runs {
-    Segment left;
-    Segment right;
+    Segment at[kWays];
+};
+
+// Where a tile's runs lie in UB: those that are not empty, each from a whole group on.
+struct RunLayout {
+    int32_t count = 0;
+    int32_t size = 0;
+    int32_t extent = 0;
+    int32_t starts[kWays] = {};
+    uint16_t lengths[kWays] = {};
+
+    NPS_DEVICE int32_t add(int32_t length) {
+        const int32_t start = round_up(extent, Sorter::kGroup);
+        starts[count] = start;
+        lengths[count++] = static_cast<uint16_t>(length);
+        size += length;
+        extent = start + length;
+        return start;
+    }
 };
 
 template <class Index>
@@ -31,47 +52,42 @@ class TileSorter {
     // Starts to copy the tile that `advance` will make the current one.
     NPS_DEVICE void prefetch(In<Index> keys, In<uint8_t> values, const Runs& runs) {
         order<Event::V_MTE2>();
-        coming_left_ = length_of(runs.left);
-        coming_right_ = length_of(runs.right);
-        fetch_run(keys, values, runs.left, 0);
-        fetch_run(keys, values, runs.right, round_up(coming_left_, Sorter::kGroup));
+        coming_ = RunLayout();
+        for (int32_t k = 0; k < kWays; ++k) fetch_run(keys, values, runs.at[k]);
     }
 
     NPS_DEVICE void advance() {
         order<Event::MTE2_V>();
         half_ = space_.room - half_;
-        left_ = coming_left_;
-        right_ = coming_right_;
+        runs_ = coming_;
     }
 
     // By segment, then by key. `segments` numbers each entry's, in `segment_bits` bits.
     NPS_DEVICE void sort(const Ints& segments, int32_t segment_bits) const {
         const int32_t key_bits = kKeyBits - segment_bits;
         const Ints narrow = narrow_keys();
-        if (all_fit(narrow, left_, key_bits)) {
-            shift_left(sort_keys_, segments, key_bits, left_);
-            plus(sort_keys_, sort_keys_, narrow, left_);
-            plus_scalar(sort_keys_, sort_keys_, kFirstKey, left_);
-            space_.sorter.sort(sort_keys_, space_.places, origins_, left_);
+        if (all_fit(narrow, size(), key_bits)) {
+            shift_left(sort_keys_, segments, key_bits, size());
+            plus(sort_keys_, sort_keys_, narrow, size());
+            plus_scalar(sort_keys_, sort_keys_, kFirstKey, size());
+            space_.sorter.sort(sort_keys_, space_.places, origins_, size());
             return;
         }
-        copy(origins_, space_.places, left_);
+        copy(origins_, space_.places, size());
         sort_by_digits();
         if (segment_bits == 0) return;
-        gather(sort_keys_, segments, origins_, left_);
+        gather(sort_keys_, segments, origins_, size());
         sort_by_digit(0);
     }
 
     NPS_DEVICE void merge() const {
-        if (right_ == 0) return copy(origins_, space_.places, left_);
+        if (runs_.count == 1) return copy(origins_, space_.places, size());
         const Ints narrow = narrow_keys();
-        if (all_fit(narrow, left_, kKeyBits) && all_fit(narrow[right_at()], right_, kKeyBits)) {
-            plus_scalar(sort_keys_, narrow, kFirstKey, extent());
-            space_.sorter.merge(sort_keys_, space_.places, origins_, left_, right_);
-            return;
+        if (all_runs_fit(narrow)) return merge_at_once(narrow);
+        for (int32_t k = runs_.count - 1, end = size(); k >= 0; end -= runs_.lengths[k--]) {
+            const int32_t gaps = runs_.starts[k] + runs_.lengths[k] - end;
+            plus_scalar(origins_, space_.places, 4 * gaps, end);
         }
-        plus_scalar(origins_, space_.places, 4 * (right_at() - left_), size());
-        copy(origins_, space_.places, left_);
         sort_by_digits();
     }
 
@@ -90,13 +106,12 @@ class TileSorter {
     }
 
   private:
-    NPS_DEVICE int32_t size() const { return left_ + right_; }
-    NPS_DEVICE int32_t right_at() const { return round_up(left_, Sorter::kGroup); }
-    NPS_DEVICE int32_t extent() const { return right_ > 0 ? right_at() + right_ : left_; }
+    NPS_DEVICE int32_t size() const { return runs_.size; }
+    NPS_DEVICE int32_t extent() const { return runs_.extent; }
 
-    NPS_DEVICE void fetch_run(In<Index> keys, In<uint8_t> values, Segment run, int32_t at) const {
+    NPS_DEVICE void fetch_run(In<Index> keys, In<uint8_t> values, Segment run) {
         if (run.begin == run.end) return;
-        at += space_.room - half_;
+        const int32_t at = space_.room - half_ + coming_.add(length_of(run));
         copy_in<Index>(keys_[at], keys + run.begin, length_of(run));
         copy_in<uint8_t>(values_[at * width_], values + run.begin * width_,
                          length_of(run) * width_);
@@ -108,6 +123,34 @@ class TileSorter {
 
     NPS_DEVICE bool all_fit(const Ints& keys, int32_t count, int32_t bits) const {
         return space_.are_between(keys, 0, (1 << bits) - 1, count);
+    }
+
+    NPS_DEVICE bool all_runs_fit(const Ints& keys) const {
+        for (int32_t k = 0; k < runs_.count; ++k) {
+            if (!all_fit(keys[runs_.starts[k]], runs_.lengths[k], kKeyBits)) return false;
+        }
+        return true;
+    }
+
+    NPS_DEVICE void merge_at_once(const Ints& keys) const {
+        constexpr int32_t kGroup = Sorter::kGroup;
+        plus_scalar(sort_keys_, keys, kFirstKey, extent());
+        for (int32_t k = 0; k < runs_.count; ++k) {
+            const int32_t end = runs_.starts[k] + runs_.lengths[k];
+            pad_keys(sort_keys_, end, round_up(end, kGroup));
+        }
+        // A record is two floats.
+        const Floats records = view<float>(space_.spare(0)), merged = view<float>(space_.spare(2));
+        Sorter::make_records(records, sort_keys_, space_.places, round_up(extent(), kGroup));
+        const AscendC::MrgSortSrcList<float> sources(records, records[2 * runs_.starts[1]],
+                                                     records[2 * runs_.starts[2]],
+                                                     records[2 * runs_.starts[3]]);
+        const auto used = static_cast<uint16_t>((1 << runs_.count) - 1);
+        AscendC::MrgSort(merged, sources, AscendC::MrgSort4Info(runs_.lengths, false, used, 1));
+        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::Extract(view<float>(sort_keys_), view<uint32_t>(origins_), merged,
+                         round_up(size(), kGroup) / kGroup);
+        AscendC::PipeBarrier<PIPE_V>();
     }
 
     NPS_DEVICE void sort_by_digits() const {
@@ -139,10 +182,8 @@ class TileSorter {
     Tile<Index> sorted_keys_;
     Tile<uint8_t> sorted_values_;
     int32_t half_ = 0;
-    int32_t left_ = 0;
-    int32_t right_ = 0;
-    int32_t coming_left_ = 0;
-    int32_t coming_right_ = 0;
+    RunLayout runs_;
+    RunLayout coming_;
 };
 
 }  // namespace nps::vec

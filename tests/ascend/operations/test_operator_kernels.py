@@ -65,8 +65,12 @@ def test_sort_takes_any_key(chip, rng, index):
     compare_sort(chip, (np.array([0, 10, 5000], index), indices, np.arange(5000)))
 
 
-@pytest.mark.parametrize(("entries", "merges"), [(PIECE, 0), (PIECE + 1, 1), (4 * PIECE, 2)])
-def test_sort_never_waits(chip, rng, entries, merges):
+@pytest.mark.parametrize(
+    ("entries", "in_twos", "in_fours"),
+    [(PIECE, 0, 0), (PIECE + 1, 1, 1), (4 * PIECE, 2, 1), (4 * PIECE + 1, 3, 2)],
+)
+def test_sort_never_waits(chip, rng, entries, in_twos, in_fours):
+    merges = {"sim:950": in_twos, "sim:910b": in_fours}[chip.name]
     matrix = upload(chip, random_rows(rng, [entries], 99))
     with sp.profile() as record:
         structure.sort_segments(chip, matrix)

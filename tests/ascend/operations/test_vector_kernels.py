@@ -44,6 +44,31 @@ def test_sort_at_once_and_by_digits(chip, rng, least, most, index, dtype):
     assert copied_share(record) > 0.8
 
 
+@pytest.mark.parametrize("tiles", [2, 3, 4, 5, 16, 17])
+@pytest.mark.parametrize(
+    ("least", "most", "index", "dtype"),
+    [
+        (0, 2, np.int32, "i"),
+        (0, 2**30 - 1, np.int64, "q"),
+        (-(2**31), 2**31 - 1, np.int32, "b"),
+        (2**63 - 99, 2**63 - 1, np.int64, "D"),
+    ],
+)
+def test_sort_merges_up_to_four_runs(chip, rng, tiles, least, most, index, dtype):
+    tile = TILE // 2 if dtype == "D" else TILE
+    indptr = np.array([0, tile - 1, (tiles - 1) * tile + 1, (tiles + 2) * tile + 33], index)
+    keys = rng.integers(least, most, indptr[-1], index, endpoint=True)
+    compare_sort(chip, (indptr, keys, np.arange(len(keys)).astype(dtype)))
+
+
+@pytest.mark.parametrize("run", range(4))
+@pytest.mark.parametrize("key", [-1, 2**30 - 1, 2**30])
+def test_one_wide_key_in_any_run_of_a_merge(chip, rng, run, key):
+    keys = rng.integers(0, 999, 4 * TILE - 7, np.int32)
+    keys[run * TILE] = key
+    compare_sort(chip, (np.array([0, len(keys)], np.int32), keys, np.arange(len(keys))))
+
+
 @pytest.mark.parametrize(("first", "last"), [(5, 3 * TILE - 5), (TILE, TILE + 9), (TILE + 7,) * 2])
 def test_sort_leaves_entries_outside_indptr(chip, rng, first, last):
     keys = rng.integers(0, 99, 3 * TILE)
