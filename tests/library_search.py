@@ -90,6 +90,18 @@ def arguments_for(function, known):
     return chosen
 
 
+def in_phase(columns):
+    """An eigenvector is defined up to a factor of modulus one, which rounding can decide."""
+    return columns * abs(columns[0]) / columns[0]
+
+
+UNAMBIGUOUS = {
+    linalg.eigs: lambda values, vectors: (values, in_phase(vectors)),
+    linalg.eigsh: lambda values, vectors: (values, in_phase(vectors)),
+    linalg.svds: lambda u, s, vh: (s, in_phase(u), in_phase(vh.T), u * s @ vh),
+}
+
+
 def call_function(function, chosen, matrix):
     """Return the result, and the dense arguments, which it may have changed."""
     given = {name: matrix if v is SAME else copy.deepcopy(v) for name, v in chosen.items()}
@@ -97,7 +109,10 @@ def call_function(function, chosen, matrix):
     given |= {name: given[name].astype(matrix.dtype) for name in vectors}
     parameters = inspect.signature(function).parameters
     leading = [given.pop(name) for name, p in parameters.items() if p.kind is p.POSITIONAL_ONLY]
-    return function(*leading, **given), [given[name] for name in vectors]
+    result = function(*leading, **given)
+    if function in UNAMBIGUOUS:
+        result = UNAMBIGUOUS[function](*result)
+    return result, [given[name] for name in vectors]
 
 
 def call_estimator(cls, chosen, matrix):
