@@ -1,6 +1,7 @@
 // The packed rank-1 update. Columns j and n - 1 - j hold n + 1 elements together, so a range of
 // such pairs gives every core the same work. Copies are exact to the byte, so neighbouring columns
-// can belong to different cores.
+// can belong to different cores. A core takes its columns a band of rows at a time, so that they
+// share one copy of x.
 #pragma once
 
 #include "kernels/ascend910b/vector/any_dtype.h"
@@ -10,6 +11,10 @@
 
 namespace nps::vec {
 
+// The other types are bound by their arithmetic, and bands would only cut their columns up.
+template <class T>
+inline constexpr bool takes_bands = has_vector_arithmetic<T> && !is_complex<T>;
+
 template <class T>
 class ColumnUpdater {
   public:
@@ -17,33 +22,48 @@ class ColumnUpdater {
         : pairs_(ub),
           turned_(ub.take<float>(is_complex<T> ? kSize : 0)),
           arena_(ub.take<Part<T>>(kArena)),
+          held_(ub.take<Part<T>>(takes_bands<T> ? kSize : 0)),
           widened_x_(ub, kSize),
           widened_column_(ub, kSize) {}
 
-    // column += x * factor. A part of x comes with each part of a column, since a vector operand
-    // cannot start wherever a lower column does.
+    // Keeps a band of x in UB, for the columns' parts that begin at its top.
+    NPS_DEVICE void hold(In<T> x, int32_t length) {
+        order<Event::V_MTE2>();
+        copy_in<Part<T>>(held_, parts_of<T>(x), length);
+        order<Event::MTE2_V>();
+        held_from_ = x;
+    }
+
+    // column += x * factor.
     NPS_DEVICE void update(Out<T> column, In<T> x, int64_t length, Accumulator<T> factor) {
-        for (int64_t done = 0; done < length * kParts<T>; done += kSize) {
-            const auto count =
-                static_cast<int32_t>(smaller<int64_t>(length * kParts<T> - done, kSize));
-            const int32_t room = round_up(count, 2 * kLanes);
-            const Tile<Part<T>> stored = claim(2 * room);
-            copy_in<Part<T>>(stored, parts_of<T>(column) + done, count);
-            copy_in<Part<T>>(stored[room], parts_of<T>(x) + done, count);
-            order<Event::MTE2_V>();
-            const Floats terms = widened_x_.read(stored[room], count);
-            const Floats sums = widened_column_.read(stored, count);
-            scale(terms, factor, count);
-            plus(sums, sums, terms, count);
-            widened_column_.write(stored, count);
-            order<Event::V_MTE3>();
-            copy_out<Part<T>>(parts_of<T>(column) + done, stored, count);
+        constexpr int64_t most = kSize / kParts<T>;
+        for (int64_t done = 0; done < length; done += most) {
+            const auto part = static_cast<int32_t>(smaller(length - done, most));
+            update_part(column + done, x + done, part, factor);
         }
     }
 
   private:
     static constexpr int32_t kSize = kFloats<T>;
     static constexpr int32_t kArena = 32 * 1024;
+
+    // A part that begins below the top of a band brings its own copy of x, since a vector operand
+    // cannot start just anywhere.
+    NPS_DEVICE void update_part(Out<T> column, In<T> x, int32_t length, Accumulator<T> factor) {
+        const int32_t count = length * kParts<T>, room = round_up(count, 2 * kLanes);
+        const Tile<Part<T>> stored = claim(2 * room), own = stored[room];
+        const bool is_held = x == held_from_;
+        copy_in<Part<T>>(stored, parts_of<T>(column), count);
+        if (!is_held) copy_in<Part<T>>(own, parts_of<T>(x), count);
+        order<Event::MTE2_V>();
+        const Floats terms = widened_x_.place_for(own);
+        scale(terms, widened_x_.read(is_held ? held_ : own, count), factor, count);
+        const Floats sums = widened_column_.read(stored, count);
+        plus(sums, sums, terms, count);
+        widened_column_.write(stored, count);
+        order<Event::V_MTE3>();
+        copy_out<Part<T>>(parts_of<T>(column), stored, count);
+    }
 
     // Columns take the arena in order, so that the copies of many can be under way at once.
     NPS_DEVICE Tile<Part<T>> claim(int32_t count) {
@@ -55,14 +75,15 @@ class ColumnUpdater {
         return arena_[used_ - count];
     }
 
-    NPS_DEVICE void scale(const Floats& values, Accumulator<T> factor, int32_t count) const {
+    NPS_DEVICE void scale(const Floats& to, const Floats& values, Accumulator<T> factor,
+                          int32_t count) const {
         if constexpr (is_complex<T>) {
             pairs_.times_i(turned_, values, count);
             times_scalar(turned_, turned_, factor.imag, count);
-            times_scalar(values, values, factor.real, count);
-            plus(values, values, turned_, count);
+            times_scalar(to, values, factor.real, count);
+            plus(to, to, turned_, count);
         } else {
-            times_scalar(values, values, factor, count);
+            times_scalar(to, values, factor, count);
         }
     }
 
@@ -70,6 +91,8 @@ class ColumnUpdater {
     Floats turned_;
     Tile<Part<T>> arena_;
     int32_t used_ = 0;
+    Tile<Part<T>> held_;
+    In<T> held_from_ = nullptr;
     Widened<T> widened_x_;
     Widened<T> widened_column_;
 };
@@ -158,15 +181,24 @@ struct UpdatePacked {
                                         ScalarColumnUpdater<T>>;
         std::conditional_t<has_vector_arithmetic<T>, ColumnUpdater<T>, Wide> updater(ub);
         const int64_t pairs = (n + 1) / 2;
-        for (int64_t pair = pairs * core / cores; pair < pairs * (core + 1) / cores; ++pair) {
-            for (int32_t side = 0; side < (2 * pair + 1 == n ? 1 : 2); ++side) {
-                const int64_t j = side == 0 ? pair : n - 1 - pair;
-                // As in the reference BLAS, so that an Inf elsewhere in x leaves this column alone.
-                const Accumulator<T> own = widen(load(x, j));
-                if (is_zero(own)) continue;
-                const int64_t start = lower ? j * n - j * (j - 1) / 2 : j * (j + 1) / 2;
-                updater.update(ap + start, lower ? x + j : x, lower ? n - j : j + 1,
-                               multiply(scale, own));
+        const Segment own = {pairs * core / cores, pairs * (core + 1) / cores};
+        const int64_t height = takes_bands<T> ? kFloats<T> : n;
+        for (int64_t top = 0; top < n; top += height) {
+            const Segment band = {top, smaller(top + height, n)};
+            if constexpr (takes_bands<T>) updater.hold(x + top, length_of(band));
+            for (int64_t pair = own.begin; pair < own.end; ++pair) {
+                for (int32_t side = 0; side < (2 * pair + 1 == n ? 1 : 2); ++side) {
+                    const int64_t j = side == 0 ? pair : n - 1 - pair;
+                    const Segment rows = lower ? Segment{larger(top, j), band.end}
+                                               : Segment{top, smaller(j + 1, band.end)};
+                    if (rows.begin >= rows.end) continue;
+                    // As in the reference BLAS: an Inf elsewhere in x leaves this column alone.
+                    const Accumulator<T> factor = widen(load(x, j));
+                    if (is_zero(factor)) continue;
+                    const int64_t row_zero = lower ? j * n - j * (j + 1) / 2 : j * (j + 1) / 2;
+                    updater.update(ap + row_zero + rows.begin, x + rows.begin, length_of(rows),
+                                   multiply(scale, factor));
+                }
             }
         }
         return Fault::none;

@@ -49,6 +49,12 @@ def test_bucket_in_one_tile_and_by_each_number_of_digits(chip, rng, size, rows):
     compare(structure.bucket, keys, np.arange(size, dtype=np.int32), any_bits(rng, size, "f"), rows)
 
 
+@pytest.mark.parametrize("columns", [1, 5000])
+def test_transpose_with_several_full_tiles_for_each_core(chip, rng, columns):
+    lengths = [*rng.integers(0, 60, 7000), *[0] * 9000, 9000]
+    compare(structure.transpose, random_rows(rng, lengths, columns, np.float32, np.int32), columns)
+
+
 @pytest.mark.parametrize("index", make.INDEX_DTYPES)
 @pytest.mark.parametrize("dtype", "bhfdD")
 def test_values_of_every_width_move_in_tiles(chip, rng, dtype, index):
@@ -105,6 +111,14 @@ def test_merges_of_short_empty_and_long_rows(chip, rng, dtype):
     if dtype in FLOATS:
         a, b = ((*m[:2], inexact(rng, len(m[1]), dtype)) for m in (a, b))
         compare(structure.merge, "add", a, b)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, FLOAT16, np.float32, np.complex64, "D"], ids=str)
+def test_merges_in_full_tiles_cut_between_rows_and_inside_them(chip, rng, dtype):
+    lengths = rng.permutation([*rng.integers(0, 200, 900), *[0] * 900, *[3000] * 20])
+    a, b = (make.canonical(random_rows(rng, lengths, 4000, dtype)) for _ in range(2))
+    assert compare(structure.merge, "multiply", a, b) < 0.1
+    assert compare(structure.align, a, b) < 0.1
 
 
 @pytest.mark.parametrize("last", [2**31 - 2, 2**31 - 1, 2**40])
@@ -223,3 +237,15 @@ def test_scatter_checks_each_position(chip, rng, size, falls, bad):
 def test_compact(chip, rng, share):
     mask = rng.random(5000) < share
     assert_equal(dense.compact(chip, chip.asarray(mask)).get(), np.flatnonzero(mask))
+
+
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize(("dtype", "n"), [("f", 4096), ("f", 4097), ("e", 4200), ("F", 2100)])
+def test_spr_in_one_band_of_rows_and_in_several(chip, rng, dtype, n, lower):
+    x = rng.integers(-9, 9, n).astype(dtype) * (1 + 2j if dtype == "F" else 1)
+    x[1:-5][rng.random(n - 6) < 0.9] = 0
+    ap = np.ones(n * (n + 1) // 2, dtype)
+    on_x, on_ap = upload(chip, (x, ap))
+    products.spr(chip, n, np.array([2], dtype), on_x, 0, 1, on_ap, lower)
+    columns = [2 * x[j] * (x[j:] if lower else x[: j + 1]) for j in range(n)]
+    assert np.array_equal(on_ap.get(), ap + np.concatenate(columns))

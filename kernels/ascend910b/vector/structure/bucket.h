@@ -23,33 +23,40 @@ class DigitSorter {
     __aicore__ DigitSorter(UnifiedBuffer& ub, const Workspace& space, int32_t shift, int32_t bits,
                            Out<int32_t> table, int64_t tiles)
         : space_(space),
-          digits_(ub.take<int32_t>(space.room)),
+          padded_digits_(ub.take<int32_t>(kLanes + space.room)),
+          digits_(padded_digits_[kLanes]),
+          run_starts_(ub.take<int32_t>(kBlock + 2 * kLanes)),
           ends_(ub.take<int32_t>(kBlock + 2 * kLanes)),
           shift_(shift),
           bits_(bits),
           table_(table),
           tiles_(tiles) {
+        fill(padded_digits_, kPadKey, kLanes);
         fill(ends_, 0, kBlock);
     }
 
     // Sorts the entries at `origins`, and leaves their places there in the new order.
     NPS_DEVICE void sort(const StagedArrays& arrays, const Ints& origins, int32_t count) const {
         gather(digits_, view<int32_t>(arrays.tile(0)), origins, count);
-        bit_field(digits_, digits_, shift_, bits_, count);
+        sort(digits_, origins, origins, count);
+    }
+
+    // The same, given the entries' keys side by side.
+    NPS_DEVICE void sort(const Ints& keys, const Ints& origins, const Ints& sorted_origins,
+                         int32_t count) const {
+        bit_field(digits_, keys, shift_, bits_, count);
         plus_scalar(digits_, digits_, kFirstKey, count);
-        space_.sorter.sort(digits_, origins, origins, count);
+        space_.sorter.sort(digits_, origins, sorted_origins, count);
     }
 
     NPS_DEVICE void note_pieces(const Interleaver& interleaver, Sender& sender, int64_t tile,
                                 Segment entries) const {
         const int32_t count = length_of(entries), digits = 1 << bits_;
-        if (count > 0) {
-            plus_scalar(digits_, digits_, -kFirstKey, count);
-            shift_left(digits_, digits_, 2, count);
-        }
         const Ints ends = ends_[kBlock], begins = space_.spare(0);
-        interleaver.rank(ends, digits_, count, digits);
-        shift_right(ends, ends, 2, digits);
+        // A digit's piece ends where the first run of a greater digit begins.
+        interleaver.rank(ends, digits_, find_runs(count), digits);
+        gather(begins, run_starts_, ends, digits);
+        shift_right(ends, begins, 2, digits);
         gather(begins, ends_, space_.places, digits, 4 * (kBlock - 1));
         minus(ends, ends, begins, digits);
         plus_scalar(begins, begins, static_cast<int32_t>(entries.begin), digits);
@@ -58,6 +65,23 @@ class DigitSorter {
     }
 
   private:
+    // Leaves each sorted digit once, as a place, and notes where its run begins; the tile's end
+    // follows the last. Returns the number of runs.
+    NPS_DEVICE int32_t find_runs(int32_t count) const {
+        fill(run_starts_, 4 * count, (1 << bits_) + 1);
+        if (count == 0) return 0;
+        const Ints before = space_.spare(0), found = space_.spare(1);
+        gather(before, padded_digits_, space_.places, count, 4 * (kLanes - 1));
+        space_.mask.mark_equal(before, digits_, count);
+        space_.mask.invert(count);
+        const int32_t runs = space_.mask.compress(found, space_.places, count);
+        copy(run_starts_, found, runs);
+        gather(found, digits_, run_starts_, runs);
+        plus_scalar(digits_, found, -kFirstKey, runs);
+        shift_left(digits_, digits_, 2, runs);
+        return runs;
+    }
+
     NPS_DEVICE void send_column(Sender& sender, Out<int32_t> top, const Ints& column) const {
         const int32_t digits = 1 << bits_;
         AscendC::Brcb(view<uint32_t>(sender.ints()), view<uint32_t>(column),
@@ -67,7 +91,9 @@ class DigitSorter {
     }
 
     const Workspace& space_;
+    Ints padded_digits_;
     Ints digits_;
+    Ints run_starts_;
     Ints ends_;
     int32_t shift_;
     int32_t bits_;
@@ -121,8 +147,7 @@ struct SortFirstDigit {
                 at_most(own_keys, own_keys, limit - 1, count);
             }
             plus_scalar(own_keys, own_keys, 1, count);
-            copy(origins, space.places, count);
-            sorter.sort(arrays, origins, count);
+            sorter.sort(own_keys, space.places, origins, count);
             send_entries(sender, arrays, {{out_keys, out_indices, out_data}}, origins, entries);
             if (table != nullptr) sorter.note_pieces(interleaver, sender, number, entries);
         }

@@ -45,13 +45,15 @@ struct CheckIndptr {
 
 struct ExpandRows {
     static constexpr const char* name = "expand_indptr";
+    // All that a workspace allows, since this kernel keeps little else in UB.
+    static constexpr int32_t kLargestTile = 3968;
 
     // `is_broken` is null for an indptr that a kernel made.
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t steps, In<int32_t> is_broken,
                                  In<int32_t> indptr, int64_t rows, Out<int32_t> out) {
         if (is_broken != nullptr && load(is_broken, 0) != 0) return Fault::none;
         const Segment own = span_of(item, span, steps);
-        const int32_t tile = tile_for(length_of(own), 4);
+        const int32_t tile = smaller(round_up(length_of(own), kLanes), kLargestTile);
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         const Workspace space(ub, tile);

@@ -91,14 +91,15 @@ class UnionTiles {
           steps_(steps),
           tile_(tile) {
         fill(view<int32_t>(values_[zero_at() * width]), 0, kBlock * width);
-        cut({0, steps.begin > 0 ? rows + 1 : 0}, -1);
+        cut({0, steps.begin > 0 ? rows + 1 : 0}, -1, 0);
     }
 
     NPS_DEVICE bool advance() {
         if (steps_.begin == steps_.end) return false;
         const int64_t guess = rows_.end + length_of(rows_);
         steps_.begin = smaller(steps_.begin + tile_, steps_.end);
-        cut({rows_.end, smaller(rows_.end + tile_, last_ + 1)}, guess);
+        const int32_t slack = steps_.begin < steps_.end ? tile_ / 16 : 0;
+        cut({rows_.end, smaller(rows_.end + tile_, last_ + 1)}, guess, slack);
         return true;
     }
 
@@ -106,12 +107,13 @@ class UnionTiles {
     // down to int32.
     NPS_DEVICE int32_t unite() const {
         if (a_.size() < 0 || b_.size() < 0) return -1;
-        a_starts_.load(a_.indptr, rows_, a_.entries);
-        b_starts_.load(b_.indptr, rows_, b_.entries);
-        if (size() == 0) return 0;
+        // The entries come first, so that the wait for the starts covers theirs.
         order<Event::V_MTE2>();
         fetch(a_, 0);
         fetch(b_, b_at());
+        a_starts_.load(a_.indptr, rows_, a_.entries);
+        b_starts_.load(b_.indptr, rows_, b_.entries);
+        if (size() == 0) return 0;
         order<Event::MTE2_V>();
         if (!space_.are_between(indices_, 0, INT32_MAX - 1, a_.size()) ||
             !space_.are_between(indices_[b_at()], 0, INT32_MAX - 1, b_.size())) {
@@ -172,13 +174,17 @@ class UnionTiles {
     NPS_DEVICE int32_t b_at() const { return round_up(a_.size(), 32); }
     NPS_DEVICE int32_t zero_at() const { return space_.room - 32; }
 
-    NPS_DEVICE void cut(Segment candidates, int64_t guess) {
-        const int64_t row = first_reaching(StepsBeforeRowOfBoth<int32_t>{a_.indptr, b_.indptr},
-                                           candidates, guess, steps_.begin);
+    // A cut inside a row has to search its indices in global memory. So it moves back to the row's
+    // start, if that is fewer than `slack` steps away.
+    NPS_DEVICE void cut(Segment candidates, int64_t guess, int32_t slack) {
+        const StepsBeforeRowOfBoth<int32_t> before = {a_.indptr, b_.indptr};
+        const int64_t row = first_reaching(before, candidates, guess, steps_.begin);
         MergeCut at = {0, 0, 0};
         if (row > last_) {
             at = {0, load(a_.indptr, last_), load(b_.indptr, last_)};
         } else if (row > 0) {
+            const int64_t start = before(row - 1) + 1;
+            if (steps_.begin - start < slack) steps_.begin = start;
             const Pattern<int32_t> a = {a_.indptr + row - 1, a_.indices, INT32_MAX};
             const Pattern<int32_t> b = {b_.indptr + row - 1, b_.indices, INT32_MAX};
             at = cut_union(steps_.begin - row, a, b, 1);
@@ -273,7 +279,7 @@ struct MergeTiled {
         if (load(is_broken, 0) != 0) return PackedPart::give_up(tallies, item);
         const Segment own =
             span_of(item, span, StepsBeforeRowOfBoth<int32_t>{a_indptr, b_indptr}(rows) + 1);
-        const int32_t tile = tile_for(length_of(own), width);
+        const int32_t tile = smaller(round_up(length_of(own), kLanes), largest_tile(width));
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         const Workspace space(ub, tile);
@@ -302,6 +308,13 @@ struct MergeTiled {
             tiles.send_pattern(sender, part, out_indices, count);
         }
         return part.finish(tallies, item);
+    }
+
+    // Much of a tile's time is the latency of its steps, so it is as large as UB allows. The kernel
+    // takes 13 tiles of words and 4 of values, and a little for the mask and for alignment.
+    NPS_DEVICE static int32_t largest_tile(int32_t width) {
+        const int32_t room = (UnifiedBuffer::kBytes - 2048) / (13 * 4 + 4 * larger(width, 4));
+        return room / kLanes * kLanes - 2 * kLanes;
     }
 
     NPS_DEVICE static int32_t drop_zeros(const Workspace& space, const UnionTiles& tiles,
