@@ -75,7 +75,7 @@ NPS_DEVICE void report(__gm__ uint32_t* fault_word, Fault fault) {
     }
 }
 
-// Ends every kernel. An A2 has been seen to lose the last stores of one that did not wait for them.
+// Ends every kernel. By a third party's report, an A2 can lose stores that are not waited for.
 // No line of the cache is dirty, and the compiler itself invalidates it after a kernel.
 NPS_DEVICE void finish_kernel() {
     AscendC::PipeBarrier<PIPE_ALL>();

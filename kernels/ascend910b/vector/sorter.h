@@ -52,19 +52,6 @@ class Sorter {
         split(keys, sorted_payloads, records_[from], padded);
     }
 
-    // Likewise for two sorted runs, neither empty. The right one starts at the first whole group
-    // after the left one, and the result has no such gap.
-    NPS_DEVICE void merge(const Ints& keys, const Ints& payloads, const Ints& sorted_payloads,
-                          int32_t left, int32_t right) const {
-        const int32_t right_at = round_up(left, kGroup), end = right_at + round_up(right, kGroup);
-        pad_keys(keys, left, right_at);
-        pad_keys(keys, right_at + right, end);
-        make_records(records_, keys, payloads, end);
-        const uint16_t lengths[4] = {static_cast<uint16_t>(left), static_cast<uint16_t>(right)};
-        merge_runs(records_[2 * room_], records_, right_at, lengths, 2, 1);
-        split(keys, sorted_payloads, records_[2 * room_], round_up(left + right, kGroup));
-    }
-
     // Pairs keys with payloads, and sorts each group of them.
     NPS_DEVICE static void make_records(const Floats& to, const Ints& keys, const Ints& payloads,
                                         int32_t padded) {
