@@ -1,4 +1,4 @@
-"""Write docs/coverage.md by calling every public function and method on the simulated Ascend 950.
+"""Write docs/reference/coverage.md by calling every public name on the simulated Ascend 950.
 
 python scripts/coverage_page.py
 """
@@ -18,7 +18,7 @@ import npsparse as sp
 from npsparse._ascend.dispatch import names_with_kernels
 from npsparse._builders.base import Builder
 
-PAGE = Path(__file__).parents[1] / "docs" / "coverage.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "coverage.md"
 SCIPY_RELEASE = "SciPy " + ".".join(scipy.__version__.split(".")[:2])
 DEVICE = "sim:950"
 DTYPES = ("float32", "float64")
@@ -115,7 +115,7 @@ def numpy_section() -> str:
     names = textwrap.fill(", ".join(f"`{name}`" for name in names_with_kernels()), 100)
     return (
         "## NumPy on Ascend arrays\n\nThese names have kernels; any other is a fallback.\n"
-        f"[Dense arrays](dense-arrays.md) says for which dtypes.\n\n{names}\n"
+        f"[Dense arrays](../guides/dense-arrays.md) says for which dtypes.\n\n{names}\n"
     )
 
 

@@ -1,4 +1,4 @@
-"""The rules of src/ and kernels/ that docs/architecture.md states."""
+"""The rules of src/ and kernels/ that docs/inside/architecture.md states."""
 
 import ctypes
 import graphlib

@@ -1,4 +1,4 @@
-"""docs/coverage.md says what the code does today."""
+"""docs/reference/coverage.md says what the code does today."""
 
 import importlib
 from pathlib import Path
