@@ -67,7 +67,6 @@ void run_blocks(const Launch& launch, const std::function<void()>& run_block,
         try {
             run_block();
             check_pipes_idle();
-            check_cache_clean();
             timer.finish_block(block);
         } catch (Failure& failure) {
             failure.text = launch.name + (", block " + std::to_string(block)) + ": " + failure.text;

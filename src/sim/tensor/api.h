@@ -9,7 +9,7 @@
 
 #if __NPU_ARCH__ == 2201
 #include "src/sim/tensor/api/arithmetic.h"
-#include "src/sim/tensor/api/queues.h"
 #include "src/sim/tensor/api/selection.h"
 #include "src/sim/tensor/api/sorting.h"
+#include "src/sim/tensor/api/tpipe.h"
 #endif

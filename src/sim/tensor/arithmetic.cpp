@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "src/sim/failure.h"
-#include "src/sim/tensor/api/queues.h"
+#include "src/sim/tensor/api/tpipe.h"
 #include "src/sim/tensor/buffers.h"
 #include "src/sim/tensor/lanes.h"
 #include "src/sim/tensor/pipes.h"
@@ -18,14 +18,13 @@ using AscendC::HardEvent;
 using timing::costs;
 
 constexpr const char* kOperationNames[] = {
-    "Add",  "Sub",  "Mul",  "Div",       "Max",        "Min",  "And", "Or",   "Adds",
-    "Muls", "Maxs", "Mins", "ShiftLeft", "ShiftRight", "Axpy", "Abs", "Sqrt", "Not"};
+    "Add",  "Sub",  "Mul",  "Div",       "Max",        "Min", "And",  "Or", "Adds",
+    "Muls", "Maxs", "Mins", "ShiftLeft", "ShiftRight", "Abs", "Sqrt", "Not"};
 
 void issue_operation(Operation operation, Scalar type) {
     issue(kOperationNames[static_cast<int>(operation)], PIPE_V);
     switch (operation) {
         case Operation::Div:
-        case Operation::Axpy:
         case Operation::Abs:
         case Operation::Sqrt:
             return require_type(type, {Scalar::f16, Scalar::f32});
@@ -86,23 +85,6 @@ void with_value_type(Scalar type, Body body) {
     is_float(type) ? body(float()) : body(int64_t());
 }
 
-// The vendor does not say whether Axpy rounds its product. The model does not, so that a kernel
-// which needs separate roundings cannot lean on it.
-void add_scaled(const Extent& extent, const Lanes& to, const Lanes& from, uint64_t word) {
-    const int64_t lanes = lanes_for(to.tensor.type);
-    const Operand target("destination", to, extent, lanes), source("source", from, extent, lanes);
-    time_repeats(extent, lanes, &target, {&source, &target});
-    float scale, sums[kMostLanes], terms[kMostLanes];
-    decode(to.tensor.type, &word, &scale, 1);
-    for_each_repeat(extent, lanes, [&](Repeat repeat) {
-        target.require_same_or_apart(repeat, source);
-        target.load(repeat, sums);
-        source.load(repeat, terms);
-        for (int64_t i = 0; i < repeat.active; ++i) sums[i] = std::fma(scale, terms[i], sums[i]);
-        target.store(repeat, sums);
-    });
-}
-
 // Neighbours are combined in pairs, level by level, rounding to `type` at each.
 float reduce_tree(Reduction reduction, Scalar type, float* values, int64_t count) {
     for (; count > 1; count = (count + 1) / 2) {
@@ -122,7 +104,7 @@ float reduce_tree(Reduction reduction, Scalar type, float* values, int64_t count
 
 // As the vendor's composite calls do inside, with an id from the TPipe.
 void order_pipes(HardEvent event) {
-    const AscendC::TEventID id = fetch_event(event);
+    const AscendC::TEventID id = live_pipe->FetchEventID(event);
     set_flag(event, id);
     wait_flag(event, id);
 }
@@ -159,7 +141,6 @@ void transform(Operation operation, const Extent& extent, const Lanes& to, const
                uint64_t word) {
     const Scalar type = to.tensor.type;
     issue_operation(operation, type);
-    if (operation == Operation::Axpy) return add_scaled(extent, to, a, word);
     if (operation == Operation::ShiftLeft || operation == Operation::ShiftRight) {
         require_range("a shift", word, 0, 8 * width_of(type));
     }
@@ -239,31 +220,6 @@ void reduce_repeats(Reduction reduction, AscendC::ReduceOrder order, const Exten
         const float result = reduce_tree(reduction, to.type, values, repeat.active);
         encode(to.type, &result, write(to, repeat.index * to_stride * width, width), 1);
     });
-}
-
-// The vendor sums on the vector unit, and stores the result from scalar code.
-void reduce_sum(const Local& to, const Local& from, int64_t count) {
-    constexpr const char* name = "ReduceSum";
-    require_pipe(name);
-    issue(name, PIPE_V);
-    require_type(to.type, {Scalar::f16, Scalar::f32});
-    require_operand("destination", to, Buffer::ub, width_of(to.type));
-    const Extent extent{false, count, 0};
-    const Operand source("source", {from}, extent, lanes_for(to.type));
-    time_repeats(extent, lanes_for(to.type), nullptr, {&source}, costs.reduction);
-    float sum = 0;
-    for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
-        float values[kMostLanes];
-        source.load(repeat, values);
-        sum += reduce_tree(Reduction::sum, to.type, values, repeat.active);
-    });
-    if (count == 0) return;
-    order_pipes(HardEvent::V_S);
-    issue(name, PIPE_S);
-    timing::occupy(costs.ub_store);
-    encode(to.type, &sum, write(to, 0, width_of(to.type)), 1);
-    order_pipes(HardEvent::S_V);
-    order_pipes(HardEvent::S_MTE3);
 }
 
 }  // namespace nps::sim

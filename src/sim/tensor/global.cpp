@@ -28,10 +28,7 @@ struct Line {
     uint64_t own;     // the bytes that `last_block` stored past the cache
     uint64_t others;  // and those that the blocks before it did
     uint32_t last_block;
-    uint32_t cached_block;  // the block that stored through its cache
-    uint32_t stale_until;   // how many flushes `last_block` needs before its cache sees `own`
-    Time scalar_store;      // the last one past the cache
-    bool dirty;
+    Time scalar_store;  // the last one past the cache
 
     // The bytes of scalar accesses that may be under way, unless a DataSyncBarrier has come since.
     uint32_t barriers;
@@ -52,8 +49,6 @@ struct Load {
 
 struct Cache {
     std::vector<Load> untracked_loads;  // since the last barrier
-    std::vector<Line*> dirty;
-    uint32_t flushes = 0;
     uint32_t barriers = 0;
     std::vector<Transfer> transfers[kPipes];  // in order of issue; only MTE2 reads
 };
@@ -69,16 +64,6 @@ uintptr_t number(const void* address) { return reinterpret_cast<uintptr_t>(addre
 
 Line* lines_if_tracked(const void* address) { return lines_of[&region_of(address) - regions]; }
 
-void forget_finished_accesses(Line& line) {
-    if (std::exchange(line.barriers, cache.barriers) != cache.barriers)
-        line.loading = line.storing = 0;
-}
-
-void write_back(Line& line) {
-    forget_finished_accesses(line);
-    if (std::exchange(line.dirty, false)) line.storing = UINT64_MAX;
-}
-
 // Calls visit(line, its bytes that the access covers).
 template <class Visit>
 void for_each_line(Line* lines, const void* address, uint64_t bytes, Visit visit) {
@@ -88,10 +73,11 @@ void for_each_line(Line* lines, const void* address, uint64_t bytes, Visit visit
         const uint64_t covered = std::min(end - at, kLineBytes - at % kLineBytes);
         Line& line = lines[at / kLineBytes];
         if (line.last_block != this_block()) {
-            line = {0, line.own | line.others, this_block(), line.cached_block, 0, 0, false, 0, 0,
-                    0};
+            line = {0, line.own | line.others, this_block()};
         }
-        forget_finished_accesses(line);
+        if (std::exchange(line.barriers, cache.barriers) != cache.barriers) {
+            line.loading = line.storing = 0;
+        }
         visit(line, ~uint64_t{0} >> (kLineBytes - covered) << at % kLineBytes);
         at += covered;
     }
@@ -153,25 +139,11 @@ void require_barrier(uint64_t under_way, const char* verb, const char* earlier) 
     fail("%s %s bytes that another core stores in the same launch", instruction.name, verb);
 }
 
-[[noreturn]] void fail_mixed_line() {
-    fail("%s stores into a 64-byte line that gets stores both through a cache and past it",
-         instruction.name);
-}
-
-void require_not_cached_elsewhere(const Line& line) {
-    if (line.cached_block != 0 && line.cached_block != this_block()) {
-        fail("%s reads a 64-byte line that another core stores into through its cache",
-             instruction.name);
-    }
-}
-
 // Scalar accesses past the cache may race, as when several cores raise one flag; copies may not.
 const char* read_past_cache(const void* address, uint64_t bytes) {
     const char* const host = resolve(address, bytes, instruction.name);
     touch_global(address, Direction::read);
     for_each_line(lines_if_tracked(address), address, bytes, [&](Line& line, uint64_t covered) {
-        require_not_cached_elsewhere(line);
-        if (line.dirty) fail("%s misses a store that is still in the cache", instruction.name);
         if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("reads");
         require_barrier(line.storing & covered, "reads", "wrote");
         if (line.own & covered) require_after_stores(line, "reads", address, bytes);
@@ -184,7 +156,6 @@ char* write_past_cache(const void* address, uint64_t bytes) {
     touch_global(address, Direction::write);
     require_after(PIPE_MTE2, "writes", address, bytes);
     for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t covered) {
-        if (line.cached_block != 0) fail_mixed_line();
         if (instruction.pipe != PIPE_S && (line.others & covered)) fail_race("writes");
         require_barrier(line.storing & covered, "writes", "wrote");
         if (line.own & covered) require_after_stores(line, "writes", address, bytes);
@@ -194,7 +165,6 @@ char* write_past_cache(const void* address, uint64_t bytes) {
             line.storing |= covered;
         }
         line.own |= covered;
-        line.stale_until = cache.flushes + 1;
     });
     return host;
 }
@@ -246,48 +216,12 @@ uint64_t load_cached(const void* address, uint32_t bytes) {
     const char* const host = issue_scalar(Use::load, true, address, bytes);
     touch_global(address, Direction::read);
     for_each_line(lines_if_tracked(address), address, bytes, [&](Line& line, uint64_t covered) {
-        require_not_cached_elsewhere(line);
         if (line.others & covered) fail_race("reads");
-        if ((line.own & covered) == 0) return;
-        require_barrier(line.storing & covered, "reads", "wrote");
-        require_after_stores(line, "reads", address, bytes);
-        if (cache.flushes < line.stale_until) {
+        if (line.own & covered) {
             fail("a load through the cache may be stale: this core stored those bytes past it");
         }
     });
     return load_word(host, bytes);
-}
-
-void store_cached(void* address, uint32_t bytes, uint64_t word) {
-    char* const host = issue_scalar(Use::store, true, address, bytes);
-    touch_global(address, Direction::write);
-    require_after(PIPE_MTE2, "writes", address, bytes);
-    for_each_line(track_lines(address), address, bytes, [&](Line& line, uint64_t) {
-        if (line.own != 0 || line.others != 0) fail_mixed_line();
-        if (line.cached_block != 0 && line.cached_block != this_block()) {
-            fail("two cores store into one 64-byte line through their caches");
-        }
-        if (!line.dirty) cache.dirty.push_back(&line);
-        line.cached_block = this_block();
-        line.dirty = true;
-    });
-    store_word(host, bytes, word);
-}
-
-void flush_line(const void* address) {
-    resolve(address, 1, "DataCacheCleanAndInvalid");
-    timing::flush_scalar_line(address);
-    for_each_line(lines_if_tracked(address), address, 1, [](Line& line, uint64_t) {
-        write_back(line);
-        line.stale_until = 0;
-    });
-}
-
-void flush_cache() {
-    timing::flush_scalar_cache(cache.dirty.size());
-    for (Line* line : cache.dirty) write_back(*line);
-    cache.dirty.clear();
-    ++cache.flushes;
 }
 
 void data_barrier() {
@@ -305,17 +239,8 @@ void reset_global_history() {
 }
 
 void reset_cache() {
-    cache.dirty.clear();
-    cache.flushes = 0;
     cache.untracked_loads.clear();
     for (std::vector<Transfer>& transfers : cache.transfers) transfers.clear();
-}
-
-void check_cache_clean() {
-    if (std::any_of(cache.dirty.begin(), cache.dirty.end(),
-                    [](Line* line) { return line->dirty; })) {
-        fail("the kernel ends with stores in its cache; call DataCacheCleanAndInvalid");
-    }
 }
 
 }  // namespace nps::sim

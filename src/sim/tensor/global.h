@@ -1,5 +1,5 @@
-// Global memory as copy engines and scalar code see it. A scalar access goes through the core's
-// own write-back cache unless it asks not to; a copy never does. Nothing keeps the two coherent.
+// Global memory as copy engines and scalar code see it. A scalar load goes through the core's own
+// cache unless it asks not to, and nothing keeps that coherent. The model has no cached store.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,5 @@ void reset_global_history();
 
 // Starts a block with an empty cache and no copy in flight.
 void reset_cache();
-
-// Fails if the block leaves a store in its cache.
-void check_cache_clean();
 
 }  // namespace nps::sim

@@ -7,7 +7,7 @@ sim_sources += files(
   'global.cpp',
   'lanes.cpp',
   'pipes.cpp',
-  'queues.cpp',
+  'tpipe.cpp',
   'scalars.cpp',
   'selection.cpp',
   'sorting.cpp',

@@ -26,7 +26,6 @@ struct Pipes {
     Clock issued;
     std::array<Clock, kPipes> finished;
     std::array<uint8_t, kEvents> set_ids;
-    std::array<uint8_t, kEvents> allocated_ids;
     Unit unit;
     bool initialised;
 };
@@ -59,7 +58,7 @@ void use_pipe(pipe_t pipe, const char* user) {
 Flag find_flag(AscendC::HardEvent event, int32_t id, const char* user) {
     const Flag flag{static_cast<int>(event), id};
     if (id < 0 || id >= kIds) flag.reject("is out of range: ids run from 0 to 7");
-    if (id >= kFreeIds && !(pipes.allocated_ids[flag.event] >> id & 1)) flag.reject("is reserved");
+    if (id >= kFreeIds) flag.reject("is reserved");
     use_pipe(flag.source(), user);
     use_pipe(flag.target(), user);
     if (flag.source() == PIPE_S || flag.target() == PIPE_S) use_unit(Unit::vector, user);
@@ -110,10 +109,6 @@ void require_range(const char* parameter, int64_t value, int64_t least, int64_t 
 
 void require_modelled(bool modelled, const char* feature) {
     if (!modelled) fail("the model has no %s with %s", instruction.name, feature);
-}
-
-uint8_t& allocated_ids(AscendC::HardEvent event) {
-    return pipes.allocated_ids[static_cast<int>(event)];
 }
 
 void set_flag(AscendC::HardEvent event, int32_t id) {

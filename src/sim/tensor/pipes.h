@@ -44,9 +44,6 @@ inline bool is_finished(pipe_t pipe, Time time) {
 void require_range(const char* parameter, int64_t value, int64_t least, int64_t most);
 void require_modelled(bool modelled, const char* feature);
 
-// The ids of `event` that the block's TPipe has handed out, as bits.
-uint8_t& allocated_ids(AscendC::HardEvent event);
-
 // Orders the current instruction before the later ones of its pipe, as the chip does for some.
 void order_own_pipe();
 

@@ -26,15 +26,6 @@ struct Record {
 
 using Counts = std::array<uint16_t, kRuns>;
 
-// What the last merge took from each run, if it stopped at the first to run out.
-struct Merge {
-    Time time;
-    bool suspends;
-    Counts taken;
-};
-
-Merge last_merge;
-
 void issue_sort(const char* name, Scalar key) {
     issue(name, PIPE_V);
     require_type(key, {Scalar::f16, Scalar::f32});
@@ -68,25 +59,20 @@ const Record* read_run(const Local& run, int64_t first, int64_t length) {
     return records;
 }
 
-Counts merge(Record* to, const Record* const* runs, const Counts& lengths, int count,
-             bool suspends) {
-    Counts taken{};
-    for (;;) {
+void merge(Record* to, const Record* const* runs, const Counts& lengths, int count) {
+    for (Counts taken{};;) {
         int best = -1;
         for (int run = 0; run < count; ++run) {
-            if (taken[run] == lengths[run]) {
-                if (suspends) return taken;
-            } else if (best < 0 || runs[run][taken[run]].key > runs[best][taken[best]].key) {
-                best = run;
-            }
+            if (taken[run] == lengths[run]) continue;
+            if (best < 0 || runs[run][taken[run]].key > runs[best][taken[best]].key) best = run;
         }
-        if (best < 0) return taken;
+        if (best < 0) return;
         *to++ = runs[best][taken[best]++];
     }
 }
 
 void require_repeatable(const Local (&runs)[kRuns], const AscendC::MrgSort4Info& info) {
-    bool repeatable = info.validBit == 15 && !info.ifExhaustedSuspension;
+    bool repeatable = info.validBit == 15;
     const int64_t bytes = info.elementLengths[0] * sizeof(Record);
     for (int run = 1; run < kRuns; ++run) {
         repeatable &= info.elementLengths[run] == info.elementLengths[0] &&
@@ -120,6 +106,7 @@ void sort_groups(const Local& records, const Local& keys, const Local& payloads,
 
 void merge_runs(const Local& to, const Local (&runs)[kRuns], const AscendC::MrgSort4Info& info) {
     issue_sort("MrgSort", to.type);
+    require_modelled(!info.ifExhaustedSuspension, "ifExhaustedSuspension");
     require_range("repeatTimes", info.repeatTimes, 0, kMostRepeats);
     if (info.validBit != 3 && info.validBit != 7 && info.validBit != 15) {
         fail("MrgSort takes a validBit of 3, 7 or 15, not %d", info.validBit);
@@ -139,16 +126,12 @@ void merge_runs(const Local& to, const Local (&runs)[kRuns], const AscendC::MrgS
         require_apart(to, info.repeatTimes * total * sizeof(Record), runs[run],
                       span * sizeof(Record));
     }
-    last_merge = {instruction.time, info.ifExhaustedSuspension, {}};
     for (int64_t first = 0; first < info.repeatTimes * total; first += total) {
         const Record* sources[kRuns];
         for (int run = 0; run < count; ++run)
             sources[run] = read_run(runs[run], first, lengths[run]);
-        last_merge.taken = merge(write_as<Record>(to, first, total), sources, lengths, count,
-                                 info.ifExhaustedSuspension);
-        const Counts& taken = last_merge.taken;
-        timing::occupy(costs.merge_start +
-                       costs.sorted_record * (taken[0] + taken[1] + taken[2] + taken[3]));
+        merge(write_as<Record>(to, first, total), sources, lengths, count);
+        timing::occupy(costs.merge_start + costs.sorted_record * total);
     }
 }
 
@@ -174,15 +157,3 @@ void split_records(const Local& keys, const Local& payloads, const Local& record
 }
 
 }  // namespace nps::sim
-
-void AscendC::GetMrgSortResult(uint16_t& mrgSortList1, uint16_t& mrgSortList2,
-                               uint16_t& mrgSortList3, uint16_t& mrgSortList4) {
-    using namespace nps::sim;
-    issue("GetMrgSortResult", PIPE_S);
-    if (!last_merge.suspends) fail("GetMrgSortResult needs a MrgSort with ifExhaustedSuspension");
-    if (!is_finished(PIPE_V, last_merge.time)) fail_unordered("reads", "counts", "wrote", PIPE_V);
-    mrgSortList1 = last_merge.taken[0];
-    mrgSortList2 = last_merge.taken[1];
-    mrgSortList3 = last_merge.taken[2];
-    mrgSortList4 = last_merge.taken[3];
-}

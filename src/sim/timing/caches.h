@@ -27,8 +27,6 @@ class CoreCache {
         return false;
     }
 
-    void evict(uint64_t line) { std::replace(set_of(line), set_of(line) + kCacheWays, line, {}); }
-
   private:
     // The model's allocations all start alike, so the upper bits move each to a set of its own.
     uint64_t* set_of(uint64_t line) {

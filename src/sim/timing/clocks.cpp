@@ -82,12 +82,6 @@ void load_line(const void* address) {
     spend(costs.load_from_l2);
 }
 
-void send_stores(uint64_t count) {
-    if (count == 0) return;
-    stores_arrive = now + costs.uncached_store * (count - 1) + costs.store_arrival;
-    spend(costs.uncached_store * count);
-}
-
 uint64_t line_of(const void* address) { return reinterpret_cast<uintptr_t>(address) / kScalarLine; }
 
 }  // namespace
@@ -144,27 +138,15 @@ void burst(const void* address, uint64_t bytes, Use use, bool past_l2) {
 
 void scalar_access(const void* address, Use use, bool cached) {
     if (!active) return;
-    if (use == Use::store && !cached) {
+    if (use == Use::store) {
         write_l2(address, 1);
-        send_stores(1);
+        stores_arrive = now + costs.store_arrival;
+        spend(costs.uncached_store);
     } else if (cached && cache.hits(line_of(address))) {
         spend(costs.cache_hit);
     } else {
         load_line(address);
-        if (use == Use::store) write_l2(address, 1);
     }
-}
-
-void flush_scalar_line(const void* address) {
-    if (!active) return;
-    cache.evict(line_of(address));
-    send_stores(1);
-}
-
-void flush_scalar_cache(uint64_t dirty_lines) {
-    if (!active) return;
-    cache.reset(kScalarCache / kScalarLine);
-    send_stores(dirty_lines);
 }
 
 void data_barrier() {

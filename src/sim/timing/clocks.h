@@ -28,8 +28,6 @@ void burst(const void* address, uint64_t bytes, Use use, bool past_l2);
 
 // The current scalar instruction's access to global memory.
 void scalar_access(const void* address, Use use, bool cached);
-void flush_scalar_line(const void* address);
-void flush_scalar_cache(uint64_t dirty_lines);
 void data_barrier();
 
 // Flags are numbered below kFlags.

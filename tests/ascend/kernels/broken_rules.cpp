@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "kernels/common/kernel.h"
-#include "src/sim/tensor/api/queues.h"
 #include "src/sim/tensor/api/selection.h"
+#include "src/sim/tensor/api/tpipe.h"
 
 using namespace nps;
 

@@ -86,7 +86,6 @@ enum class Operation : uint8_t {
     Mins,
     ShiftLeft,
     ShiftRight,
-    Axpy,
     Abs,
     Sqrt,
     Not,
@@ -99,7 +98,6 @@ __aicore__ void duplicate(const Extent&, const Lanes& to, uint64_t word);
 __aicore__ void count_up(const Local& to, uint64_t first, int64_t count);
 __aicore__ void reduce_repeats(Reduction, AscendC::ReduceOrder, const Extent&, const Local& to,
                                int64_t to_stride, const Lanes& from);
-__aicore__ void reduce_sum(const Local& to, const Local& from, int64_t count);
 
 }  // namespace nps::sim
 
@@ -169,7 +167,6 @@ NPS_WITH_SCALAR(Maxs)
 NPS_WITH_SCALAR(Mins)
 NPS_WITH_SCALAR(ShiftLeft)
 NPS_WITH_SCALAR(ShiftRight)
-NPS_WITH_SCALAR(Axpy)
 NPS_UNARY(Abs)
 NPS_UNARY(Sqrt)
 NPS_UNARY(Not)
@@ -226,13 +223,6 @@ __aicore__ inline void WholeReduceSum(const LocalTensor<T>& dst, const LocalTens
 NPS_EXTREME(WholeReduceMax, max)
 NPS_EXTREME(WholeReduceMin, min)
 #undef NPS_EXTREME
-
-// Arch 2201 does not use the scratch tensor in this form.
-template <class T>
-__aicore__ inline void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
-                                 const LocalTensor<T>& /*sharedTmpBuffer*/, int32_t count) {
-    nps::sim::reduce_sum(dst.model(), src.model(), count);
-}
 
 #undef NPS_UNARY
 #undef NPS_WITH_SCALAR

@@ -62,9 +62,6 @@ __aicore__ inline void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T
     nps::sim::merge_runs(dst.model(), runs, params);
 }
 
-__aicore__ void GetMrgSortResult(uint16_t& mrgSortList1, uint16_t& mrgSortList2,
-                                 uint16_t& mrgSortList3, uint16_t& mrgSortList4);
-
 template <class T>
 __aicore__ inline void Extract(const LocalTensor<T>& dstValue,
                                const LocalTensor<uint32_t>& dstIndex, const LocalTensor<T>& sorted,

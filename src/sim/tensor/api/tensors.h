@@ -1,4 +1,4 @@
-// Stands for the vendor's kernel_tensor.h, and for its scalar and cache interfaces.
+// Stands for the vendor's kernel_tensor.h, and for its scalar interfaces.
 #pragma once
 
 #include "src/sim/tensor/operands.h"
@@ -11,11 +11,8 @@ __aicore__ uint64_t get_value(const Local& tensor, int64_t index);
 __aicore__ void set_value(const Local& tensor, int64_t index, uint64_t word);
 
 __aicore__ uint64_t load_cached(__gm__ const void* address, uint32_t bytes);
-__aicore__ void store_cached(__gm__ void* address, uint32_t bytes, uint64_t word);
 __aicore__ uint64_t load_uncached(__gm__ const void* address, uint32_t bytes);
 __aicore__ void store_uncached(__gm__ void* address, uint32_t bytes, uint64_t word);
-__aicore__ void flush_line(__gm__ const void* address);
-__aicore__ void flush_cache();
 
 }  // namespace nps::sim
 
@@ -82,10 +79,6 @@ class GlobalTensor {
         return nps::sim::from_word<T>(nps::sim::load_cached(address_ + offset, sizeof(T)));
     }
 
-    __aicore__ void SetValue(uint64_t offset, T value) {
-        nps::sim::store_cached(address_ + offset, sizeof(T), nps::sim::to_word(value));
-    }
-
     // The model's own, not Ascend C's.
     __aicore__ nps::sim::Global model() const {
         return {reinterpret_cast<__gm__ uint8_t*>(address_), nps::sim::ScalarOf<T>::value,
@@ -113,18 +106,6 @@ template <class T>
 __aicore__ inline void WriteGmByPassDCache(__gm__ T* addr, T value) {
     static_assert(bypasses_cache<T>, "WriteGmByPassDCache takes integers only");
     nps::sim::store_uncached(addr, sizeof(T), static_cast<uint64_t>(value));
-}
-
-enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
-enum class DcciDst : uint64_t { CACHELINE_OUT };
-
-template <class T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE_OUT>
-__aicore__ inline void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst) {
-    if constexpr (entireType == CacheLine::SINGLE_CACHE_LINE) {
-        nps::sim::flush_line(dst.model().address);
-    } else {
-        nps::sim::flush_cache();
-    }
 }
 
 }  // namespace AscendC

@@ -3,10 +3,6 @@
 namespace nps {
 namespace {
 
-void flush(const GlobalTensor<float>& line) {
-    DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE, DcciDst::CACHELINE_OUT>(line);
-}
-
 DataCopyExtParams floats(uint32_t count) { return {1, 4 * count, 0, 0, 0}; }
 
 }  // namespace
@@ -51,12 +47,6 @@ BENCH_CASE(padded_copy_to_veccalc) {
 
 BENCH_CASE(copy_within_ub_in_place) { DataCopy(on.c[wrong ? 8 : 16], on.c, 16); }
 
-BENCH_CASE_ON(2, two_cores_in_one_line) {
-    const int64_t at = GetBlockIdx() * (wrong ? 15 : 16);
-    on.shared.SetValue(at, 1);
-    flush(on.shared[at]);
-}
-
 BENCH_CASE_ON(2, two_cores_copy_to_one_place) {
     DataCopyPad(on.shared[GetBlockIdx() * 3], on.b, floats(3 + wrong));
 }
@@ -71,36 +61,6 @@ BENCH_CASE_ON(2, load_of_what_another_core_wrote) {
     store(on.shared_pointer, GetBlockIdx(), 1.0f);
 }
 
-BENCH_CASE_ON(2, load_from_the_line_of_another_core) {
-    on.shared.GetValue(16 * (GetBlockIdx() ^ wrong) + 1);
-    on.shared.SetValue(16 * GetBlockIdx(), 1);
-    flush(on.shared[16 * GetBlockIdx()]);
-}
-
-BENCH_CASE(copy_into_a_cached_line) {
-    on.shared.SetValue(0, 1);
-    flush(on.shared);
-    DataCopyPad(on.shared[wrong ? 15 : 16], on.b, floats(1));
-}
-
-BENCH_CASE(cached_store_into_a_copied_line) {
-    DataCopyPad(on.shared[wrong ? 15 : 16], on.b, floats(1));
-    on.shared.SetValue(0, 1);
-    flush(on.shared);
-}
-
-BENCH_CASE(copy_of_a_dirty_line) {
-    on.shared.SetValue(0, 1);
-    if (!wrong) flush(on.shared);
-    finish_accesses();
-    DataCopy(on.c, on.shared, 8);
-}
-
-BENCH_CASE(store_left_in_the_cache) {
-    on.shared.SetValue(0, 1);
-    flush(on.shared[wrong ? 16 : 0]);
-}
-
 BENCH_CASE(stale_load) {
     store(on.shared_pointer, 0, 1.0f);
     finish_accesses();
@@ -110,8 +70,7 @@ BENCH_CASE(stale_load) {
 BENCH_CASE(stale_load_after_a_copy) {
     DataCopy(on.shared, on.b, 8);
     order<HardEvent::MTE3_S>();
-    if (!wrong) flush(on.shared);
-    on.shared.GetValue(0);
+    on.shared.GetValue(wrong ? 7 : 8);
 }
 
 BENCH_CASE(copy_in_after_a_copy_out) {
@@ -169,14 +128,6 @@ BENCH_CASE(copy_out_over_a_store_under_way) {
     if (!wrong) finish_accesses();
     order<HardEvent::S_MTE3>();
     DataCopy(on.shared, on.b, 8);
-}
-
-BENCH_CASE(copy_in_of_a_flush_under_way) {
-    on.shared.SetValue(0, 1);
-    flush(on.shared);
-    if (!wrong) finish_accesses();
-    order<HardEvent::S_MTE2>();
-    DataCopy(on.c, on.shared, 8);
 }
 
 BENCH_CASE(two_copies_out_to_one_place) {

@@ -60,31 +60,6 @@ BENCH_CASE(two_copies_to_one_place) {
     DataCopy(on.c, on.input, 8);
 }
 
-// Both queues have two buffers, and go round them twice.
-BENCH_CASE(tensor_used_without_its_queue) {
-    TQue<TPosition::VECIN, 1> inward;
-    TQue<TPosition::VECOUT, 1> outward;
-    on.pipe.InitBuffer(inward, 2, 32);
-    on.pipe.InitBuffer(outward, 2, 32);
-    for (int32_t first = 0; first < 32; first += 8) {
-        LocalTensor<float> from = inward.AllocTensor<float>();
-        DataCopy(from, on.input[first], 8);
-        if (!wrong) {
-            inward.EnQue(from);
-            from = inward.DeQue<float>();
-        }
-        LocalTensor<float> to = outward.AllocTensor<float>();
-        Adds(to, from, 0.0f, 8);
-        inward.FreeTensor(from);
-        outward.EnQue(to);
-        to = outward.DeQue<float>();
-        DataCopy(on.shared[first], to, 8);
-        outward.FreeTensor(to);
-    }
-    order<HardEvent::MTE3_S>();
-    DataCopy(on.c, on.shared, 8);
-}
-
 BARE_CASE(flag_left_set) {
     SetFlag<HardEvent::V_MTE2>(1);
     if (!wrong) WaitFlag<HardEvent::V_MTE2>(1);
@@ -141,8 +116,8 @@ BARE_CASE(static_ub_overflow) {
 
 BARE_CASE(pipe_ub_overflow) {
     TPipe pipe;
-    TQue<TPosition::VECIN, 1> queue;
-    pipe.InitBuffer(queue, 2, 92 * 1024 - 128 + wrong);
+    TBuf<> buffer;
+    pipe.InitBuffer(buffer, 184 * 1024 - 256 + wrong);
 }
 
 BARE_CASE(misaligned_tensor) { LocalTensor<float>(TPosition::VECCALC, wrong ? 16 : 32, 8); }
@@ -169,64 +144,6 @@ BARE_CASE(too_many_buffers) {
     TPipe pipe;
     TBuf<> buffer;
     for (int i = 0; i < 64 + wrong; ++i) pipe.InitBuffer(buffer, 1);
-}
-
-BARE_CASE(too_many_queued_buffers) {
-    TPipe pipe;
-    TQue<TPosition::VECOUT, 1> first, second;
-    pipe.InitBuffer(first, 4, 32);
-    pipe.InitBuffer(second, 4 + wrong, 32);
-}
-
-BARE_CASE(queue_at_veccalc) {
-    TPipe pipe;
-    TQue<TPosition::VECCALC, 1> queue;
-    if (wrong) pipe.InitBuffer(queue, 1, 32);
-}
-
-BARE_CASE(queue_out_of_buffers) {
-    TPipe pipe;
-    TQue<TPosition::VECIN, 1> queue;
-    pipe.InitBuffer(queue, 2 - wrong, 32);
-    queue.AllocTensor<float>();
-    queue.AllocTensor<float>();
-}
-
-BARE_CASE(queue_too_shallow) {
-    TPipe pipe;
-    TQue<TPosition::VECIN, 1> queue;
-    pipe.InitBuffer(queue, 2, 32);
-    queue.EnQue(queue.AllocTensor<float>());
-    if (!wrong) queue.DeQue<float>();
-    queue.EnQue(queue.AllocTensor<float>());
-    queue.DeQue<float>();
-}
-
-BARE_CASE(empty_queue) {
-    TPipe pipe;
-    TQue<TPosition::VECIN, 1> queue;
-    pipe.InitBuffer(queue, 1, 32);
-    if (!wrong) queue.EnQue(queue.AllocTensor<float>());
-    queue.DeQue<float>();
-}
-
-BARE_CASE(tensor_freed_twice) {
-    TPipe pipe;
-    TQue<TPosition::VECIN, 1> queue;
-    pipe.InitBuffer(queue, 1, 32);
-    LocalTensor<float> tensor = queue.AllocTensor<float>();
-    for (int i = 0; i <= wrong; ++i) queue.FreeTensor(tensor);
-}
-
-BARE_CASE(too_many_event_ids) {
-    TPipe pipe;
-    for (int i = 0; i < 8 + wrong; ++i) GetTPipePtr()->AllocEventID<HardEvent::V_S>();
-}
-
-BARE_CASE(event_id_released_twice) {
-    TPipe pipe;
-    const TEventID id = pipe.AllocEventID<HardEvent::V_S>();
-    for (int i = 0; i <= wrong; ++i) pipe.ReleaseEventID<HardEvent::V_S>(id);
 }
 
 BARE_CASE(part_outside_its_buffer) {

@@ -170,12 +170,8 @@ BENCH_CASE(repeated_merge_of_three_runs) {
     MrgSort(on.c, runs_of(sorted_groups(on, 8)), MrgSort4Info(kGroups, false, wrong ? 7 : 15, 2));
 }
 
-BENCH_CASE(merge_result_read_early) {
-    MrgSort(on.c[8], runs_of(sorted_groups(on, 4)), {kGroups, true, 7, 1});
-    if (!wrong) order<HardEvent::V_S>();
-    uint16_t taken[4];
-    GetMrgSortResult(taken[0], taken[1], taken[2], taken[3]);
-    for (int i = 0; i < 4; ++i) on.c.SetValue(i, taken[i]);
+BENCH_CASE(suspended_merge) {
+    MrgSort(on.c, runs_of(sorted_groups(on, 4)), {kGroups, wrong, 7, 1});
 }
 
 BENCH_CASE(binary_arithmetic) {
@@ -194,7 +190,6 @@ BENCH_CASE(scalar_arithmetic) {
     Sqrt(on.c[24], on.a, 8);
     barrier();
     Abs(on.c[32], on.c, 8);
-    Axpy(on.c[8], on.b, 2.0f, 8);
 }
 
 BENCH_CASE(integer_arithmetic) {
@@ -266,7 +261,6 @@ BENCH_CASE(gathering) {
 }
 
 BENCH_CASE(reductions) {
-    ReduceSum(on.c[1], on.b, on.a, 300);
     WholeReduceSum(on.c[2], on.a, 5, 3, 1, 1, 1);
     barrier();
     WholeReduceMax(on.c[5], on.a, 5, 1, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
