@@ -59,7 +59,7 @@ def observe(call: Callable[[], Any], on_builder: bool = False) -> str:
         return "fallback"
     # Checking the indices of an operand or an upload is not the work itself.
     computed = any(run.device == DEVICE and "inspect" not in run.name for run in record.kernels)
-    if isinstance(result, Builder) and not result._resident:
+    if isinstance(result, Builder) and not result._resident_:
         return "Ascend, then builder" if computed else "builder"
     if computed:
         return "Ascend"

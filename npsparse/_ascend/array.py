@@ -58,7 +58,7 @@ def _like_function(function: Function) -> Any:
         return getattr(host, function.__name__)(*arguments, **keywords)
 
     return lambda self, *arguments, **keywords: call_function(
-        self._device, function, (self, *arguments), keywords, on_numpy_array
+        self._device_, function, (self, *arguments), keywords, on_numpy_array
     )
 
 
@@ -82,7 +82,7 @@ class DeviceArray(Protocols):
         """Return this array if it is on `device`, else a copy there."""
         target = find_device(device)
         return (
-            self if target is self._device else target.public(move(self, target), self._is_matrix)
+            self if target is self._device_ else target.public(move(self, target), self._is_matrix)
         )
 
     def __sizeof__(self) -> int:
@@ -90,7 +90,7 @@ class DeviceArray(Protocols):
 
     @property
     def device(self) -> str:
-        return self._device.name
+        return self._device_.name
 
     @property
     def shape(self) -> Shape:
@@ -161,14 +161,14 @@ class DeviceArray(Protocols):
 
     @property
     def flat(self) -> np.flatiter:
-        return on_host(self._device, "ndarray.flat", getattr, (self, "flat"))
+        return on_host(self._device_, "ndarray.flat", getattr, (self, "flat"))
 
     @flat.setter
     def flat(self, values: ArrayLike) -> None:
-        self.put(self._device.arange(0, self.size), values)
+        self.put(self._device_.arange(0, self.size), values)
 
     def _same_kind(self, array: StridedArray) -> StridedArray:
-        return self._device.public(array, matrix=True) if self._is_matrix else array
+        return self._device_.public(array, matrix=True) if self._is_matrix else array
 
     def astype(
         self,
@@ -181,7 +181,7 @@ class DeviceArray(Protocols):
         dtype = np.dtype(dtype)
         if not is_supported(dtype):
             return on_host(
-                self._device, "astype", np.ndarray.astype, (self, dtype, order, casting, subok)
+                self._device_, "astype", np.ndarray.astype, (self, dtype, order, casting, subok)
             )
         require_castable(self.dtype, dtype, casting)
         in_order = (
@@ -189,7 +189,7 @@ class DeviceArray(Protocols):
             or self._layout.transpose(memory_order(self._layout, order)).flags.c_contiguous
         )
         if not copy and dtype == self.dtype and in_order:
-            return self if subok else operand(self._device, self)
+            return self if subok else operand(self._device_, self)
         converted = copy_of(self, dtype, order)
         return self._same_kind(converted) if subok else converted
 
@@ -206,17 +206,17 @@ class DeviceArray(Protocols):
         )
         if addressable and type in (None, np.matrix):
             view = self._view(layout)
-            return view if type is None else self._device.public(view, matrix=True)
+            return view if type is None else self._device_.public(view, matrix=True)
         return self._export().view(layout.dtype, type or self._host_class)
 
     def reshape(
         self, *shape: int | Sequence[int], order: str = "C", copy: bool | None = None
     ) -> StridedArray:
-        plain = operand(self._device, self)
+        plain = operand(self._device_, self)
         return self._same_kind(shapes.reshape(plain, _spread(shape), order, copy=copy))
 
     def ravel(self, order: str = "C") -> StridedArray:
-        return self._same_kind(shapes.ravel(operand(self._device, self), order))
+        return self._same_kind(shapes.ravel(operand(self._device_, self), order))
 
     def flatten(self, order: str = "C") -> StridedArray:
         flat = self.ravel(order)
@@ -229,10 +229,10 @@ class DeviceArray(Protocols):
         """Change the shape in place. Earlier views keep the old memory."""
         if self._base is not None:
             raise ValueError("cannot resize this array: it does not own its data")
-        self._device.count_fallback("ndarray.resize")
+        self._device_.count_fallback("ndarray.resize")
         host = download(self)
         host.resize(*shape, refcheck=False)
-        resized = upload(self._device, host)
+        resized = upload(self._device_, host)
         self._storage, self._layout = resized._storage, resized._layout
 
     def fill(self, value: ArrayLike) -> None:
@@ -244,7 +244,7 @@ class DeviceArray(Protocols):
         assign(self, np.sort(self, axis, *arguments, **keywords))
 
     def put(self, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
-        call_function(self._device, np.put, (self, indices, values, mode), {})
+        call_function(self._device_, np.put, (self, indices, values, mode), {})
 
     def conjugate(self) -> Any:
         return np.conjugate(self) if self.dtype.kind == "c" else self

@@ -55,7 +55,7 @@ def sweep(
             )
             for k, array in enumerate(arrays)
         ]
-        primitive(out._device, grid, *operands, *rest)
+        primitive(out._device_, grid, *operands, *rest)
 
 
 def allocate(device: Device, shape: Shape, dtype: DType, axes: Sequence[int]) -> StridedArray:
@@ -88,7 +88,7 @@ def download(array: StridedArray) -> np.ndarray:
     host = np.empty_like(array._layout)
     if host.size:
         order = memory_order(host)
-        array._device.primitives["download"](array._transposed(order), host.transpose(order))
+        array._device_.primitives["download"](array._transposed(order), host.transpose(order))
     return host
 
 
@@ -96,7 +96,7 @@ def operand(device: Device, value: ArrayLike, dtype: DType | None = None) -> Str
     """Return anything array-like as a plain array on `device`, copying only if need be."""
     if isinstance(value, StridedArray):
         require_same_device(device, value)
-        array = value._device.public(value) if value._is_matrix else value
+        array = value._device_.public(value) if value._is_matrix else value
         return array if dtype is None or dtype == array.dtype else copy_of(array, dtype)
     if isinstance(value, np.ma.MaskedArray):
         raise NoKernel
@@ -107,7 +107,7 @@ def copy_of(
     array: StridedArray, dtype: DType | None = None, order: str | None = "K"
 ) -> StridedArray:
     dtype = array.dtype if dtype is None else dtype
-    out = allocate(array._device, array.shape, dtype, memory_order(array._layout, order))
+    out = allocate(array._device_, array.shape, dtype, memory_order(array._layout, order))
     assign(out, array)
     return out
 
@@ -131,7 +131,7 @@ def fit(source: StridedArray, shape: Shape) -> StridedArray:
 
 def assign(out: StridedArray, value: ArrayLike, where: StridedArray | None = None) -> None:
     """Do out[...] = value, everywhere or only where a mask on the device is true."""
-    device = out._device
+    device = out._device_
     out._require_writeable()
     if not isinstance(value, StridedArray):
         value = np.asarray(value, out.dtype)

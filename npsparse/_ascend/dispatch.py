@@ -96,7 +96,7 @@ def _view_by(
     view._writeable &= function not in shapes.READ_ONLY_VIEWS
     if not array._is_matrix:
         return view
-    return array._device.public(view, as_method or shapes.VIEW_FUNCTIONS[function])
+    return array._device_.public(view, as_method or shapes.VIEW_FUNCTIONS[function])
 
 
 def _layout_of(value: object) -> object:

@@ -43,7 +43,7 @@ def where(condition: StridedArray, x: Any = ..., y: Any = ...) -> Any:
         return np.nonzero(condition)
     if x is ... or y is ...:
         raise ValueError("either both or neither of x and y should be given")
-    device = condition._device
+    device = condition._device_
     x, y = described(x), described(y)
     dtype = np.result_type(x, y)
     # Unlike a ufunc, np.where lets a Python int wrap.
@@ -75,7 +75,7 @@ def clip(
     clipped = copy_of(a) if low is None else np.maximum(a, low)
     if high is not None:
         clipped = np.minimum(clipped, high)
-    return deliver(operand(a._device, clipped), out, "same_kind")
+    return deliver(operand(a._device_, clipped), out, "same_kind")
 
 
 @implements(np.round, np.around, for_matrix="matrix")
@@ -92,10 +92,10 @@ def round_(a: StridedArray, decimals: int = 0, out: Out = None) -> Any:
     elif a.dtype.kind == "c":
         rounded = copy_of(a)
         for part in (rounded.real, rounded.imag):
-            round_(operand(a._device, part), decimals, part)
+            round_(operand(a._device_, part), decimals, part)
     else:
         rounded = np.rint(a * factor) / factor if decimals > 0 else np.rint(a / factor) * factor
-    return deliver(operand(a._device, rounded, a.dtype), out, "same_kind")
+    return deliver(operand(a._device_, rounded, a.dtype), out, "same_kind")
 
 
 @implements(np.diff, for_matrix="matrix")
@@ -109,9 +109,9 @@ def diff(
     axis = normalize_axis_index(axis, a.ndim)
     if prepend is not ... or append is not ...:
         edge = (*a.shape[:axis], 1, *a.shape[axis + 1 :])
-        parts = [operand(a._device, part) for part in (prepend, a, append) if part is not ...]
+        parts = [operand(a._device_, part) for part in (prepend, a, append) if part is not ...]
         edged = [part if part.ndim else np.broadcast_to(part, edge) for part in parts]
-        a = concatenate(a._device, edged, axis)
+        a = concatenate(a._device_, edged, axis)
     difference = np.not_equal if a.dtype == BOOL else np.subtract
     leading = (slice(None),) * axis
     for _ in range(n):

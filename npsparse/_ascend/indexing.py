@@ -40,12 +40,12 @@ class _Selection(NamedTuple):
         return (*shape[: self.first], *self.positions.shape, *shape[self.end :])
 
     def read(self) -> StridedArray:
-        picked = dense.gather(self.view._device, self.view, self.grid, self.positions)
+        picked = dense.gather(self.view._device_, self.view, self.grid, self.positions)
         return picked.reshape(self.shape)
 
     def write(self, value: ArrayLike) -> None:
         view, positions = self.view, self.positions.ravel()
-        device = view._device
+        device = view._device_
         view._require_writeable()
         outer, length, inner = self.grid
         values = fit(operand(device, value, view.dtype), self.shape)
@@ -133,7 +133,7 @@ def _mask_positions(device: Device, mask: Array, shape: Shape, axis: int) -> Str
 
 def _select(array: StridedArray, parts: list[Any]) -> _Selection:
     """Apply a subscript's slices, and turn its arrays and integers into one list of positions."""
-    device = array._device
+    device = array._device_
     spare = array.ndim - sum(map(_axes_taken, parts))
     if spare < 0 or sum(item is ... for item in parts) > 1:
         raise IndexError(f"too many indices for array: array is {array.ndim}-dimensional")
@@ -202,7 +202,7 @@ def set_item(array: StridedArray, key: object, value: ArrayLike) -> None:
         return assign(view, value)
     only = parts[0]
     if len(parts) == 1 and only.dtype == BOOL and only.shape == array.shape and np.ndim(value) == 0:
-        return assign(array, value, operand(array._device, only))
+        return assign(array, value, operand(array._device_, only))
     _select(array, parts).write(value)
 
 
@@ -217,8 +217,8 @@ def _positions_for_mode(
     if mode != "raise" and length:
         indices = indices.astype(INT64)
         moved = indices % length if mode == "wrap" else indices.clip(0, length - 1)
-        return operand(a._device, moved)
-    return _resolve(a._device, indices, length, axis)
+        return operand(a._device_, moved)
+    return _resolve(a._device_, indices, length, axis)
 
 
 def _along(a: StridedArray, axis: int | None) -> tuple[StridedArray, int]:
@@ -256,7 +256,7 @@ def put(device: Device, a: Array, ind: ArrayLike, v: ArrayLike, mode: str = "rai
 @implements(np.repeat, for_matrix="matrix")
 def repeat(a: StridedArray, repeats: ArrayLike, axis: int | None = None) -> Array:
     a, axis = _along(a, axis)
-    device, (outer, length, inner) = a._device, grid_around(a.shape, axis, axis + 1)
+    device, (outer, length, inner) = a._device_, grid_around(a.shape, axis, axis + 1)
     counts = repeats if isinstance(repeats, np.ndarray) else np.asarray(repeats, INT64)
     require_castable(counts.dtype, INT64, "safe")
     if counts.ndim > 1 or counts.size not in (1, length):
@@ -276,7 +276,7 @@ def repeat(a: StridedArray, repeats: ArrayLike, axis: int | None = None) -> Arra
 
 @implements(np.flatnonzero)
 def flatnonzero(a: StridedArray) -> StridedArray:
-    return dense.compact(a._device, operand(a._device, a, BOOL))
+    return dense.compact(a._device_, operand(a._device_, a, BOOL))
 
 
 @implements(np.nonzero)

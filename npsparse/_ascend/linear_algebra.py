@@ -25,7 +25,7 @@ def _product(a: StridedArray, b: StridedArray, dtype: DType) -> StridedArray:
     require_arithmetic(dtype)
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[0]:
         raise ValueError(f"shapes {a.shape} and {b.shape} are not aligned for a matrix product")
-    device = a._device
+    device = a._device_
     left = operand(device, np.atleast_2d(operand(device, a, dtype)))
     right = operand(device, np.atleast_2d(operand(device, b, dtype).T).T)
     sums = dense.dot(
@@ -114,10 +114,10 @@ def _vector_norm(sizes: Array, ord: float, axis: Axes, keepdims: bool) -> object
 def norm(x: StridedArray, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Any:
     require_arithmetic(x.dtype)
     if x.dtype != accumulator(x.dtype):
-        return norm(operand(x._device, x, accumulator(x.dtype)), ord, axis, keepdims).astype(
+        return norm(operand(x._device_, x, accumulator(x.dtype)), ord, axis, keepdims).astype(
             x.dtype
         )
-    x = x if is_inexact(x.dtype) else operand(x._device, x, FLOAT64)
+    x = x if is_inexact(x.dtype) else operand(x._device_, x, FLOAT64)
     of_vectors = x.ndim == 1 if axis is None else np.isscalar(axis)
     of_one_matrix = x.ndim == 2 and axis is None
     if (

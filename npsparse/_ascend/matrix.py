@@ -106,7 +106,7 @@ class DeviceMatrix(DeviceArray):
 
     def trace(self, *arguments: Any, **keywords: Any) -> Dense:
         total = self.A.trace(*arguments, **keywords)
-        return self._device.public(self._device.asarray(total).reshape(1, 1), matrix=True)
+        return self._device_.public(self._device_.asarray(total).reshape(1, 1), matrix=True)
 
     def getA(self) -> StridedArray:
         return self.A

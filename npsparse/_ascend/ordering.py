@@ -23,18 +23,18 @@ def _integer_keys(a: StridedArray) -> StridedArray:
     if a.dtype.kind == "c":
         raise NoKernel
     if a.dtype == np.uint64:
-        return operand(a._device, a.view(INT64) ^ np.iinfo(INT64).min)
+        return operand(a._device_, a.view(INT64) ^ np.iinfo(INT64).min)
     if not is_inexact(a.dtype):
         return a
     bits = a.view(f"i{a.dtype.itemsize}")
     largest = np.iinfo(bits.dtype.str).max
     ordered = np.where(bits < 0, -(bits & largest), bits)
-    return operand(a._device, np.where(np.isnan(a), largest, ordered))
+    return operand(a._device_, np.where(np.isnan(a), largest, ordered))
 
 
 def sort_keys(keys: StridedArray, length: int) -> tuple[StridedArray, StridedArray]:
     """Sort each run of `length` integers stably; return them flat, and where each came from."""
-    device, size = keys._device, keys.size
+    device, size = keys._device_, keys.size
     dtype = index_dtype(size, keys.dtype)
     keys = copy_of(keys, dtype, "C").ravel()
     origins = device.arange(0, size)
@@ -44,7 +44,7 @@ def sort_keys(keys: StridedArray, length: int) -> tuple[StridedArray, StridedArr
 
 
 def _picked(a: StridedArray, positions: Array) -> StridedArray:
-    return dense.gather(a._device, a, (1, a.size, 1), positions)
+    return dense.gather(a._device_, a, (1, a.size, 1), positions)
 
 
 def _sort_last(
@@ -95,7 +95,7 @@ def unique(
     return_inverse: bool = False,
     return_counts: bool = False,
 ) -> Array | tuple[Array, ...]:
-    device, flat = ar._device, ar.ravel()
+    device, flat = ar._device_, ar.ravel()
     keys, origins = sort_keys(_integer_keys(flat), flat.size)
     opens = device.full(flat.size, True, BOOL)
     np.not_equal(keys[1:], keys[:-1], out=opens[1:])
@@ -118,7 +118,7 @@ def searchsorted(a: StridedArray, v: ArrayLike, side: str = "left") -> object:
         raise ValueError(
             f"searchsorted needs one axis and the side 'left' or 'right', got {a.ndim} and {side!r}"
         )
-    device = a._device
+    device = a._device_
     fits = type(v) is int and a.dtype.kind == "i" and abs(v) <= np.iinfo(a.dtype).max
     values = operand(device, v, a.dtype if fits else None)
     require_arithmetic(a.dtype, values.dtype)
@@ -131,7 +131,7 @@ def searchsorted(a: StridedArray, v: ArrayLike, side: str = "left") -> object:
 
 @implements(np.bincount)
 def bincount(x: StridedArray, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
-    device = x._device
+    device = x._device_
     require_castable(x.dtype, INT64, "same_kind")
     keys = operand(device, x, index_dtype(max(x.size, minlength), x.dtype))
     if keys.ndim != 1 or minlength < 0 or keys.min(initial=0) < 0:

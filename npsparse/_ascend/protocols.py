@@ -47,7 +47,7 @@ class Protocols(Operators):
         operands = (*inputs, *keywords.get("out", ()))
         if any(_overrides(type(value), "__array_ufunc__") for value in operands):
             return NotImplemented
-        return call_ufunc(self._device, ufunc, way, inputs, keywords)
+        return call_ufunc(self._device_, ufunc, way, inputs, keywords)
 
     def __array_function__(
         self,
@@ -58,7 +58,7 @@ class Protocols(Operators):
     ) -> object:
         if any(_overrides(kind, "__array_function__") for kind in types):
             return NotImplemented
-        return call_function(self._device, function, arguments, keywords)
+        return call_function(self._device_, function, arguments, keywords)
 
     def _buffer(self) -> np.ndarray:
         _failed_export.error = None
@@ -77,7 +77,7 @@ class Protocols(Operators):
         return self._layout.__array_namespace__(api_version=api_version)  # type: ignore[arg-type]
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        family, _, which = self._device.name.partition(":")
+        family, _, which = self._device_.name.partition(":")
         return dlpack.ASCEND, int(which) if family == "npu" else 0
 
     def __dlpack__(
@@ -93,30 +93,30 @@ class Protocols(Operators):
         if dl_device == dlpack.HOST and copy is not False:
             return dlpack.host_capsule(download(self), max_version=max_version)
         # No other library can address a simulator's memory, so only one that insists gets it.
-        if dl_device != own and (dl_device or self._device.name.startswith("sim")):
+        if dl_device != own and (dl_device or self._device_.name.startswith("sim")):
             raise BufferError(
-                f"memory on device {self._device.name} cannot be shared with this consumer; "
+                f"memory on device {self._device_.name} cannot be shared with this consumer; "
                 "call .get() for a copy on the host"
             )
         if not (self._writeable or copy):
             raise BufferError("a read-only device array cannot be shared; pass copy=True")
         source = copy_of(self) if copy else self
         source._storage.send_host_edits()
-        self._device.synchronize()
+        self._device_.synchronize()
         address = source._storage.span.address + source._offset
         return dlpack_capsule(source._layout, address, own, source, max_version, 0)
 
     def __getitem__(self, key: object) -> Any:
         try:
-            return indexing.get_item(operand(self._device, self), key)
+            return indexing.get_item(operand(self._device_, self), key)
         except NoKernel:
-            return on_host(self._device, "indexing", operator.getitem, (self, key))
+            return on_host(self._device_, "indexing", operator.getitem, (self, key))
 
     def __setitem__(self, key: object, value: ArrayLike) -> None:
         try:
-            indexing.set_item(operand(self._device, self), key, value)
+            indexing.set_item(operand(self._device_, self), key, value)
         except NoKernel:
-            on_host(self._device, "assignment", operator.setitem, (self, key, value))
+            on_host(self._device_, "assignment", operator.setitem, (self, key, value))
 
     def __len__(self) -> int:
         return len(self._layout)
@@ -136,7 +136,7 @@ class Protocols(Operators):
         return download(self).view(np.matrix) if self._is_matrix else download(self)
 
     def __repr__(self) -> str:
-        return f"{repr(self._on_host())[:-1]}, device={self._device.name!r})"
+        return f"{repr(self._on_host())[:-1]}, device={self._device_.name!r})"
 
     def __str__(self) -> str:
         return str(self._on_host())
@@ -148,7 +148,7 @@ class Protocols(Operators):
         return self._on_host().__reduce_ex__(protocol)
 
     def __copy__(self) -> Dense:
-        return self._device.public(copy_of(self), self._is_matrix)
+        return self._device_.public(copy_of(self), self._is_matrix)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Dense:
         return self.__copy__()
@@ -159,7 +159,7 @@ class Protocols(Operators):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         member = getattr(self._host_class, name)
         if not callable(member):
-            return on_host(self._device, f"ndarray.{name}", getattr, (self, name))
+            return on_host(self._device_, f"ndarray.{name}", getattr, (self, name))
         return lambda *arguments, **keywords: on_host(
-            self._device, f"ndarray.{name}", member, (self, *arguments), keywords
+            self._device_, f"ndarray.{name}", member, (self, *arguments), keywords
         )

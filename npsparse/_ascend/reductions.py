@@ -48,7 +48,7 @@ def _result_dtype(ufunc: np.ufunc, a: StridedArray, dtype: Asked, out: Out) -> D
 
 
 def _terms(a: StridedArray, dtype: DType) -> StridedArray:
-    return operand(a._device, operand(a._device, a, dtype), accumulator(dtype))
+    return operand(a._device_, operand(a._device_, a, dtype), accumulator(dtype))
 
 
 def _axes(a: StridedArray, axis: Axes) -> Shape:
@@ -72,7 +72,7 @@ def _fold(ufunc: np.ufunc, a: StridedArray, axes: Shape, keepdims: bool = False)
     else:
         a = a._transposed([*axes, *kept])
         grid = grid_around(a.shape, 0, len(axes))
-    return dense.reduce(a._device, FOLDS[ufunc], a, grid).reshape(shape)
+    return dense.reduce(a._device_, FOLDS[ufunc], a, grid).reshape(shape)
 
 
 def reduce(
@@ -87,7 +87,7 @@ def reduce(
 ) -> object:
     if others or initial is None:
         raise NoKernel
-    device, axes, dtype = a._device, _axes(a, axis), _result_dtype(ufunc, a, dtype, out)
+    device, axes, dtype = a._device_, _axes(a, axis), _result_dtype(ufunc, a, dtype, out)
     if a.size == 0:
         # A layout without elements is as good as the array.
         start: dict[str, Any] = {} if initial is ... else {"initial": initial}
@@ -107,8 +107,8 @@ def accumulate(
     dtype = _result_dtype(ufunc, a, dtype, out)
     first = normalize_axis_index(axis, a.ndim)  # type: ignore[arg-type]
     grid = grid_around(a.shape, first, first + 1)
-    totals = dense.accumulate(a._device, FOLDS[ufunc], _terms(a, dtype), grid)
-    return deliver(operand(a._device, totals.reshape(a.shape), dtype), out)
+    totals = dense.accumulate(a._device_, FOLDS[ufunc], _terms(a, dtype), grid)
+    return deliver(operand(a._device_, totals.reshape(a.shape), dtype), out)
 
 
 def _offer_total(function: Function, running: Function, ufunc: np.ufunc) -> None:
@@ -151,16 +151,18 @@ def _offer_first_extreme(position: Callable[..., Array], ufunc: np.ufunc) -> Non
     ) -> object:
         require_arithmetic(a.dtype)
         if a.size == 0 or a.ndim == 0:
-            return deliver(operand(a._device, position(a._layout, axis, keepdims=keepdims)), out)
+            return deliver(operand(a._device_, position(a._layout, axis, keepdims=keepdims)), out)
         axes = _axes(a, axis if axis is None else (axis,))
         shape = [size if k in axes else 1 for k, size in enumerate(a.shape)]
         count = math.prod(shape)
         hits = a == _fold(ufunc, a, axes, keepdims=True)
         if is_inexact(a.dtype):
             hits |= np.isnan(a)
-        places = a._device.arange(0, count, dtype=index_dtype(count)).reshape(shape)
-        first = _fold(np.minimum, operand(a._device, np.where(hits, places, count)), axes, keepdims)
-        return deliver(operand(a._device, first, INT64), out)
+        places = a._device_.arange(0, count, dtype=index_dtype(count)).reshape(shape)
+        first = _fold(
+            np.minimum, operand(a._device_, np.where(hits, places, count)), axes, keepdims
+        )
+        return deliver(operand(a._device_, first, INT64), out)
 
 
 def _offer_truth(function: Function, ufunc: np.ufunc) -> None:
@@ -168,7 +170,7 @@ def _offer_truth(function: Function, ufunc: np.ufunc) -> None:
     def truth(
         a: StridedArray, axis: Axes = None, out: Out = None, keepdims: bool = False
     ) -> object:
-        return reduce(ufunc, operand(a._device, a, BOOL), axis, None, out, keepdims)
+        return reduce(ufunc, operand(a._device_, a, BOOL), axis, None, out, keepdims)
 
 
 _offer_total(np.sum, np.cumsum, np.add)
@@ -187,7 +189,7 @@ _offer_truth(np.all, np.logical_and)
 def mean(
     a: StridedArray, axis: Axes = None, dtype: Asked = None, out: Out = None, keepdims: bool = False
 ) -> Any:
-    device, axes = a._device, _axes(a, axis)
+    device, axes = a._device_, _axes(a, axis)
     if dtype is None:
         dtype = a.dtype if is_inexact(a.dtype) else FLOAT64
     dtype = np.dtype(dtype)
@@ -217,11 +219,11 @@ def _offer_spread(function: Function) -> None:
         dtype = a.dtype if is_inexact(a.dtype) else FLOAT64
         terms = _terms(a, dtype)
         squares = squared_magnitudes(terms - mean(terms, axes, keepdims=True))
-        result = _fold(np.add, operand(a._device, squares), axes, keepdims)
+        result = _fold(np.add, operand(a._device_, squares), axes, keepdims)
         result /= freedom
         if function is np.std:
             np.sqrt(result, out=result)
-        return deliver(result if dtype.kind == "c" else operand(a._device, result, dtype), out)
+        return deliver(result if dtype.kind == "c" else operand(a._device_, result, dtype), out)
 
 
 def squared_magnitudes(x: Array) -> Array:
@@ -238,16 +240,16 @@ def nansum(
 ) -> object:
     require_arithmetic(a.dtype)
     terms = np.where(np.isnan(a), a.dtype.type(0), a) if is_inexact(a.dtype) else a
-    return reduce(np.add, operand(a._device, terms), axis, dtype, out, keepdims)
+    return reduce(np.add, operand(a._device_, terms), axis, dtype, out, keepdims)
 
 
 @implements(np.count_nonzero)
 def count_nonzero(a: StridedArray, axis: Axes = None, *, keepdims: bool = False) -> object:
-    return reduce(np.add, operand(a._device, a, BOOL), axis, keepdims=keepdims)
+    return reduce(np.add, operand(a._device_, a, BOOL), axis, keepdims=keepdims)
 
 
 @implements(np.trace)
 def trace(
     a: StridedArray, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Asked = None
 ) -> object:
-    return reduce(np.add, operand(a._device, np.diagonal(a, offset, axis1, axis2)), -1, dtype)
+    return reduce(np.add, operand(a._device_, np.diagonal(a, offset, axis1, axis2)), -1, dtype)

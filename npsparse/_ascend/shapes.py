@@ -112,7 +112,7 @@ def empty_like(
     if len(axes) != len(shape):
         axes = range(len(shape))[:: -1 if order == "F" else 1]
     return allocate(
-        prototype._device, shape, prototype.dtype if dtype is None else np.dtype(dtype), axes
+        prototype._device_, shape, prototype.dtype if dtype is None else np.dtype(dtype), axes
     )
 
 
@@ -214,7 +214,7 @@ def column_stack(device: Device, tup: Sequence[ArrayLike]) -> StridedArray:
 
 @implements(np.append, arrays=2)
 def append(arr: StridedArray, values: StridedArray, axis: int | None = None) -> StridedArray:
-    return concatenate(arr._device, (arr, values), axis)
+    return concatenate(arr._device_, (arr, values), axis)
 
 
 @implements(np.tile, for_matrix="matrix")
@@ -222,6 +222,6 @@ def tile(A: StridedArray, reps: Sizes) -> StridedArray:
     counts = as_shape(reps)
     A = _with_axes(A, len(counts))
     pairs = list(zip((1,) * (A.ndim - len(counts)) + counts, A.shape, strict=True))
-    out = A._device.empty(tuple(size for pair in pairs for size in pair), A.dtype)
+    out = A._device_.empty(tuple(size for pair in pairs for size in pair), A.dtype)
     assign(out, A[(*(None, slice(None)) * A.ndim, ...)])
     return reshape(out, [count * size for count, size in pairs])

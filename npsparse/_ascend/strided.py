@@ -55,7 +55,7 @@ class StridedArray(Exporter):
         layout: np.ndarray,
         base: StridedArray | None = None,
     ) -> None:
-        self._device = device
+        self._device_ = device
         self._storage = storage
         self._layout = layout
         self._base = base
@@ -87,7 +87,7 @@ class StridedArray(Exporter):
     def _view(self, layout: np.ndarray, kind: type[StridedArray] | None = None) -> StridedArray:
         """Return the elements that `layout`, a view of this array's own, stands for."""
         base = self if self._base is None else self._base
-        view = (kind or type(self))(self._device, self._storage, layout, base)
+        view = (kind or type(self))(self._device_, self._storage, layout, base)
         view._writeable = self._writeable
         return view
 
@@ -138,8 +138,8 @@ def is_matrix(value: object) -> bool:
 
 
 def require_same_device(device: Device, array: StridedArray) -> None:
-    if array._device is not device:
+    if array._device_ is not device:
         raise ValueError(
-            f"the operands are on two devices, {device.name} and {array._device.name}; move one "
+            f"the operands are on two devices, {device.name} and {array._device_.name}; move one "
             "with npsparse.asarray(x, device=name)"
         )

@@ -161,7 +161,7 @@ def _simplify_power(ufunc: np.ufunc, inputs: list[Any], dtype: DType) -> tuple[A
 
 def _compute(ufunc: np.ufunc, out: StridedArray, a: StridedArray, b: StridedArray) -> None:
     """Fill `out`. All have the loop's dtypes; for one operand, `b` is `a`."""
-    device, kind = out._device, _kind(a.dtype)
+    device, kind = out._device_, _kind(a.dtype)
     if ufunc in _MIRRORED:
         _compute(_MIRRORED[ufunc], out, b, a)
     elif ufunc in _COMPARISONS and a.dtype != b.dtype:

@@ -19,10 +19,10 @@ _NOT_FOR_ONE_AXIS = ("__abs__", "__round__", "_real", "_imag", "power")
 
 
 def call(builder: Builder, name: str, *arguments: Any, **options: Any) -> Any:
-    """As `Builder._on_host`, but with the answers of SciPy 1.17."""
+    """As `Builder._on_host_`, but with the answers of SciPy 1.17."""
 
     def on_device() -> Any:
-        operand = builder._operand(builder._device)
+        operand = builder._operand_(builder._device_)
         if name in ("_real", "_imag"):
             return getattr(operand, name[1:])
         return getattr(operand, name)(*arguments, **options)
@@ -52,7 +52,7 @@ def call(builder: Builder, name: str, *arguments: Any, **options: Any) -> Any:
             return reshaped
     elif name == "update":
         return _update(builder, *arguments, **options)
-    return Builder._on_host(builder, name, *arguments, **options)
+    return Builder._on_host_(builder, name, *arguments, **options)
 
 
 def _keeps_format(name: str, scalar: Any) -> bool:
@@ -70,7 +70,7 @@ def _update(builder: Builder, val: dict[Any, Any] | Iterable[tuple[Any, Any]]) -
         ):
             raise IndexError(f"{key} is not a position in shape {builder.shape}")
     for key, value in items.items():
-        builder._scipy[key] = value
+        builder._scipy_[key] = value
 
 
 def _keeping_axis(pick: Pick) -> Any:
@@ -83,18 +83,18 @@ def _keeping_axis(pick: Pick) -> Any:
 
 def get_item(builder: Builder, key: object) -> Any:
     """Index lil or dok through a key that keeps both axes, and then drop or add axes."""
-    if type(key) is tuple and len(key) == 2 == builder._scipy.ndim and all(map(is_integer, key)):
-        return builder._picked(key)
+    if type(key) is tuple and len(key) == 2 == builder._scipy_.ndim and all(map(is_integer, key)):
+        return builder._picked_(key)
     read = read_key(for_scipy(key), builder.shape, CPU)
     if len(read.shape) > 2:
         raise IndexError(f"{builder.format} cannot give a result of shape {read.shape}; use coo")
     if not read.shape:
-        return builder._picked(tuple(read.picks) if builder.ndim == 2 else read.picks[0])
+        return builder._picked_(tuple(read.picks) if builder.ndim == 2 else read.picks[0])
     if builder.ndim == 1:
         return builder.tocoo()[for_scipy(key)].todok()
     picks = read.picks if len(read.arrays) == 2 else map(_keeping_axis, read.picks)
-    found: AnyFormat = builder._picked(tuple(picks))
-    if found.shape == read.shape or (len(read.shape) == 1 and not builder._is_array):
+    found: AnyFormat = builder._picked_(tuple(picks))
+    if found.shape == read.shape or (len(read.shape) == 1 and not builder._is_array_):
         return found
     return (found.tocoo() if len(read.shape) == 1 else found).reshape(read.shape)  # type: ignore[attr-defined]
 
@@ -103,9 +103,9 @@ def set_item(builder: Builder, key: object, value: Operand) -> None:
     """Assign to lil or dok, where the builder or the value may have one axis."""
     if issparse(value) and 1 in (value.ndim, builder.ndim):
         value = for_scipy(value).toarray()
-    if builder._scipy.ndim == 2:
-        return builder._assign(key, value)
+    if builder._scipy_.ndim == 2:
+        return builder._assign_(key, value)
     read = read_key(for_scipy(key), builder.shape, CPU)
-    values = np.broadcast_to(np.asarray(for_scipy(value), builder._scipy.dtype), read.shape)
+    values = np.broadcast_to(np.asarray(for_scipy(value), builder._scipy_.dtype), read.shape)
     for position, element in zip(np.ravel(read.picks[0]).tolist(), values.flat, strict=True):
-        builder._scipy[position] = element
+        builder._scipy_[position] = element

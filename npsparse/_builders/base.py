@@ -31,7 +31,7 @@ def for_scipy(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(for_scipy, value))
     if isinstance(value, Builder):
-        return value._checked_host()
+        return value._checked_host_()
     if isinstance(value, Sparse):
         return Sparse.get(value if HAS_1D_CSR or value.ndim != 1 else value.tocoo())
     if (device := device_of(value)) is not None:
@@ -44,27 +44,27 @@ def for_scipy(value: Any) -> Any:
 
 
 class Builder(SciPyProtocol):
-    """The contents are in `_scipy`, except for the arrays in `_resident`.
+    """The contents are in `_scipy_`, except for the arrays in `_resident_`.
 
     Those were made on the device and nobody else holds them. They stay there until the host needs
-    them, and meanwhile `_scipy` has placeholders of their shapes.
+    them, and meanwhile `_scipy_` has placeholders of their shapes.
     """
 
-    _scipy_class: ClassVar[Any]
-    _state_fields: ClassVar[tuple[str, ...]] = (
-        "_device",
-        "_scipy",
-        "_resident",
-        "_half",
-        "_landed",
+    _scipy_class_: ClassVar[Any]
+    _state_fields_: ClassVar[tuple[str, ...]] = (
+        "_device_",
+        "_scipy_",
+        "_resident_",
+        "_half_",
+        "_landed_",
     )
 
-    _scipy: Any
-    _resident: dict[str, Array]
+    _scipy_: Any
+    _resident_: dict[str, Array]
     #: The dtype, when it is a 16-bit float; SciPy then holds float32.
-    _half: DType | None = None
+    _half_: DType | None = None
     #: The csr form, kept only while the arrays are resident and so cannot be edited.
-    _landed: Sparse | None = None
+    _landed_: Sparse | None = None
 
     __array_priority__ = 10.1
 
@@ -82,186 +82,189 @@ class Builder(SciPyProtocol):
         *,
         maxprint: int | None = None,
     ) -> None:
-        self._build(arg1, dtype, device, shape=shape, copy=copy, maxprint=maxprint)
+        self._build_(arg1, dtype, device, shape=shape, copy=copy, maxprint=maxprint)
 
-    def _build(
+    def _build_(
         self, arg1: object, dtype: DTypeLike | None, device: str | None, **options: Any
     ) -> None:
         parts = constructor_parts(arg1)
-        self._device = common_device(*parts) if device is None else find_device(device)
+        self._device_ = common_device(*parts) if device is None else find_device(device)
         if dtype is not None:
             dtype = check_dtype(dtype)
         elif is_half(given := getattr(parts[0] if parts else None, "dtype", FLOAT32)):
             dtype = given
         held, maxprint = None if dtype is None else accumulator(dtype), options.pop("maxprint")
-        self._scipy, self._resident = self._scipy_class(for_scipy(arg1), dtype=held, **options), {}
-        self._half = None if held is dtype else dtype
+        self._scipy_, self._resident_ = (
+            self._scipy_class_(for_scipy(arg1), dtype=held, **options),
+            {},
+        )
+        self._half_ = None if held is dtype else dtype
         if maxprint is not None:
             self.maxprint = maxprint
         self._check()
 
     @classmethod
-    def _adopt(cls, host: Any, device: Device, dtype: DType) -> Self:
+    def _adopt_(cls, host: Any, device: Device, dtype: DType) -> Self:
         """Return a builder around `host`, unchecked."""
         builder = cls.__new__(cls)
-        builder._hold_scipy(host, device, dtype)
+        builder._hold_scipy_(host, device, dtype)
         return builder
 
-    def _hold_scipy(self, host: Any, device: Device, dtype: DType) -> None:
-        self._scipy, self._device, self._resident = host, device, {}
-        self._half = dtype if is_half(dtype) else None
+    def _hold_scipy_(self, host: Any, device: Device, dtype: DType) -> None:
+        self._scipy_, self._device_, self._resident_ = host, device, {}
+        self._half_ = dtype if is_half(dtype) else None
 
     def _check(self) -> None:
         """Raise ValueError if the host arrays are invalid, since SciPy's loops trust them."""
 
-    def _convert(self, format: str, device: Device) -> Sparse:
+    def _convert_(self, format: str, device: Device) -> Sparse:
         """Return a new csr, csc or coo matrix on `device`."""
         raise NotImplementedError
 
-    def _operand(self, device: Device) -> Sparse:
+    def _operand_(self, device: Device) -> Sparse:
         """Return the csr form on `device`, for reading only."""
-        landed = self._landed
-        if landed is None or landed._device is not device:
-            landed = self._convert("csr", device)
-            if self._resident:
-                self._landed = landed
+        landed = self._landed_
+        if landed is None or landed._device_ is not device:
+            landed = self._convert_("csr", device)
+            if self._resident_:
+                self._landed_ = landed
         return landed
 
-    def _downloaded(self) -> Any:
-        host = copying.copy(self._scipy)
-        for name, array in self._resident.items():
-            widened = cast(self._device, array, accumulator(array.dtype))
-            setattr(host, name, self._device.to_host(widened))
+    def _downloaded_(self) -> Any:
+        host = copying.copy(self._scipy_)
+        for name, array in self._resident_.items():
+            widened = cast(self._device_, array, accumulator(array.dtype))
+            setattr(host, name, self._device_.to_host(widened))
         return host
 
     @property
-    def _host(self) -> Any:
+    def _host_(self) -> Any:
         """The SciPy matrix, which from now on holds all the contents."""
-        if self._resident:
-            self._scipy = self._downloaded()
-            self._resident, self._landed = {}, None
-        return self._scipy
+        if self._resident_:
+            self._scipy_ = self._downloaded_()
+            self._resident_, self._landed_ = {}, None
+        return self._scipy_
 
-    def _checked_host(self) -> Any:
-        host = self._host
+    def _checked_host_(self) -> Any:
+        host = self._host_
         self._check()
         return host
 
-    def _from_scipy(self, result: Any) -> Any:
+    def _from_scipy_(self, result: Any) -> Any:
         """Return a result of this builder's SciPy matrix as npsparse's type."""
-        device = self._device
-        if result is self._scipy:
+        device = self._device_
+        if result is self._scipy_:
             return self
         if type(result) is tuple:
-            return tuple(map(self._from_scipy, result))
+            return tuple(map(self._from_scipy_, result))
         if isinstance(result, np.ndarray):
-            values = device.asarray(result, self._narrowed(result.dtype))
+            values = device.asarray(result, self._narrowed_(result.dtype))
             return device.public(values, isinstance(result, np.matrix))
         if not scipy.sparse.issparse(result):
             return result
         cls = CLASSES[result.format, isinstance(result, scipy.sparse.sparray)]
         if issubclass(cls, Builder):
-            return cls._adopt(result, device, self._narrowed(result.dtype))
-        return cls(result, dtype=self._narrowed(result.dtype), device=device.name)
+            return cls._adopt_(result, device, self._narrowed_(result.dtype))
+        return cls(result, dtype=self._narrowed_(result.dtype), device=device.name)
 
-    def _narrowed(self, dtype: DType) -> DType:
-        return self._half if self._half is not None and dtype == FLOAT32 else dtype
+    def _narrowed_(self, dtype: DType) -> DType:
+        return self._half_ if self._half_ is not None and dtype == FLOAT32 else dtype
 
-    def _on_host(self, name: str, *arguments: object, **options: object) -> Any:
-        method = getattr(self._checked_host(), name)
+    def _on_host_(self, name: str, *arguments: object, **options: object) -> Any:
+        method = getattr(self._checked_host_(), name)
         options = {key: for_scipy(value) for key, value in options.items()}
-        return self._from_scipy(method(*for_scipy(arguments), **options))
+        return self._from_scipy_(method(*for_scipy(arguments), **options))
 
     @property
     def _shape(self) -> Shape:  # type: ignore[override]
-        return tuple(map(int, self._scipy.shape))
+        return tuple(map(int, self._scipy_.shape))
 
     @property
     def nnz(self) -> int:
         """The number of stored entries, counting zeros."""
-        return self._scipy.nnz
+        return self._scipy_.nnz
 
     @property
     def dtype(self) -> DType:
         """The dtype of the values."""
-        return self._narrowed(self._scipy.dtype)
+        return self._narrowed_(self._scipy_.dtype)
 
     @dtype.setter
     def dtype(self, dtype: DTypeLike) -> None:
-        self._host.dtype, self._half = dtype, None
+        self._host_.dtype, self._half_ = dtype, None
 
     @property
     def maxprint(self) -> int:
         """The most entries that `str` lists."""
-        return self._scipy.maxprint
+        return self._scipy_.maxprint
 
     @maxprint.setter
     def maxprint(self, count: int) -> None:
-        self._scipy.maxprint = count
+        self._scipy_.maxprint = count
 
     def get(self, copy: bool = True) -> Any:
         """Return the SciPy matrix of the same class name; 16-bit floats widen to float32.
 
         With `copy=False` it is the one that holds this builder's contents.
         """
-        if copy and self._resident:
-            return self._downloaded().copy()
-        return self._checked_host().copy() if copy else self._checked_host()
+        if copy and self._resident_:
+            return self._downloaded_().copy()
+        return self._checked_host_().copy() if copy else self._checked_host_()
 
     def to_device(self, name: str) -> Self:
         """Return this builder if it goes to device `name`, else a copy that does."""
         device = find_device(name)
-        if device is self._device:
+        if device is self._device_:
             return self
-        return pickling.with_attributes(self._adopt(Builder.get(self), device, self.dtype), self)
+        return pickling.with_attributes(self._adopt_(Builder.get(self), device, self.dtype), self)
 
     def copy(self) -> Self:
         """Return a copy that shares no memory with this builder."""
-        return self._adopt(Builder.get(self), self._device, self.dtype)
+        return self._adopt_(Builder.get(self), self._device_, self.dtype)
 
-    def _converted(self, dtype: DType) -> Self:
+    def _converted_(self, dtype: DType) -> Self:
         host = Builder.get(self).astype(accumulator(dtype), copy=False)
-        return self._adopt(host, self._device, dtype)
+        return self._adopt_(host, self._device_, dtype)
 
     def tocsr(self, copy: bool = False) -> Sparse:
         """Return the contents on the device, in compressed sparse row format."""
-        return self._convert("csr", self._device)
+        return self._convert_("csr", self._device_)
 
     def tocsc(self, copy: bool = False) -> Sparse:
         """Return the contents on the device, in compressed sparse column format."""
-        return self._convert("csc", self._device)
+        return self._convert_("csc", self._device_)
 
     def tocoo(self, copy: bool = False) -> Sparse:
         """Return the contents on the device, in coordinate format."""
-        return self._convert("coo", self._device)
+        return self._convert_("coo", self._device_)
 
-    def _public_twin(self, deep: bool) -> Builder:
-        host = copying.deepcopy(self._host) if deep else copying.copy(self._host)
-        twin = CLASSES[self._format, self._is_array]._adopt(host, self._device, self.dtype)
+    def _public_twin_(self, deep: bool) -> Builder:
+        host = copying.deepcopy(self._host_) if deep else copying.copy(self._host_)
+        twin = CLASSES[self._format, self._is_array_]._adopt_(host, self._device_, self.dtype)
         if not deep:
-            self._distrust()
-        twin._distrust()
+            self._distrust_()
+        twin._distrust_()
         return twin
 
-    def _host_contents(self) -> dict[str, object]:
-        return {"dtype": self.dtype, "host": copying.copy(self._host)}
+    def _host_contents_(self) -> dict[str, object]:
+        return {"dtype": self.dtype, "host": copying.copy(self._host_)}
 
-    def _take_host_contents(self, state: dict[str, Any], device: Device) -> None:
-        self._hold_scipy(state["host"], device, state["dtype"])
-        self._distrust()
+    def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:
+        self._hold_scipy_(state["host"], device, state["dtype"])
+        self._distrust_()
         self._check()
 
-    def _distrust(self) -> None:
+    def _distrust_(self) -> None:
         """Note that someone outside may have edited the host arrays, or may yet."""
 
     def __repr__(self) -> str:
-        return described(self, self._layout_note())
+        return described(self, self._layout_note_())
 
-    def _layout_note(self) -> str:
+    def _layout_note_(self) -> str:
         return ""
 
     def _repr_html_(self) -> str:
-        return as_html(self._operand(self._device), type(self).__name__)
+        return as_html(self._operand_(self._device_), type(self).__name__)
 
     def __str__(self) -> str:
         entries = self.tocoo()
@@ -269,13 +272,13 @@ class Builder(SciPyProtocol):
         return repr(self) + str(entries).removeprefix(repr(entries))
 
     def __len__(self) -> int:
-        return len(self._scipy)
+        return len(self._scipy_)
 
     def __bool__(self) -> bool:
-        return bool(self._scipy)
+        return bool(self._scipy_)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._from_scipy, self._checked_host())
+        return map(self._from_scipy_, self._checked_host_())
 
 
 def check_foreign(matrix: SparseOperand) -> None:
@@ -291,8 +294,8 @@ def as_builder(matrix: SparseOperand, device: Device) -> Builder:
     if isinstance(matrix, Builder):
         return matrix
     cls = CLASSES[matrix.format, isinstance(matrix, scipy.sparse.sparray)]
-    builder = cls._adopt(matrix, device, matrix.dtype)
-    builder._distrust()
+    builder = cls._adopt_(matrix, device, matrix.dtype)
+    builder._distrust_()
     return builder
 
 
@@ -300,14 +303,14 @@ def host_attribute(name: str, doc: str) -> Any:
     """Return a property for an attribute of the SciPy matrix, which may be edited in place."""
 
     def read(self: Builder) -> object:
-        value = getattr(self._host, name)
-        self._distrust()
+        value = getattr(self._host_, name)
+        self._distrust_()
         # Beside another device, a plain array mixes with that device's and a cpu one would not.
-        shares = self._device.is_host and type(value) is np.ndarray and value.dtype != object
-        return self._device.public(value) if shares else value
+        shares = self._device_.is_host and type(value) is np.ndarray and value.dtype != object
+        return self._device_.public(value) if shares else value
 
     def write(self: Builder, value: object) -> None:
-        setattr(self._host, name, for_scipy(value))
-        self._distrust()
+        setattr(self._host_, name, for_scipy(value))
+        self._distrust_()
 
     return property(read, write, doc=doc)

@@ -25,7 +25,7 @@ from npsparse._sparse.shapes import ShapeLike
 
 class Bsr(Packed):
     _format = "bsr"
-    _contents_names = ("data", "indices", "indptr")
+    _contents_names_ = ("data", "indices", "indptr")
 
     indices = host_attribute("indices", "The block column of each stored block.")
     indptr = host_attribute("indptr", "Where each block row starts in `indices`.")
@@ -41,46 +41,46 @@ class Bsr(Packed):
         *,
         maxprint: int | None = None,
     ) -> None:
-        self._build(
+        self._build_(
             arg1, dtype, device, shape=shape, copy=copy, blocksize=blocksize, maxprint=maxprint
         )
 
     @classmethod
-    def _of_blocks(cls, device: Device, arrays: Compressed, shape: Shape) -> Self:
+    def _of_blocks_(cls, device: Device, arrays: Compressed, shape: Shape) -> Self:
         """Return a builder of valid arrays on the device, which nobody else holds."""
         indptr, indices, data = arrays
-        outline = cls._scipy_class(shape, blocksize=data.shape[1:])
+        outline = cls._scipy_class_(shape, blocksize=data.shape[1:])
         outline.indptr = np.broadcast_to(len(data), indptr.shape)
-        return cls._on_device(outline, device, data=data, indices=indices, indptr=indptr)
+        return cls._on_device_(outline, device, data=data, indices=indices, indptr=indptr)
 
     @property
     def blocksize(self) -> tuple[int, int]:
         """The rows and columns of each block."""
-        return self._scipy.blocksize
+        return self._scipy_.blocksize
 
     @property
     def has_sorted_indices(self) -> bool:
         """Whether no block row's indices ever decrease, whatever was assigned."""
-        return self._checked_host().has_sorted_indices
+        return self._checked_host_().has_sorted_indices
 
     @has_sorted_indices.setter
     def has_sorted_indices(self, claim: bool) -> None:
-        self._host.has_sorted_indices = claim
+        self._host_.has_sorted_indices = claim
 
     @property
     def has_canonical_format(self) -> bool:
         """Whether every block row's indices increase, whatever was assigned."""
-        return self._checked_host().has_canonical_format
+        return self._checked_host_().has_canonical_format
 
     @has_canonical_format.setter
     def has_canonical_format(self, claim: bool) -> None:
-        self._host.has_canonical_format = claim
+        self._host_.has_canonical_format = claim
 
-    def _layout_note(self) -> str:
+    def _layout_note_(self) -> str:
         return " (blocksize={}x{})".format(*self.blocksize)
 
     def _check(self) -> None:
-        host = self._scipy
+        host = self._scipy_
         sides = np.shape(host.data)[1:]
         if len(sides) != 2 or any(
             not n or total % n for total, n in zip(host.shape, sides, strict=True)
@@ -96,8 +96,8 @@ class Bsr(Packed):
         host.has_sorted_indices = ordering >= Ordering.SORTED
         host.has_canonical_format = ordering is Ordering.CANONICAL
 
-    def _convert(self, format: str, device: Device) -> Sparse:
-        data, indices, indptr = self._arrays(device, "indices", "indptr")
+    def _convert_(self, format: str, device: Device) -> Sparse:
+        data, indices, indptr = self._arrays_(device, "indices", "indptr")
         (height, width), shape = self.blocksize, self._shape
         count = self.nnz // (height * width)
         index = index_dtype(max(*shape, self.nnz), indptr.dtype, indices.dtype)
@@ -109,14 +109,14 @@ class Bsr(Packed):
         )
         values = data[:count].reshape(-1)
         if format == "coo":
-            return coo_of(self._class_for("coo"), device, (coords, copy_of(device, values)), shape)
-        arrays = coo_of(self._class_for("coo"), device, (coords, values), shape)._grouped("csr")
-        return compressed_matrix(self._class_for("csr"), device, arrays, shape, None).asformat(
+            return coo_of(self._class_for_("coo"), device, (coords, copy_of(device, values)), shape)
+        arrays = coo_of(self._class_for_("coo"), device, (coords, values), shape)._grouped_("csr")
+        return compressed_matrix(self._class_for_("csr"), device, arrays, shape, None).asformat(
             format
         )
 
-    def _multiply_on_host(self, x: Array, width: int, transposed: bool) -> Array | None:
-        held, (rows, columns) = self._resident or vars(self._scipy), self._scipy.shape
+    def _multiply_on_host_(self, x: Array, width: int, transposed: bool) -> Array | None:
+        held, (rows, columns) = self._resident_ or vars(self._scipy_), self._scipy_.shape
         data, indices, indptr = held["data"], held["indices"], held["indptr"]
         are_arrays = type(data) is type(indices) is type(indptr) is np.ndarray
         if not (are_arrays and data.ndim == 3 and indices.ndim == indptr.ndim == 1):
@@ -128,10 +128,10 @@ class Bsr(Packed):
         ):
             return None
         if x.dtype != data.dtype:
-            data, x = in_common_dtype(self._device, data, x)
+            data, x = in_common_dtype(self._device_, data, x)
         return bsr_spmm((indptr, indices, data), columns // wide, x, width, transposed)
 
-    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
+    def _reformat_(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         if not issparse(other) or result.ndim != 2 or other.ndim != 2:
             return result
         if name == "__matmul__":
@@ -145,8 +145,8 @@ class Bsr(Packed):
         """Set the elements (i, i + k) to a scalar, or as many of them as `values` has."""
         edited = self.tocoo()
         edited.setdiag(for_scipy(values), k)
-        self._scipy = edited.tobsr(self.blocksize)._host
-        self._resident, self._landed = {}, None
+        self._scipy_ = edited.tobsr(self.blocksize)._host_
+        self._resident_, self._landed_ = {}, None
 
     def __getitem__(self, key: object) -> NoReturn:
         raise NotImplementedError("bsr cannot be indexed; use tocsr()")

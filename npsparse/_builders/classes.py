@@ -29,11 +29,11 @@ _SHARED_DOC = """
 
 
 class _ArrayKind(Builder):
-    _is_array = True
+    _is_array_ = True
 
 
 class _MatrixKind(Builder):
-    _is_array = False
+    _is_array_ = False
 
     def get_shape(self) -> Shape:
         """Return the numbers of rows and columns."""
@@ -41,7 +41,7 @@ class _MatrixKind(Builder):
 
     def set_shape(self, shape: ShapeLike) -> None:
         """Reshape the builder in place."""
-        self._on_host("set_shape", shape)
+        self._on_host_("set_shape", shape)
 
     shape: Any = property(get_shape, set_shape, doc="Rows and columns; setting it reshapes.")
 
@@ -82,9 +82,9 @@ def _forwarding(cls: type, name: str, original: Callable[..., object]) -> Callab
     # __wrapped__ gives it SciPy's signature.
     @functools.wraps(original, assigned=(), updated=())
     def method(self: Builder, /, *arguments: object, **options: object) -> object:
-        if name in _ON_DEVICE or (name == "diagonal" and self._resident):
-            return getattr(self._operand(self._device), name)(*arguments, **options)
-        return self._on_host(name, *arguments, **options)
+        if name in _ON_DEVICE or (name == "diagonal" and self._resident_):
+            return getattr(self._operand_(self._device_), name)(*arguments, **options)
+        return self._on_host_(name, *arguments, **options)
 
     place = "the device" if name in _ON_DEVICE else "the host"
     method.__name__, method.__qualname__ = name, f"{cls.__name__}.{name}"
@@ -93,12 +93,12 @@ def _forwarding(cls: type, name: str, original: Callable[..., object]) -> Callab
 
 
 def _complete(cls: type[Builder]) -> None:
-    cls._scipy_class = scipy_class(cls._format, cls._is_array)
-    CLASSES[cls._format, cls._is_array] = cls
+    cls._scipy_class_ = scipy_class(cls._format, cls._is_array_)
+    CLASSES[cls._format, cls._is_array_] = cls
     ours = [base for base in cls.__mro__ if base.__module__.startswith("npsparse")]
-    for name in dir(cls._scipy_class):
+    for name in dir(cls._scipy_class_):
         if not name.startswith("_") and not any(name in vars(base) for base in ours):
-            original = getattr(cls._scipy_class, name)
+            original = getattr(cls._scipy_class_, name)
             if inspect.isfunction(original):
                 setattr(cls, name, _forwarding(cls, name, original))
     cls.__doc__ = (cls.__doc__ or "") + _SHARED_DOC

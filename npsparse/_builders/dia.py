@@ -22,45 +22,45 @@ from npsparse._sparse.shapes import Axes
 
 class Dia(Packed):
     _format = "dia"
-    _contents_names = ("data", "offsets")
-    _closed_under = ("__add__", "__sub__", "multiply", "__matmul__")
+    _contents_names_ = ("data", "offsets")
+    _closed_under_ = ("__add__", "__sub__", "multiply", "__matmul__")
 
     offsets = host_attribute("offsets", "For each row of `data`, its column minus its row.")
 
     @classmethod
-    def _of_diagonals(cls, device: Device, data: Array, offsets: ArrayLike, shape: Shape) -> Self:
+    def _of_diagonals_(cls, device: Device, data: Array, offsets: ArrayLike, shape: Shape) -> Self:
         """Return a builder of `data`, which is on the device and which nobody else holds."""
         placeholder = np.broadcast_to(0.0, data.shape)
-        outline = cls._scipy_class((placeholder, np.array(for_scipy(offsets))), shape=shape)
-        return cls._on_device(outline, device, data=data)
+        outline = cls._scipy_class_((placeholder, np.array(for_scipy(offsets))), shape=shape)
+        return cls._on_device_(outline, device, data=data)
 
-    def _build(
+    def _build_(
         self, arg1: Any, dtype: DTypeLike | None, device: str | None, **options: Any
     ) -> None:
         has_parts = isinstance(arg1, tuple) and len(arg1) == 2 and options["shape"] is not None
         home = device_of(arg1[0]) if has_parts else None
         if home is None or home.is_host:
-            super()._build(arg1, dtype, device, **options)
+            super()._build_(arg1, dtype, device, **options)
         else:
             target = home if device is None else find_device(device)
             data = copy_of(
                 target, move(arg1[0], target), None if dtype is None else check_dtype(dtype)
             )
             data = data.reshape((1,) * (2 - data.ndim) + data.shape)
-            vars(self).update(vars(self._of_diagonals(target, data, arg1[1], options["shape"])))
+            vars(self).update(vars(self._of_diagonals_(target, data, arg1[1], options["shape"])))
             self.maxprint = self.maxprint if options["maxprint"] is None else options["maxprint"]
         # SciPy narrows the offsets without looking at them.
         if (
             has_parts
             and not np.isscalar(arg1[0])
-            and (self._scipy.offsets != for_scipy(arg1[1])).any()
+            and (self._scipy_.offsets != for_scipy(arg1[1])).any()
         ):
             raise ValueError(
                 f"offsets must be integers that suit shape {self._shape}, got {arg1[1]}"
             )
 
     def _check(self) -> None:
-        data, offsets = np.asarray(self._scipy.data), np.asarray(self._scipy.offsets)
+        data, offsets = np.asarray(self._scipy_.data), np.asarray(self._scipy_.offsets)
         if data.ndim != 2 or offsets.shape != data.shape[:1] or offsets.dtype.kind not in "iu":
             raise ValueError(
                 f"data must have one row for each integer offset, got shapes {data.shape} and "
@@ -69,52 +69,52 @@ class Dia(Packed):
         if len(set(offsets.tolist())) != len(offsets):
             raise ValueError("offset array contains duplicate values")
 
-    def _layout_note(self) -> str:
-        return f" ({len(self._scipy.data)} diagonals)"
+    def _layout_note_(self) -> str:
+        return f" ({len(self._scipy_.data)} diagonals)"
 
-    def _outline(self) -> Any:
-        outline = super()._outline()
+    def _outline_(self) -> Any:
+        outline = super()._outline_()
         outline.offsets = outline.offsets.copy()
         return outline
 
-    def _bands(self, device: Device) -> list[Band]:
+    def _bands_(self, device: Device) -> list[Band]:
         """Return the part of each diagonal that lies inside the matrix, unless it is empty."""
-        (data,), (rows, columns) = self._arrays(device), self._shape
+        (data,), (rows, columns) = self._arrays_(device), self._shape
         bands = []
-        for place, offset in enumerate(np.asarray(self._scipy.offsets).tolist()):
+        for place, offset in enumerate(np.asarray(self._scipy_.offsets).tolist()):
             start, stop = max(offset, 0), min(rows + offset, columns, data.shape[1])
             if start < stop:
                 bands.append(Band(offset, start - offset, data[place, start:stop]))
         return bands
 
-    def _convert(self, format: str, device: Device) -> Sparse:
+    def _convert_(self, format: str, device: Device) -> Sparse:
         return from_bands(
-            self._is_array, format, device, self._bands(device), self._shape, self.dtype
+            self._is_array_, format, device, self._bands_(device), self._shape, self.dtype
         )
 
-    def _multiply_on_host(self, x: Array, width: int, transposed: bool) -> Array:
-        matrix = self._scipy
-        if self._resident:
-            data = self._resident["data"]
+    def _multiply_on_host_(self, x: Array, width: int, transposed: bool) -> Array:
+        matrix = self._scipy_
+        if self._resident_:
+            data = self._resident_["data"]
         else:
             self._check()
             data = np.asarray(matrix.data)
         if x.dtype != data.dtype:
-            data, x = in_common_dtype(self._device, data, x)
+            data, x = in_common_dtype(self._device_, data, x)
         offsets = np.asarray(matrix.offsets).tolist()
         return host.dia_spmm(data, offsets, matrix.shape, x, width, transposed)
 
-    def _combine(self, name: str, other: Operand) -> Any:
+    def _combine_(self, name: str, other: Operand) -> Any:
         if name != "__add__" or not issparse(other) or other.format == "dia":
-            return super()._combine(name, other)
+            return super()._combine_(name, other)
         # SciPy lets the other operand decide the class of this sum.
-        device = device_of(other) or self._device
+        device = device_of(other) or self._device_
         if other.format in DEVICE_FORMATS:
-            return on_device(other, device) + self._operand(device)
+            return on_device(other, device) + self._operand_(device)
         builder = as_builder(other, device)
-        return (builder if other.format == "bsr" else builder._operand(device)) + self
+        return (builder if other.format == "bsr" else builder._operand_(device)) + self
 
-    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
+    def _reformat_(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         scales = name in ("multiply", "__truediv__") and not issparse(other)
         return result.todia() if scales and min(self._shape) > 1 and result.ndim == 2 else result
 
@@ -124,10 +124,10 @@ class Dia(Packed):
             raise ValueError(
                 f"Sparse arrays/matrices do not support an 'axes' parameter but (1, 0), got {axes}"
             )
-        device, offsets = self._device, np.asarray(self._scipy.offsets)
+        device, offsets = self._device_, np.asarray(self._scipy_.offsets)
         places = {offset: place for place, offset in enumerate(offsets.tolist())}
-        bands = self._bands(device)
+        bands = self._bands_(device)
         data = device.zeros((len(offsets), self._shape[0]), self.dtype)
         for offset, first, values in bands:
             data[places[offset], first : first + len(values)] = values
-        return self._of_diagonals(device, data, -offsets, self._shape[::-1])
+        return self._of_diagonals_(device, data, -offsets, self._shape[::-1])

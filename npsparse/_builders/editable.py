@@ -25,54 +25,56 @@ def _are_positions(key: list[object] | np.ndarray, length: int) -> bool:
 
 
 class Editable(Operators):
-    def _key_for_scipy(self, key: object) -> object:
+    def _key_for_scipy_(self, key: object) -> object:
         # Element loops are what these formats are for, so two plain integers skip the rest.
         if type(key) is tuple and len(key) == 2 and type(key[0]) is int is type(key[1]):
             return key
-        self._check_rows(key[0] if type(key) is tuple and key else key)
+        self._check_rows_(key[0] if type(key) is tuple and key else key)
         return for_scipy(key)
 
-    def _check_rows(self, which: Any) -> None:
+    def _check_rows_(self, which: Any) -> None:
         """As `_check`, for at least the rows that the index `which` picks."""
 
-    def _picked(self, key: object) -> Any:
-        found = self._scipy[self._key_for_scipy(key)]
-        return found if type(found) is self._scipy.dtype.type else self._from_scipy(found)
+    def _picked_(self, key: object) -> Any:
+        found = self._scipy_[self._key_for_scipy_(key)]
+        return found if type(found) is self._scipy_.dtype.type else self._from_scipy_(found)
 
-    def _assign(self, key: object, value: Operand) -> None:
-        self._scipy[self._key_for_scipy(key)] = value if type(value) in _PLAIN else for_scipy(value)
+    def _assign_(self, key: object, value: Operand) -> None:
+        self._scipy_[self._key_for_scipy_(key)] = (
+            value if type(value) in _PLAIN else for_scipy(value)
+        )
 
     if BUILDERS_NEED_BACKPORTS and not TYPE_CHECKING:
         __getitem__, __setitem__ = backports.get_item, backports.set_item
     else:
-        __getitem__, __setitem__ = _picked, _assign
+        __getitem__, __setitem__ = _picked_, _assign_
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(self._shape[0]))
 
-    def _upload(self, host: Any, format: str, device: Device) -> Sparse:
-        uploaded = self._class_for(host.format)(host, dtype=self.dtype, device=device.name)
+    def _upload_(self, host: Any, format: str, device: Device) -> Sparse:
+        uploaded = self._class_for_(host.format)(host, dtype=self.dtype, device=device.name)
         return uploaded.asformat(format)
 
 
 class Lil(Editable):
     _format = "lil"
-    _state_fields = (*Editable._state_fields, "_exposed")
-    _exposed = False
+    _state_fields_ = (*Editable._state_fields_, "_exposed_")
+    _exposed_ = False
 
     rows = host_attribute("rows", "For each row, the sorted list of its columns.")
     data = host_attribute("data", "For each row, the list of its values.")
 
-    def _distrust(self) -> None:
-        self._exposed = True
+    def _distrust_(self) -> None:
+        self._exposed_ = True
 
     def _check(self) -> None:
-        self._check_rows(slice(None))
+        self._check_rows_(slice(None))
 
-    def _check_rows(self, which: Any) -> None:
-        if not self._exposed:
+    def _check_rows_(self, which: Any) -> None:
+        if not self._exposed_:
             return
-        rows, data, (height, width) = self._scipy.rows, self._scipy.data, self._shape
+        rows, data, (height, width) = self._scipy_.rows, self._scipy_.data, self._shape
         is_whole = len(rows) == height == len(data)
         if is_integer(which):
             which = slice(int(which), int(which) + 1 or None)
@@ -87,18 +89,18 @@ class Lil(Editable):
         if filled and not 0 <= min(map(min, filled)) <= max(map(max, filled)) < width:
             raise ValueError(f"rows must hold columns from 0 to {width - 1}: one is out of range")
 
-    def _convert(self, format: str, device: Device) -> Sparse:
-        return self._upload(self._checked_host().tocsr(), format, device)
+    def _convert_(self, format: str, device: Device) -> Sparse:
+        return self._upload_(self._checked_host_().tocsr(), format, device)
 
     def getrow(self, i: int) -> Self:
         """Return a copy of row `i`."""
-        self._check_rows(i)
-        return self._from_scipy(self._scipy.getrow(i))
+        self._check_rows_(i)
+        return self._from_scipy_(self._scipy_.getrow(i))
 
     def getrowview(self, i: int) -> Self:
         """Return row `i` as a builder that shares its lists with this one."""
-        view = self._from_scipy(self._scipy.getrowview(i))
-        self._exposed = view._exposed = True
+        view = self._from_scipy_(self._scipy_.getrowview(i))
+        self._exposed_ = view._exposed_ = True
         return view
 
     def __iadd__(self, other: Any) -> Self:
@@ -113,45 +115,45 @@ class Lil(Editable):
 # A dict, as SciPy's is, so that NumPy does not take it for a sequence.
 class Dok(Editable, dict):
     _format = "dok"
-    _closed_under = ("__add__",)
+    _closed_under_ = ("__add__",)
 
-    def _convert(self, format: str, device: Device) -> Sparse:
-        return self._upload(self._scipy.tocoo(), format, device)
+    def _convert_(self, format: str, device: Device) -> Sparse:
+        return self._upload_(self._scipy_.tocoo(), format, device)
 
-    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
+    def _reformat_(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         return result.todok() if name == "__add__" else result
 
     @property
     def _dict(self) -> dict[Any, Any]:
         """SciPy's dok constructor reads this."""
-        return self._scipy._dict
+        return self._scipy_._dict
 
     def get(self, key: object = _NO_KEY, default: object = 0.0, *, copy: bool = True) -> Any:  # type: ignore[override]
         """Return the element at `key`, or `default`; without a key, the SciPy matrix."""
         if key is _NO_KEY or isinstance(key, bool):
             return super().get(copy if key is _NO_KEY else key)
-        return self._scipy.get(key, default)
+        return self._scipy_.get(key, default)
 
     @classmethod
     def fromkeys(cls, iterable: Iterable[object], value: Any = 1, /) -> Self:
         """Return a builder just large enough to hold `value` at each of the given positions."""
-        host = cls._scipy_class.fromkeys(iterable, value)
-        return cls._adopt(host, find_device(None), host.dtype)
+        host = cls._scipy_class_.fromkeys(iterable, value)
+        return cls._adopt_(host, find_device(None), host.dtype)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._scipy
+        return key in self._scipy_
 
     def __delitem__(self, key: object) -> None:
-        del self._scipy[key]
+        del self._scipy_[key]
 
     def __reversed__(self) -> Iterator[object]:
-        return reversed(self._scipy)
+        return reversed(self._scipy_)
 
     def __or__(self, other: object) -> Self:
-        return self._on_host("__or__", other)
+        return self._on_host_("__or__", other)
 
     def __ror__(self, other: object) -> Self:
-        return self._on_host("__ror__", other)
+        return self._on_host_("__ror__", other)
 
     def __ior__(self, other: object) -> Self:
-        return self._on_host("__ior__", other)
+        return self._on_host_("__ior__", other)

@@ -19,7 +19,7 @@ from npsparse._sparse.kinds import matrix_power
 
 def _binary(name: str, doc: str | None = None) -> Callable[[Operators, Any], Any]:
     def method(self: Operators, other: Operand) -> object:
-        return self._combine(name, other)
+        return self._combine_(name, other)
 
     method.__name__, method.__doc__ = name, doc
     return method
@@ -27,7 +27,7 @@ def _binary(name: str, doc: str | None = None) -> Callable[[Operators, Any], Any
 
 def _in_place(name: str) -> Callable[[Operators, Operand], Any]:
     def method(self: Operators, other: Operand) -> object:
-        return self._on_host(name, scalar_value(other)) if is_scalar(other) else NotImplemented
+        return self._on_host_(name, scalar_value(other)) if is_scalar(other) else NotImplemented
 
     method.__name__ = name
     return method
@@ -35,40 +35,40 @@ def _in_place(name: str) -> Callable[[Operators, Operand], Any]:
 
 class Operators(Builder):
     #: Operations that keep the format when both operands have it, and so stay on the host.
-    _closed_under: tuple[str, ...] = ()
+    _closed_under_: tuple[str, ...] = ()
 
     if BUILDERS_NEED_BACKPORTS:
-        _on_host = backports.call
+        _on_host_ = backports.call
 
-    def _with_scalar(self, name: str, scalar: Scalar) -> Builder:
-        return self._beside(scalar)._on_host(name, scalar)
+    def _with_scalar_(self, name: str, scalar: Scalar) -> Builder:
+        return self._beside_(scalar)._on_host_(name, scalar)
 
-    def _beside(self, other: object) -> Builder:
+    def _beside_(self, other: object) -> Builder:
         """Return this builder, as float32 if `other` takes its 16-bit floats to a wider dtype."""
         if (
-            self._half is None
+            self._half_ is None
             or promote(self.dtype, getattr(other, "dtype", self.dtype)) == self.dtype
         ):
             return self
-        return self._adopt(self._host, self._device, FLOAT32)
+        return self._adopt_(self._host_, self._device_, FLOAT32)
 
-    def _reformat(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
+    def _reformat_(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         """Return a sparse result from the device in the format that SciPy gives it."""
         return result
 
-    def _combine(self, name: str, other: Operand) -> Any:
+    def _combine_(self, name: str, other: Operand) -> Any:
         if is_scalar(other):
-            return self._with_scalar(name, scalar_value(other))
+            return self._with_scalar_(name, scalar_value(other))
         operand = other
         if issparse(other) and other.format not in DEVICE_FORMATS:
-            device, builder = self._device, as_builder(other, self._device)
-            if other.format == self._format and name in self._closed_under:
-                return self._beside(builder)._on_host(name, builder)
-            operand = builder._operand(device)
+            device, builder = self._device_, as_builder(other, self._device_)
+            if other.format == self._format and name in self._closed_under_:
+                return self._beside_(builder)._on_host_(name, builder)
+            operand = builder._operand_(device)
         else:
-            device = device_of(other) or self._device
-        result = getattr(self._operand(device), name)(operand)
-        return self._reformat(name, other, result) if isinstance(result, Sparse) else result
+            device = device_of(other) or self._device_
+        result = getattr(self._operand_(device), name)(operand)
+        return self._reformat_(name, other, result) if isinstance(result, Sparse) else result
 
     __add__ = _binary("__add__")
     __radd__ = _binary("__radd__")
@@ -90,31 +90,31 @@ class Operators(Builder):
     minimum = _binary("minimum", "Return the elementwise minimum.")
 
     def __mul__(self, other: Operand) -> Any:
-        elementwise = self._is_array or is_scalar(other)
+        elementwise = self._is_array_ or is_scalar(other)
         return self.multiply(other) if elementwise else self.__matmul__(other)
 
     def __rmul__(self, other: Operand) -> Any:
-        elementwise = self._is_array or is_scalar(other)
+        elementwise = self._is_array_ or is_scalar(other)
         return self.multiply(other) if elementwise else self.__rmatmul__(other)
 
     def __pow__(self, exponent: Any) -> Any:
-        return self.power(exponent) if self._is_array else matrix_power(self, exponent)
+        return self.power(exponent) if self._is_array_ else matrix_power(self, exponent)
 
     def __neg__(self) -> Self:
-        return self._on_host("__neg__")
+        return self._on_host_("__neg__")
 
     def __abs__(self) -> Self:
-        return self._on_host("__abs__")
+        return self._on_host_("__abs__")
 
     def __round__(self, ndigits: int = 0) -> Self:
-        return self._on_host("__round__", ndigits)
+        return self._on_host_("__round__", ndigits)
 
     @property
     def real(self) -> Self:
         """The real part."""
-        return self._on_host("_real")
+        return self._on_host_("_real")
 
     @property
     def imag(self) -> Self:
         """The imaginary part."""
-        return self._on_host("_imag")
+        return self._on_host_("_imag")

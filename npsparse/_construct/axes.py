@@ -24,10 +24,10 @@ def expand_dims(A: SparseOperand, /, *, axis: int = 0) -> Sparse:
     if not is_integer(axis) or not -ndim <= axis < ndim:
         raise ValueError(f"Invalid axis {axis}: expected an integer from {-ndim} to {ndim - 1}")
     place, source = int(axis) % ndim, matrix.tocoo(copy=True)
-    device, (coords, data) = source._device, source._entries()
+    device, (coords, data) = source._device_, source._entries_()
     shape = check_ndim((*source.shape[:place], 1, *source.shape[place:]), ANY_NDIM)
     coords = (*coords[:place], device.zeros(len(data), coords[0].dtype), *coords[place:])
-    return coo_of(CLASSES["coo", True], device, (coords, data), shape, source._canonical_hint)
+    return coo_of(CLASSES["coo", True], device, (coords, data), shape, source._canonical_hint_)
 
 
 def permute_dims(A: SparseOperand, axes: Axes | None = None, copy: bool = False) -> AnyFormat:

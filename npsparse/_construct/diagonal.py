@@ -108,7 +108,7 @@ def _banded(
     data = (device.empty if full else device.zeros)((len(bands), width), dtype)
     for place, (offset, first, values) in enumerate(bands):
         data[place, first + offset : first + offset + len(values)] = values
-    return CLASSES["dia", is_array]._of_diagonals(device, data, offsets, shape).asformat(format)
+    return CLASSES["dia", is_array]._of_diagonals_(device, data, offsets, shape).asformat(format)
 
 
 def diags_array(

@@ -20,9 +20,9 @@ def find(A: Operand) -> tuple[Dense, Dense, Dense]:
     device = meeting_place((A,))
     matrix = landed(A, device)
     if matrix.format == "csr":
-        coords, data = matrix._canonical()._without_zeros()._entries()
+        coords, data = matrix._canonical_()._without_zeros_()._entries_()
     else:
-        entries = matrix.tocoo()._canonical()._entries()
+        entries = matrix.tocoo()._canonical_()._entries_()
         coords, data = coordinates.take(entries, cast(device, entries[1], BOOL))
     rows = coords[-2] if len(coords) > 1 else device.zeros(len(data), coords[0].dtype)
     return device.public(rows), device.public(coords[-1]), device.public(data)
@@ -35,7 +35,7 @@ def _triangle(
     """Return the entries for which `keeps(column - row, k)`."""
     device = meeting_place((operand,))
     matrix = landed(operand, device, is_array)
-    shape, (coords, data) = matrix.shape, matrix._entries()
+    shape, (coords, data) = matrix.shape, matrix._entries_()
     if len(shape) > 2:
         raise ValueError(f"a triangle needs one or two axes, got shape {shape}")
     by_rows = matrix.format != "coo" and len(shape) == 2
@@ -47,13 +47,13 @@ def _triangle(
     mask = keeps(distance, min(max(k, -max(shape)), max(shape)))
 
     if by_rows:
-        indptr, indices, data = structure.keep_entries(device, matrix._arrays(), mask)
+        indptr, indices, data = structure.keep_entries(device, matrix._arrays_(), mask)
         index = result_index(is_array, max(*shape, len(data)), indices.dtype)
         indptr, indices = cast(device, indptr, index), cast(device, indices, index)
         if format in ("csr", "csc"):
-            cls, ordering = CLASSES[matrix.format, is_array], matrix._ordering_of_subset()
+            cls, ordering = CLASSES[matrix.format, is_array], matrix._ordering_of_subset_()
             kept = compressed_matrix(cls, device, (indptr, indices, data), shape, ordering)
-            return kept.asformat(format)._canonical()
+            return kept.asformat(format)._canonical_()
         coords = matrix._swap((structure.expand_indptr(device, indptr, len(data)), indices))
     else:
         coords, data = coordinates.take((coords, data), mask)

@@ -23,7 +23,7 @@ def _padded(shape: Shape, ndim: int) -> Shape:
 
 @retried_with_empty_pool
 def _product(is_array: bool, a: Sparse, b: Sparse, format: str | None) -> Sparse:
-    device, ndim = a._device, max(a.ndim, b.ndim)
+    device, ndim = a._device_, max(a.ndim, b.ndim)
     steps = _padded(b.shape, ndim)
     lengths = [m * n for m, n in zip(_padded(a.shape, ndim), steps, strict=True)]
     shape, coo = check_shape(lengths, ANY_NDIM), CLASSES["coo", is_array]
@@ -33,7 +33,7 @@ def _product(is_array: bool, a: Sparse, b: Sparse, format: str | None) -> Sparse
     if format in (None, "bsr") and a.ndim == b.ndim == 2 and 2 * b.nnz >= math.prod(b.shape):
         return _as_blocks(is_array, a.tocsr(), b, shape, dtype)
 
-    (a_coords, a_data), (b_coords, b_data) = a._entries(), b._entries()
+    (a_coords, a_data), (b_coords, b_data) = a._entries_(), b._entries_()
     index = result_index(is_array, max(shape), a_coords[0].dtype, b_coords[0].dtype)
     left, right = (
         [device.zeros(len(given[0]), index)] * (ndim - len(given))
@@ -49,16 +49,16 @@ def _product(is_array: bool, a: Sparse, b: Sparse, format: str | None) -> Sparse
 
 
 def _as_blocks(is_array: bool, a: Sparse, b: Sparse, shape: Shape, dtype: DType) -> Sparse:
-    device, (indptr, indices) = a._device, a._index_arrays()
+    device, (indptr, indices) = a._device_, a._index_arrays_()
     block = cast(device, dense_of(b, "C").reshape(-1), dtype)
-    data = outer(device, np.multiply, cast(device, a._stored_data(), dtype), block)
+    data = outer(device, np.multiply, cast(device, a._stored_data_(), dtype), block)
     index = result_index(is_array, max(*shape, a.nnz), indices.dtype)
     arrays = (
         copy_of(device, indptr, index),
         copy_of(device, indices, index),
         data.reshape(-1, *b.shape),
     )
-    return CLASSES["bsr", is_array]._of_blocks(device, arrays, shape)
+    return CLASSES["bsr", is_array]._of_blocks_(device, arrays, shape)
 
 
 def kron(A: Operand, B: Operand, format: str | None = None) -> AnyFormat:

@@ -41,8 +41,8 @@ def landed(operand: Operand, device: Device, is_array: bool = True) -> Sparse:
         return on_device(operand, device)
     builder = as_builder(operand, device)
     if builder.format in ("lil", "dia"):
-        return builder._operand(device)
-    return builder._convert("coo", device)
+        return builder._operand_(device)
+    return builder._convert_("coo", device)
 
 
 def result_index(is_array: bool, largest: int, *dtypes: DType) -> DType:

@@ -49,7 +49,7 @@ def _stack_compressed(
     major_axis = 0 if format == "csr" else 1
     heights, widths = [], set()
     for line in lines:
-        majors, minors = zip(*(block._extents() for block in line), strict=True)
+        majors, minors = zip(*(block._extents_() for block in line), strict=True)
         if len(set(majors)) > 1:
             raise ValueError(f"Mismatching dimensions along axis {major_axis}: {set(majors)}")
         heights.append(majors[0])
@@ -58,8 +58,8 @@ def _stack_compressed(
         raise ValueError(f"incompatible dimensions for axis {1 - major_axis}: {sorted(widths)}")
 
     blocks = [block for line in lines for block in line]
-    ordering = min(block._ordering() for block in blocks)
-    parts = [block._arrays() for block in blocks]
+    ordering = min(block._ordering_() for block in blocks)
+    parts = [block._arrays_() for block in blocks]
     extents, count = check_shape((sum(heights), *widths), (2,)), sum(len(p[2]) for p in parts)
     index = result_index(is_array, max(*extents, count), *{part[0].dtype for part in parts})
     indices, data = device.empty(count, index), device.empty(count, _common_dtype(blocks))
@@ -75,14 +75,14 @@ def _appended(
     indptr, row, start = device.empty(sum(heights) + 1, indices.dtype), 0, 0
     indptr[0] = 0
     for line, height in zip(lines, heights, strict=True):
-        parts = [block._arrays_as(indices.dtype, data.dtype) for block in line]
+        parts = [block._arrays_as_(indices.dtype, data.dtype) for block in line]
         ends, shift = indptr[row + 1 : row + 1 + height], 0
         np.add(parts[0][0][:height], start, out=ends)
         for part in parts[1:]:
             ends += part[0][:height]
         for block, part in zip(line, parts, strict=True):
             host.append_rows(part, shift, (ends, indices, data))
-            start, shift = start + len(part[2]), shift + block._extents()[1]
+            start, shift = start + len(part[2]), shift + block._extents_()[1]
         row += height
     return indptr, indices, data
 
@@ -96,12 +96,12 @@ def _regrouped(
     for line, height in zip(lines, heights, strict=True):
         shift = 0
         for block in line:
-            starts, places, values = block._arrays()
+            starts, places, values = block._arrays_()
             stop = start + len(values)
             _shifted_into(indptr[row : row + height], starts[:height], start)
             _shifted_into(indices[start:stop], places, shift)
             data[start:stop] = values
-            row, start, shift = row + height, stop, shift + block._extents()[1]
+            row, start, shift = row + height, stop, shift + block._extents_()[1]
     indptr[row:] = start
     if across == 1:
         return indptr, indices, data
@@ -129,9 +129,9 @@ def _place_entries(
     """Return the coo matrix that has each block's first element at the given row and column."""
     shape = check_shape(shape, (2,))
     dtype = _common_dtype(block for block, _, _ in placed) if dtype is None else check_dtype(dtype)
-    entries = [block._entries() for block, _, _ in placed]
+    entries = [block._entries_() for block, _, _ in placed]
     count = sum(len(values) for _, values in entries)
-    kept = {e[0][0].dtype for e, (b, _, _) in zip(entries, placed, strict=True) if b._is_array}
+    kept = {e[0][0].dtype for e, (b, _, _) in zip(entries, placed, strict=True) if b._is_array_}
     index = result_index(is_array, max(shape), *kept)
     rows, columns, data = (device.empty(count, each) for each in (index, index, dtype))
     start = 0

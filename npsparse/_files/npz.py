@@ -54,10 +54,10 @@ _DAMAGE = (
 def _members_of(matrix: Any) -> dict[str, Any]:
     names: tuple[str, ...] = _INDEX_MEMBERS[matrix.format]
     if matrix.format in ("dia", "bsr"):
-        host = as_builder(matrix, CPU)._checked_host()
+        host = as_builder(matrix, CPU)._checked_host_()
         return {name: getattr(host, name) for name in (*names, "data")}
     ours = matrix if isinstance(matrix, Sparse) else on_device(matrix, CPU)
-    arrays, data = ours._host_arrays(copy=False)
+    arrays, data = ours._host_arrays_(copy=False)
     if matrix.format != "coo":
         arrays = arrays[::-1]
     elif matrix.ndim != 2:
@@ -204,7 +204,7 @@ def _load(archive: _Archive, max_bytes: float | None) -> Sparse:
         arrays = [index_array(array, CPU, name) for name, array in zip(names, arrays, strict=True)]
     matrix = CLASSES[format, is_array]((data, *arrays), shape=shape, dtype=dtype)
     if format in ("csr", "csc"):
-        matrix._pattern.exposed, matrix._pattern.sortable = False, True
+        matrix._pattern_.exposed, matrix._pattern_.sortable = False, True
     return matrix
 
 

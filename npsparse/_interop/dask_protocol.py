@@ -19,10 +19,10 @@ from npsparse._sparse.formats import CLASSES
 
 def _stored_bytes(matrix: Sparse) -> int:
     if matrix.format == "coo":
-        index_arrays = matrix._coords
+        index_arrays = matrix._coords_
     else:
-        index_arrays = matrix._pattern.indptr, matrix._pattern.indices
-    return sum(array.nbytes for array in (matrix._stored, *index_arrays))
+        index_arrays = matrix._pattern_.indptr, matrix._pattern_.indices
+    return sum(array.nbytes for array in (matrix._stored_, *index_arrays))
 
 
 def _concatenate(blocks: Sequence[Sparse], axis: int = 0) -> Sparse:

@@ -127,7 +127,7 @@ def device_of(operand: object) -> Device | None:
         return None
     if isinstance(operand, (HostArray, HostMatrix)):
         return CPU
-    device = getattr(operand, "_device", None)
+    device = getattr(operand, "_device_", None)
     return device if isinstance(device, Device) else None
 
 

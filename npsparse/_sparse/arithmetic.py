@@ -18,7 +18,7 @@ from npsparse._sparse.storage import Sparse
 @retried_with_empty_pool
 def sum_with(matrix: Sparse, other: Operand, subtract: bool, reflected: bool) -> Sparse | Dense:
     if issparse(other):
-        other = on_device(other, matrix._device)
+        other = on_device(other, matrix._device_)
         a, b = (other, matrix) if reflected else (matrix, other)
         check_same_shape(a, b)
         return merge("subtract" if subtract else "add", a, b)
@@ -29,16 +29,16 @@ def sum_with(matrix: Sparse, other: Operand, subtract: bool, reflected: bool) ->
                 "array is not supported, since the result is dense; use toarray()"
             )
         return -matrix if subtract and reflected else matrix.copy()
-    if not is_dense(other) or (theirs := dense_operand(other, matrix._device)) is None:
+    if not is_dense(other) or (theirs := dense_operand(other, matrix._device_)) is None:
         return NotImplemented
     theirs = np.broadcast_to(theirs, matrix._shape)
     dtype = promote(matrix.dtype, theirs.dtype)
     # SciPy adds each duplicate to the dense operand, but subtracts their sum.
-    source = matrix if subtract else matrix._cast(dtype)
-    ours = cast(matrix._device, dense_of(source), dtype)
+    source = matrix if subtract else matrix._cast_(dtype)
+    ours = cast(matrix._device_, dense_of(source), dtype)
     left, right = (theirs, ours) if reflected else (ours, theirs)
     (np.subtract if subtract else np.add)(left, right, out=ours)
-    return matrix._dense_result(ours)
+    return matrix._dense_result_(ours)
 
 
 @retried_with_empty_pool
@@ -47,14 +47,16 @@ def divide(matrix: Sparse, other: Operand) -> Any:
     if is_scalar(other):
         return scaled(matrix.astype(dtype, copy=False), reciprocal(other))
     if issparse(other):
-        return _over_sparse(matrix, on_device(other, matrix._device), dtype)
-    divisor = dense_operand(other, matrix._device)
+        return _over_sparse(matrix, on_device(other, matrix._device_), dtype)
+    divisor = dense_operand(other, matrix._device_)
     if divisor is None:
         return NotImplemented
-    factors = np.divide(1, cast(matrix._device, divisor, accumulator(divisor.dtype)))
-    quotient = matrix.multiply(matrix._device.public(factors, is_dense_matrix(other)))
+    factors = np.divide(1, cast(matrix._device_, divisor, accumulator(divisor.dtype)))
+    quotient = matrix.multiply(matrix._device_.public(factors, is_dense_matrix(other)))
     if is_half(matrix.dtype) and matrix.dtype == divisor.dtype:
-        return quotient._cast(matrix.dtype) if issparse(quotient) else quotient.astype(matrix.dtype)
+        return (
+            quotient._cast_(matrix.dtype) if issparse(quotient) else quotient.astype(matrix.dtype)
+        )
     return quotient
 
 
@@ -63,12 +65,14 @@ def _over_sparse(matrix: Sparse, other: Sparse, dtype: DType) -> Dense:
     check_same_shape(matrix, other)
     common = promote(dtype, other.dtype)
     # SciPy widens before it sums the duplicates of csr and csc, and after it sums those of coo.
-    ours, theirs = (m if m._format == "coo" else m._cast(common) for m in (matrix, other))
-    quotient: Array = cast(matrix._device, dense_of(ours, "C"), common)
+    ours, theirs = (m if m._format == "coo" else m._cast_(common) for m in (matrix, other))
+    quotient: Array = cast(matrix._device_, dense_of(ours, "C"), common)
     divisor = dense_of(theirs, "C")
     with np.errstate(all="ignore"):
         quotient /= divisor
     if common.kind == "c":
         quotient[divisor == 0] = np.nan  # where NumPy gives infinities
     keeps_dtype = dtype.kind == common.kind
-    return matrix._dense_result(cast(matrix._device, quotient, dtype) if keeps_dtype else quotient)
+    return matrix._dense_result_(
+        cast(matrix._device_, quotient, dtype) if keeps_dtype else quotient
+    )

@@ -41,7 +41,7 @@ def _fitted_shape(shape: Shape, target: Shape) -> Shape:
 
 def dense_values(matrix: Sparse, value: ArrayLike, shape: Shape) -> Array:
     """Return a copy of a dense `value` on the matrix's device, in its dtype, fitted to `shape`."""
-    device = common_device(value, beside=matrix._device)
+    device = common_device(value, beside=matrix._device_)
     values = device.asarray(value, matrix.dtype)
     return copy_of(device, values).reshape(_fitted_shape(values.shape, shape))
 
@@ -49,9 +49,9 @@ def dense_values(matrix: Sparse, value: ArrayLike, shape: Shape) -> Array:
 def sparse_values(matrix: Sparse, value: SparseOperand, shape: Shape) -> Entries:
     """Return the canonical entries of a sparse `value`, broadcast to `shape`."""
     fitted = _fitted_shape(value.shape, shape)
-    source = CLASSES["coo", True](on_device(value, matrix._device))._canonical().reshape(fitted)
-    coords, data = coordinates.broadcast(matrix._device, source._entries(), fitted, shape)
-    return coords, copy_of(matrix._device, data, matrix.dtype)
+    source = CLASSES["coo", True](on_device(value, matrix._device_))._canonical_().reshape(fitted)
+    coords, data = coordinates.broadcast(matrix._device_, source._entries_(), fitted, shape)
+    return coords, copy_of(matrix._device_, data, matrix.dtype)
 
 
 def targets(device: Device, key: Key, places: Coords, count: int) -> Coords:

@@ -48,15 +48,15 @@ class Sparse(Storage):
     ) -> None:
         if maxprint is not None:
             self.maxprint = maxprint
-        self._device = (
+        self._device_ = (
             common_device(*inputs.constructor_parts(arg1))
             if device is None
             else find_device(device)
         )
-        self._become(inputs.construct(self, arg1, shape, dtype, copy))
+        self._become_(inputs.construct(self, arg1, shape, dtype, copy))
 
-    def _operand(self, device: Device) -> Self:
-        if self._device is not device:
+    def _operand_(self, device: Device) -> Self:
+        if self._device_ is not device:
             common_device(self, beside=device)
         return self
 
@@ -91,13 +91,13 @@ class Sparse(Storage):
     @overload
     def __matmul__(self, other: ArrayLike) -> Dense: ...
     def __matmul__(self, other: Any) -> Sparse | Array:
-        device = self._device
+        device = self._device_
         if type(other) in device.array_types:
             # The commonest call, matrix by vector, is short enough for dispatch to show.
             if other.ndim == 1 and other.shape == self._shape[1:]:
                 return device.public(products.dense_product(self, device.asarray(other)))
         elif isinstance(other, Sparse):
-            return products.times_sparse(self, other._operand(device))
+            return products.times_sparse(self, other._operand_(device))
         return products.matmul(self, other, reflected=False)
 
     def __rmatmul__(self, other: Operand) -> Sparse | Array:
@@ -122,7 +122,7 @@ class Sparse(Storage):
     def __imul__(self, other: Operand) -> Self:
         if not is_scalar(other):
             return NotImplemented
-        data = self._stored_data()
+        data = self._stored_data_()
         data *= scalar_value(other)
         return self
 
@@ -130,7 +130,7 @@ class Sparse(Storage):
         if not is_scalar(other):
             return NotImplemented
         factor = elementwise.reciprocal(other)
-        data = self._stored_data()
+        data = self._stored_data_()
         # A scalar would be rounded to 16 bits first, where most reciprocals underflow.
         data *= np.reshape(factor, 1) if is_half(self.dtype) else factor
         return self
@@ -256,23 +256,23 @@ class Sparse(Storage):
     def __neg__(self) -> Self:
         if self.dtype == bool:
             raise NotImplementedError("negating a boolean sparse array is not supported")
-        return self._with_data(-self._stored_data())
+        return self._with_data(-self._stored_data_())
 
     @property
     def real(self) -> Self:
         """The real parts."""
-        return self._with_data(copy_of(self._device, self._stored_data().real))
+        return self._with_data(copy_of(self._device_, self._stored_data_().real))
 
     @property
     def imag(self) -> Self:
         """The imaginary parts."""
-        return self._with_data(copy_of(self._device, self._stored_data().imag))
+        return self._with_data(copy_of(self._device_, self._stored_data_().imag))
 
     @retried_with_empty_pool
     def conjugate(self, copy: bool = True) -> Self:
         """Return the complex conjugate; with `copy=False` a real matrix returns itself."""
         if self.dtype.kind == "c":
-            return self._with_data(np.conjugate(self._stored_data()))
+            return self._with_data(np.conjugate(self._stored_data_()))
         return self.copy() if copy else self
 
     def conj(self, copy: bool = True) -> Self:

@@ -21,19 +21,19 @@ _ARGUMENTS = """
 class csr_array(ArrayKind, CompressedFormat, SciPyArray):
     """A sparse array of one or two axes, stored by compressed rows on a device."""
 
-    _format, _allowed_ndim = "csr", (1, 2)
+    _format, _allowed_ndim_ = "csr", (1, 2)
 
 
 class csc_array(ArrayKind, CompressedFormat, SciPyArray):
     """A sparse array of two axes, stored by compressed columns on a device."""
 
-    _format, _allowed_ndim = "csc", (2,)
+    _format, _allowed_ndim_ = "csc", (2,)
 
 
 class coo_array(ArrayKind, CooFormat, SciPyArray):
     """A sparse array of any number of axes, stored as coordinates and values on a device."""
 
-    _allowed_ndim = ANY_NDIM
+    _allowed_ndim_ = ANY_NDIM
 
 
 class csr_matrix(MatrixKind, CompressedFormat, SciPyMatrix):
@@ -59,6 +59,6 @@ class coo_matrix(MatrixKind, CooFormat, SciPyMatrix):
 
 
 for _class in (csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix):
-    CLASSES[_class._format, _class._is_array] = _class
+    CLASSES[_class._format, _class._is_array_] = _class
     _more = "" if _class._format == "coo" else ", or `(data, indices, indptr)`"
     _class.__doc__ = (_class.__doc__ or "") + _ARGUMENTS.format(more=_more)

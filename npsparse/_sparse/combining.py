@@ -21,12 +21,12 @@ def check_same_shape(a: Sparse, b: Sparse) -> None:
 
 def meet(a: Sparse, b: Sparse) -> tuple[Sparse, Compressed, Compressed]:
     """Return a in a compressed format, and both operands' canonical arrays in that format."""
-    first = a._compressed()
-    second = (b._compressed() if len(b._shape) > 2 else b)._compress(first._format, False)
-    dtype = promote(first._stored.dtype, second._stored.dtype)
-    index = first._index_dtype(second)
-    ours = first._cast(dtype)._canonical()._arrays_as(index, dtype)
-    theirs = ours if b is a else second._cast(dtype)._canonical()._arrays_as(index, dtype)
+    first = a._compressed_()
+    second = (b._compressed_() if len(b._shape) > 2 else b)._compress_(first._format, False)
+    dtype = promote(first._stored_.dtype, second._stored_.dtype)
+    index = first._index_dtype_(second)
+    ours = first._cast_(dtype)._canonical_()._arrays_as_(index, dtype)
+    theirs = ours if b is a else second._cast_(dtype)._canonical_()._arrays_as_(index, dtype)
     return first, ours, theirs
 
 
@@ -34,8 +34,8 @@ def merge(operation: Literal["add", "subtract", "multiply"], a: Sparse, b: Spars
     template, ours, theirs = meet(a, b)
     if operation == "subtract" and ours[2].dtype == bool:
         return combine("not_equal", a, b)
-    arrays = structure.merge(a._device, operation, ours, theirs)
-    return in_shape_of(a, template._like(arrays, Ordering.CANONICAL))
+    arrays = structure.merge(a._device_, operation, ours, theirs)
+    return in_shape_of(a, template._like_(arrays, Ordering.CANONICAL))
 
 
 def _of_aligned(operation: Comparison, a: Array, b: Array) -> Array:
@@ -48,7 +48,7 @@ def _of_aligned(operation: Comparison, a: Array, b: Array) -> Array:
 def combine(operation: Comparison, a: Sparse, b: Sparse) -> Sparse:
     """Compare element by element, and drop the zeros that this gives."""
     template, ours, theirs = meet(a, b)
-    device, index = a._device, ours[0].dtype
+    device, index = a._device_, ours[0].dtype
     fits = index_dtype(len(ours[2]) + len(theirs[2]), index) == index
     if device.is_host and fits and ours[2].dtype in host.COMPARED_DTYPES:
         arrays = host.compare(operation, ours, theirs)
@@ -56,16 +56,16 @@ def combine(operation: Comparison, a: Sparse, b: Sparse) -> Sparse:
         indptr, indices, left, right = structure.align(device, ours, theirs)
         values = _of_aligned(operation, left, right)
         arrays = structure.keep_entries(device, (indptr, indices, values), None)
-    return in_shape_of(a, template._like(arrays, Ordering.CANONICAL))
+    return in_shape_of(a, template._like_(arrays, Ordering.CANONICAL))
 
 
 def map_and_drop_zeros(function: Callable[[Array], Array], a: Sparse) -> Sparse:
-    template = a._compressed()._canonical()
-    indptr, indices, data = template._arrays()
-    arrays = structure.keep_entries(a._device, (indptr, indices, function(data)), None)
-    return in_shape_of(a, template._like(arrays, Ordering.CANONICAL))
+    template = a._compressed_()._canonical_()
+    indptr, indices, data = template._arrays_()
+    arrays = structure.keep_entries(a._device_, (indptr, indices, function(data)), None)
+    return in_shape_of(a, template._like_(arrays, Ordering.CANONICAL))
 
 
 def in_shape_of(original: Sparse, result: Sparse) -> Sparse:
-    """Undo the flattening that `_compressed` gives to arrays of more than two axes."""
+    """Undo the flattening that `_compressed_` gives to arrays of more than two axes."""
     return result.reshape(original._shape) if len(original._shape) > 2 else result

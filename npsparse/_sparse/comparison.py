@@ -35,11 +35,11 @@ def _complement(mask: Sparse) -> Sparse:
 
 
 def _against_dense(matrix: Sparse, ufunc: np.ufunc, other: ArrayLike) -> Dense:
-    dense = dense_operand(other, matrix._device)
+    dense = dense_operand(other, matrix._device_)
     if dense is None:
         return NotImplemented
-    is_matrix = is_dense_matrix(other) or not matrix._is_array
-    return matrix._device.public(ufunc(dense_of(matrix), dense), is_matrix)
+    is_matrix = is_dense_matrix(other) or not matrix._is_array_
+    return matrix._device_.public(ufunc(dense_of(matrix), dense), is_matrix)
 
 
 @retried_with_empty_pool
@@ -48,7 +48,7 @@ def compare_with(matrix: Sparse, other: Operand, symbol: str) -> Any:
     advice = f"using {symbol} is inefficient, as absent elements give True; prefer "
     advice += _OPPOSITE[symbol]
     if issparse(other):
-        other = on_device(other, matrix._device)
+        other = on_device(other, matrix._device_)
         if matrix._shape != other._shape and symbol in ("==", "!="):
             return symbol == "!="
         check_same_shape(matrix, other)
@@ -76,7 +76,7 @@ def compare_with(matrix: Sparse, other: Operand, symbol: str) -> Any:
 @retried_with_empty_pool
 def extreme_with(matrix: Sparse, other: Operand, ufunc: np.ufunc) -> Sparse | Dense:
     if issparse(other):
-        other = on_device(other, matrix._device)
+        other = on_device(other, matrix._device_)
         check_same_shape(matrix, other)
         return combine("maximum" if ufunc is np.maximum else "minimum", matrix, other)
     if not is_scalar(other):

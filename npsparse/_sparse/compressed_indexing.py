@@ -39,7 +39,7 @@ def is_block(key: Key) -> bool:
 
 
 def read_2d_key(matrix: Sparse, key: object) -> Key:
-    parsed = read_key(key, matrix._shape, matrix._device)
+    parsed = read_key(key, matrix._shape, matrix._device_)
     if len(parsed.shape) > 2:
         raise IndexError(
             f"Indexing that leads to >2D is not supported by {matrix._format} format: "
@@ -54,7 +54,7 @@ def _major_minor(matrix: Sparse, key: Key) -> Sequence[Any]:
 
 def _select(matrix: Sparse, arrays: Compressed, key: Key) -> tuple[Compressed, int, int]:
     """Return the block that `key` picks, with its major and minor lengths."""
-    device, (all_major, all_minor) = matrix._device, map(range, matrix._extents())
+    device, (all_major, all_minor) = matrix._device_, map(range, matrix._extents_())
     major, minor = map(_as_run, _major_minor(matrix, key))
     columns = minor if isinstance(minor, range) else all_minor
     if isinstance(major, range):
@@ -80,7 +80,7 @@ def _spread(device: Device, pick: Any, shape: Shape) -> Array:
 
 def _element_indices(matrix: Sparse, key: Key) -> tuple[Array, Array]:
     """Return the major and minor index of every element that `key` picks, in result order."""
-    device, count, shape = matrix._device, math.prod(key.shape), key.array_shape
+    device, count, shape = matrix._device_, math.prod(key.shape), key.array_shape
     if range not in map(type, key.picks):
         coords = [_spread(device, pick, shape) for pick in key.picks]
     else:
@@ -91,19 +91,19 @@ def _element_indices(matrix: Sparse, key: Key) -> tuple[Array, Array]:
 
 
 def get_block(matrix: Sparse, key: Key) -> Sparse | np.generic:
-    arrays, *extents = _select(matrix, matrix._arrays(), key)
+    arrays, *extents = _select(matrix, matrix._arrays_(), key)
     data = arrays[2]
     if not key.shape:
         return data[0] if len(data) == 1 else total(data)
     minor = _major_minor(matrix, key)[1]
     keeps_order = isinstance(minor, int) or (isinstance(minor, range) and minor.step > 0)
     shape = matrix._swap(tuple(extents)) if len(matrix._shape) == 2 else (extents[1],)
-    ordering = matrix._ordering_of_subset() if keeps_order else None
-    block = matrix._new_compressed(matrix._format, arrays, shape, ordering)
-    if shape == key.shape or (len(key.shape) == 1 and not matrix._is_array):
+    ordering = matrix._ordering_of_subset_() if keeps_order else None
+    block = matrix._new_compressed_(matrix._format, arrays, shape, ordering)
+    if shape == key.shape or (len(key.shape) == 1 and not matrix._is_array_):
         return block
     if key.shape == (extents[1],):
-        return matrix._new_coo(((arrays[1],), data), key.shape)
+        return matrix._new_coo_(((arrays[1],), data), key.shape)
     return block.reshape(key.shape)
 
 
@@ -111,20 +111,20 @@ def get_elements(matrix: Sparse, key: Key) -> Sparse | Dense:
     values = lookup.values_at(matrix, *_element_indices(matrix, key))
     is_flat = len(key.array_shape) == 1
     if len(matrix._shape) == 2 and is_flat and len(values):
-        fits = matrix._is_array or len(key.shape) == 2
-        return matrix._dense_result(values.reshape(key.shape if fits else (1, -1)))
+        fits = matrix._is_array_ or len(key.shape) == 2
+        return matrix._dense_result_(values.reshape(key.shape if fits else (1, -1)))
     shape = (1, 0) if len(matrix._shape) == 2 and is_flat else key.array_shape
     result = sparse_form(matrix, values.reshape(shape))
-    return result.reshape(key.shape) if matrix._is_array else result
+    return result.reshape(key.shape) if matrix._is_array_ else result
 
 
 @retried_with_empty_pool
 def assign(matrix: Sparse, key: object, value: Operand) -> None:
-    parsed = read_key(key, matrix._shape, matrix._device)
+    parsed = read_key(key, matrix._shape, matrix._device_)
     if not issparse(value):
         grew = _set_dense(matrix, parsed, value)
     elif len(matrix._shape) == 1 or not parsed.shape:
-        grew = _set_dense(matrix, parsed, on_device(value, matrix._device).toarray())
+        grew = _set_dense(matrix, parsed, on_device(value, matrix._device_).toarray())
     else:
         grew = _set_sparse(matrix, parsed, value)
     if grew:
@@ -146,7 +146,7 @@ def _set_dense(matrix: Sparse, key: Key, value: ArrayLike) -> bool:
 
 def _overwrite(matrix: Sparse, key: Key, value: Array) -> bool:
     """Set one element if it is stored exactly once, reading only its own row."""
-    indptr, indices, data = matrix._arrays()
+    indptr, indices, data = matrix._arrays_()
     major, minor = _major_minor(matrix, key)
     start, stop = indptr.item(major), indptr.item(major + 1)
     if not 0 <= start <= stop <= len(data):
@@ -160,11 +160,11 @@ def _overwrite(matrix: Sparse, key: Key, value: Array) -> bool:
 def _set_sparse(matrix: Sparse, key: Key, value: SparseOperand) -> bool:
     if 0 in value.shape:
         return False
-    device = matrix._device
+    device = matrix._device_
     places, values = sparse_values(matrix, value, key.shape)
-    canonical = matrix._canonical()
+    canonical = matrix._canonical_()
     if is_block(key):
-        indptr, indices, _ = canonical._arrays()
+        indptr, indices, _ = canonical._arrays_()
         numbered = indptr, indices, device.arange(0, len(indices), dtype=indices.dtype)
         cleared = _select(matrix, numbered, key)[0][2]
     else:
@@ -176,11 +176,11 @@ def _set_sparse(matrix: Sparse, key: Key, value: SparseOperand) -> bool:
 
 def iterate(matrix: Sparse) -> Iterator[Sparse | np.generic]:
     if len(matrix._shape) == 1:
-        yield from matrix._device.to_host(dense_of(matrix))
+        yield from matrix._device_.to_host(dense_of(matrix))
         return
     rows = matrix.tocsr()
     for i in range(matrix._shape[0]):
         row = rows[i : i + 1]
-        if matrix._is_array:
+        if matrix._is_array_:
             row._shape = matrix._shape[1:]
         yield row

@@ -26,14 +26,14 @@ from npsparse._sparse.vetting import vet_for_libraries
 
 class CooFormat(Sparse):
     _format = "coo"
-    _state_fields = (*Sparse._state_fields, "_coords", "_canonical_hint")
+    _state_fields_ = (*Sparse._state_fields_, "_coords_", "_canonical_hint_")
 
     if TYPE_CHECKING:
 
-        def _new_coo(self, entries: Entries, shape: Shape, canonical: bool = False) -> Self: ...
+        def _new_coo_(self, entries: Entries, shape: Shape, canonical: bool = False) -> Self: ...
 
-    def _stored_data(self) -> Array:
-        data, coords = self._stored, self._coords
+    def _stored_data_(self) -> Array:
+        data, coords = self._stored_, self._coords_
         if len(coords) != len(self._shape):
             raise ValueError(
                 f"mismatching number of index arrays for shape; got {len(coords)}, "
@@ -46,15 +46,15 @@ class CooFormat(Sparse):
             raise ValueError(f"all index and data arrays must have the same length, got {lengths}")
         return data
 
-    def _uniform_coords(self) -> Coords:
+    def _uniform_coords_(self) -> Coords:
         """Return the coordinates in one dtype, which can also count the entries."""
-        count = len(self._stored_data())
-        dtype = index_dtype(max(count, *self._shape), *(coord.dtype for coord in self._coords))
-        return tuple(cast(self._device, coord, dtype) for coord in self._coords)
+        count = len(self._stored_data_())
+        dtype = index_dtype(max(count, *self._shape), *(coord.dtype for coord in self._coords_))
+        return tuple(cast(self._device_, coord, dtype) for coord in self._coords_)
 
-    def _index_arrays(self) -> Coords:
-        device, coords = self._device, self._uniform_coords()
-        if len(self._stored) == 0:
+    def _index_arrays_(self) -> Coords:
+        device, coords = self._device_, self._uniform_coords_()
+        if len(self._stored_) == 0:
             return coords
         whole = one_segment(device, coords[0])
         for axis, (coord, length) in enumerate(zip(coords, self._shape, strict=True)):
@@ -67,52 +67,52 @@ class CooFormat(Sparse):
                 )
         return coords
 
-    def _entries(self) -> Entries:
-        return self._index_arrays(), self._stored
+    def _entries_(self) -> Entries:
+        return self._index_arrays_(), self._stored_
 
-    def _restore(self, index_arrays: Coords) -> None:
-        self._coords, self._canonical_hint = index_arrays, False
+    def _restore_(self, index_arrays: Coords) -> None:
+        self._coords_, self._canonical_hint_ = index_arrays, False
 
     def _with_data(self, data: Array, copy: bool = True) -> Self:
-        coords = tuple(copy_of(self._device, coord) for coord in self._coords)
-        return self._new_coo((coords, data), self._shape, self._canonical_hint)
+        coords = tuple(copy_of(self._device_, coord) for coord in self._coords_)
+        return self._new_coo_((coords, data), self._shape, self._canonical_hint_)
 
-    def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
-        twin = cls._blank(self._device, self._shape, self._stored if data is None else data)
-        twin._coords, twin._canonical_hint = self._coords, self._canonical_hint
+    def _view_(self, cls: type[Storable], data: Array | None = None) -> Storable:
+        twin = cls._blank_(self._device_, self._shape, self._stored_ if data is None else data)
+        twin._coords_, twin._canonical_hint_ = self._coords_, self._canonical_hint_
         return twin
 
-    def _become(self, other: Sparse) -> None:
-        self._device, self._shape, self._stored = other._device, other._shape, other._stored
-        self._coords, self._canonical_hint = other._coords, other._canonical_hint
+    def _become_(self, other: Sparse) -> None:
+        self._device_, self._shape, self._stored_ = other._device_, other._shape, other._stored_
+        self._coords_, self._canonical_hint_ = other._coords_, other._canonical_hint_
 
-    def _fill_host(self, host: Any, index_arrays: list[np.ndarray]) -> None:
+    def _fill_host_(self, host: Any, index_arrays: list[np.ndarray]) -> None:
         host.coords = tuple(index_arrays)
         host.has_canonical_format = self.has_canonical_format
 
-    def _grouped(self, format: str) -> Compressed:
+    def _grouped_(self, format: str) -> Compressed:
         """Return new csr or csc arrays with the duplicates kept, in stored order, unchecked."""
-        device, coords = self._device, self._uniform_coords()
+        device, coords = self._device_, self._uniform_coords_()
         if len(coords) == 1:
             indices = copy_of(device, coords[0])
-            return one_segment(device, indices), indices, copy_of(device, self._stored)
+            return one_segment(device, indices), indices, copy_of(device, self._stored_)
         major = 0 if format == "csr" else 1
         return structure.bucket(
-            device, coords[major], coords[1 - major], self._stored, self._shape[major]
+            device, coords[major], coords[1 - major], self._stored_, self._shape[major]
         )
 
-    def _compressed(self) -> Sparse:
+    def _compressed_(self) -> Sparse:
         return (self.reshape(1, -1) if len(self._shape) > 2 else self).tocsr()
 
-    def _compress(self, format: str, copy: bool) -> Sparse:
-        arrays = self._grouped(format)
-        ordering = examine(self._device, arrays, self._shape[-1 if format == "csr" else 0])
-        arrays = canonicalize(self._device, arrays, ordering)
-        return self._new_compressed(format, arrays, self._shape, Ordering.CANONICAL)
+    def _compress_(self, format: str, copy: bool) -> Sparse:
+        arrays = self._grouped_(format)
+        ordering = examine(self._device_, arrays, self._shape[-1 if format == "csr" else 0])
+        arrays = canonicalize(self._device_, arrays, ordering)
+        return self._new_compressed_(format, arrays, self._shape, Ordering.CANONICAL)
 
-    def _is_canonical(self) -> bool:
+    def _is_canonical_(self) -> bool:
         """Return whether the entries increase in row-major order; raise if they are invalid."""
-        *leading, last = self._index_arrays()
+        *leading, last = self._index_arrays_()
         if len(last) < 2:
             return True
         rising = last[1:] > last[:-1]
@@ -121,39 +121,39 @@ class CooFormat(Sparse):
             rising |= coord[1:] > coord[:-1]
         return bool(rising.all())
 
-    def _suits_rows(self) -> bool:
+    def _suits_rows_(self) -> bool:
         """Return whether going through csr is the quick way to order the entries."""
-        return len(self._shape) == 2 and not coordinates.dwarfs(self._shape[0], len(self._stored))
+        return len(self._shape) == 2 and not coordinates.dwarfs(self._shape[0], len(self._stored_))
 
-    def _canonical(self) -> Self:
-        if self._canonical_hint and self._is_canonical():
+    def _canonical_(self) -> Self:
+        if self._canonical_hint_ and self._is_canonical_():
             return self
-        device = self._device
-        if self._suits_rows():
-            return self._new_coo(self._compress("csr", False)._entries(), self._shape, True)
-        coords, data = self._sorted_entries()
+        device = self._device_
+        if self._suits_rows_():
+            return self._new_coo_(self._compress_("csr", False)._entries_(), self._shape, True)
+        coords, data = self._sorted_entries_()
         starts = coordinates.run_starts(device, coords)
         runs = np.cumsum(starts, dtype=INT64)
         data = structure.sum_duplicates(device, (one_segment(device, runs), runs, data))[2]
-        return self._new_coo((tuple(coord[starts] for coord in coords), data), self._shape, True)
+        return self._new_coo_((tuple(coord[starts] for coord in coords), data), self._shape, True)
 
-    def _sorted_entries(self) -> Entries:
-        device, entries = self._device, self._entries()
-        if not self._suits_rows():
+    def _sorted_entries_(self) -> Entries:
+        device, entries = self._device_, self._entries_()
+        if not self._suits_rows_():
             order = coordinates.row_major_order(device, entries[0], self._shape)
             return coordinates.take(entries, order)
-        indptr, indices, data = arrays = self._grouped("csr")
+        indptr, indices, data = arrays = self._grouped_("csr")
         structure.sort_segments(device, arrays)
         return (structure.expand_indptr(device, indptr, len(data)), indices), data
 
-    def _keep(self, mask: Array) -> Self:
-        kept = coordinates.take((self._uniform_coords(), self._stored), mask)
-        return self._new_coo(kept, self._shape, self._canonical_hint)
+    def _keep_(self, mask: Array) -> Self:
+        kept = coordinates.take((self._uniform_coords_(), self._stored_), mask)
+        return self._new_coo_(kept, self._shape, self._canonical_hint_)
 
     def _broadcast_to(self, shape: Shape, copy: bool = False) -> Self:
         """SciPy's product of n-D arrays asks this of its right operand."""
-        entries = coordinates.broadcast(self._device, self._entries(), self._shape, shape)
-        return self._new_coo(entries, shape)
+        entries = coordinates.broadcast(self._device_, self._entries_(), self._shape, shape)
+        return self._new_coo_(entries, shape)
 
     def tocoo(self, copy: bool = False) -> Self:
         """Return this matrix, or a copy of it."""
@@ -164,7 +164,7 @@ class CooFormat(Sparse):
         ndim = len(self._shape)
         if axes is None:
             axes = range(ndim)[::-1]
-        elif not self._is_array and axes != (1, 0):
+        elif not self._is_array_ and axes != (1, 0):
             raise ValueError(
                 f"Sparse matrices do not support an 'axes' parameter other than (1, 0), got {axes}"
             )
@@ -174,52 +174,52 @@ class CooFormat(Sparse):
         if len(set(order)) != ndim:
             raise ValueError(f"repeated axis in transpose: {axes}")
         source = self.copy() if copy else self
-        coords = tuple(source._coords[axis] for axis in order)
-        return self._new_coo((coords, source._stored), tuple(self._shape[axis] for axis in order))
+        coords = tuple(source._coords_[axis] for axis in order)
+        return self._new_coo_((coords, source._stored_), tuple(self._shape[axis] for axis in order))
 
     @property
     def coords(self) -> tuple[Dense, ...]:
         """For each axis, the coordinate of each stored entry. Writing to them takes effect."""
         to_scipy = vet_for_libraries(self)
-        return tuple(self._handed_out(to_scipy, coord) for coord in self._coords)
+        return tuple(self._handed_out_(to_scipy, coord) for coord in self._coords_)
 
     @coords.setter
     def coords(self, arrays: Sequence[ArrayLike]) -> None:
         vet_for_libraries(self)
-        self._coords = tuple(index_array(array, self._device, "coords") for array in arrays)
+        self._coords_ = tuple(index_array(array, self._device_, "coords") for array in arrays)
 
     @property
     def row(self) -> Dense:
         """The coordinates along the last axis but one; read-only zeros for a 1-D array."""
         to_scipy = vet_for_libraries(self)
         if len(self._shape) > 1:
-            return self._handed_out(to_scipy, self._coords[-2])
-        zero = self._device.zeros(1, self._coords[0].dtype)
-        return self._handed_out(to_scipy, np.broadcast_to(zero, self._coords[0].shape))
+            return self._handed_out_(to_scipy, self._coords_[-2])
+        zero = self._device_.zeros(1, self._coords_[0].dtype)
+        return self._handed_out_(to_scipy, np.broadcast_to(zero, self._coords_[0].shape))
 
     @row.setter
     def row(self, values: ArrayLike) -> None:
         vet_for_libraries(self)
         if len(self._shape) == 1:
             raise ValueError("cannot set row attribute of a 1-dimensional sparse array")
-        self._replace_coord(len(self._shape) - 2, values)
+        self._replace_coord_(len(self._shape) - 2, values)
 
     @property
     def col(self) -> Dense:
         """The coordinates along the last axis."""
-        return self._handed_out(vet_for_libraries(self), self._coords[-1])
+        return self._handed_out_(vet_for_libraries(self), self._coords_[-1])
 
     @col.setter
     def col(self, values: ArrayLike) -> None:
         vet_for_libraries(self)
-        self._replace_coord(len(self._shape) - 1, values)
+        self._replace_coord_(len(self._shape) - 1, values)
 
-    def _replace_coord(self, axis: int, values: ArrayLike) -> None:
-        coord, old = index_array(values, self._device, "coords"), self._coords[axis].dtype
+    def _replace_coord_(self, axis: int, values: ArrayLike) -> None:
+        coord, old = index_array(values, self._device_, "coords"), self._coords_[axis].dtype
         if coord.dtype != old:
             reach = max(int(coord.max()), -int(coord.min())) if coord.size else 0
-            coord = cast(self._device, coord, index_dtype(reach, old))
-        self._coords = (*self._coords[:axis], coord, *self._coords[axis + 1 :])
+            coord = cast(self._device_, coord, index_dtype(reach, old))
+        self._coords_ = (*self._coords_[:axis], coord, *self._coords_[axis + 1 :])
 
     @property
     def has_canonical_format(self) -> bool:
@@ -227,31 +227,31 @@ class CooFormat(Sparse):
 
         It is never true of entries that are not, whatever was assigned.
         """
-        return self._canonical_hint and self._is_canonical()
+        return self._canonical_hint_ and self._is_canonical_()
 
     @has_canonical_format.setter
     def has_canonical_format(self, claim: bool) -> None:
-        self._canonical_hint = bool(claim)
+        self._canonical_hint_ = bool(claim)
 
     @retried_with_empty_pool
     def sort_indices(self) -> None:
         """Sort the entries stably by row, then column, in place; duplicates are kept."""
-        self._coords, self._stored = self._sorted_entries()
+        self._coords_, self._stored_ = self._sorted_entries_()
 
     @retried_with_empty_pool
     def sorted_indices(self) -> Self:
         """Return a copy sorted stably by row, then column; duplicates are kept."""
-        return self._new_coo(self._sorted_entries(), self._shape, self._canonical_hint)
+        return self._new_coo_(self._sorted_entries_(), self._shape, self._canonical_hint_)
 
     @retried_with_empty_pool
     def sum_duplicates(self) -> None:
         """Sort the entries and add up those that share a position, in stored order, in place."""
-        self._become(self._canonical())
+        self._become_(self._canonical_())
 
     @retried_with_empty_pool
     def eliminate_zeros(self) -> None:
         """Remove the stored entries whose value is zero, in place."""
-        self._become(self._keep(cast(self._device, self._stored_data(), BOOL)))
+        self._become_(self._keep_(cast(self._device_, self._stored_data_(), BOOL)))
 
     @retried_with_empty_pool
     def resize(self, *shape: ShapeLike) -> None:
@@ -259,12 +259,12 @@ class CooFormat(Sparse):
 
         Between one axis and two, entries keep their row-major positions.
         """
-        target = check_shape(shape, self._allowed_ndim)
+        target = check_shape(shape, self._allowed_ndim_)
         if len(self._shape) > 2:
             raise ValueError("only 1-D or 2-D input accepted")
         if len(target) > 2:
             raise ValueError("shape argument must be 1-D or 2-D")
-        device, (coords, data) = self._device, self._entries()
+        device, (coords, data) = self._device_, self._entries_()
         if len(target) == len(coords):
             inside = device.full(len(data), True, BOOL)
             for coord, old, new in zip(coords, self._shape, target, strict=True):
@@ -276,7 +276,7 @@ class CooFormat(Sparse):
             (flat,), data = coordinates.take(((flat,), data), flat < math.prod(target))
             dtype = index_dtype(max(target), coords[0].dtype)
             coords = tuple(cast(device, c, dtype) for c in coordinates.unravel(flat, target))
-        self._become(self._new_coo((coords, data), target, self._canonical_hint))
+        self._become_(self._new_coo_((coords, data), target, self._canonical_hint_))
 
     def __getitem__(self, key: object) -> Any:
         return coo_indexing.select(self, key)
@@ -287,10 +287,10 @@ class CooFormat(Sparse):
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(self._shape[0]))
 
-    def _diagonal(self, rows: Array, columns: Array) -> Array:
+    def _diagonal_(self, rows: Array, columns: Array) -> Array:
         return coo_indexing.diagonal(self, rows, columns)
 
-    def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None:
+    def _set_diagonal_(self, rows: Array, columns: Array, values: Array) -> None:
         coo_indexing.set_diagonal(self, rows, columns, values)
 
     def dot(self, other: Operand) -> Any:

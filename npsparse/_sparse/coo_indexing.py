@@ -19,8 +19,8 @@ from npsparse._sparse.storage import Sparse
 
 def _find(matrix: Sparse, key: Key) -> tuple[Array, Coords]:
     """Return the positions of the entries that `key` picks, and their places in the result."""
-    device, coords = matrix._device, matrix._index_arrays()
-    inside = device.full(len(matrix._stored), True, BOOL)
+    device, coords = matrix._device_, matrix._index_arrays_()
+    inside = device.full(len(matrix._stored_), True, BOOL)
     for coord, pick, length in zip(coords, key.picks, matrix._shape, strict=True):
         if isinstance(pick, int):
             inside &= coord == pick
@@ -54,22 +54,24 @@ def _find(matrix: Sparse, key: Key) -> tuple[Array, Coords]:
 
 @retried_with_empty_pool
 def select(matrix: Sparse, key: object) -> Sparse | np.generic:
-    parsed = read_key(key, matrix._shape, matrix._device)
+    parsed = read_key(key, matrix._shape, matrix._device_)
     found, places = _find(matrix, parsed)
-    data = matrix._stored[found]
+    data = matrix._stored_[found]
     if not parsed.shape:
         return total(data)
-    return matrix._new_coo((places, data), parsed.shape)
+    return matrix._new_coo_((places, data), parsed.shape)
 
 
 @retried_with_empty_pool
 def assign(matrix: Sparse, key: object, value: Operand) -> None:
-    device, parsed = matrix._device, read_key(key, matrix._shape, matrix._device)
+    device, parsed = matrix._device_, read_key(key, matrix._shape, matrix._device_)
     shape = parsed.shape or (1,)
     if 0 in np.shape(value):
         return
     if parsed.shape and not issparse(value):
-        value = CLASSES["coo", True](dense_values(matrix, value, shape), device=matrix._device.name)
+        value = CLASSES["coo", True](
+            dense_values(matrix, value, shape), device=matrix._device_.name
+        )
     places: Coords
     if issparse(value):
         places, data = sparse_values(matrix, value, shape)
@@ -81,31 +83,31 @@ def assign(matrix: Sparse, key: object, value: Operand) -> None:
         order = coordinates.row_major_order(device, coords, matrix._shape)
         coords, data = coordinates.take((coords, data), order)
         coords, data = coordinates.take((coords, data), coordinates.run_starts(device, coords))
-    kept = device.full(len(matrix._stored), True, BOOL)
+    kept = device.full(len(matrix._stored_), True, BOOL)
     kept[_find(matrix, parsed)[0]] = False
     _replace_entries(matrix, kept, (coords, data))
 
 
 def _replace_entries(matrix: Sparse, kept: Array, added: Entries) -> None:
-    coords, data = coordinates.take(matrix._entries(), kept)
+    coords, data = coordinates.take(matrix._entries_(), kept)
     coords = tuple(
-        np.concatenate([old, cast(matrix._device, new, old.dtype)])
+        np.concatenate([old, cast(matrix._device_, new, old.dtype)])
         for old, new in zip(coords, added[0], strict=True)
     )
-    matrix._become(matrix._new_coo((coords, np.concatenate([data, added[1]])), matrix._shape))
+    matrix._become_(matrix._new_coo_((coords, np.concatenate([data, added[1]])), matrix._shape))
 
 
 def _along_diagonal(matrix: Sparse, rows: Array, columns: Array) -> tuple[Array, Array]:
     """Return a mask of the entries on a run of one diagonal, and each entry's step along it."""
-    row, column = (cast(matrix._device, coord, INT64) for coord in matrix._index_arrays())
+    row, column = (cast(matrix._device_, coord, INT64) for coord in matrix._index_arrays_())
     step = row - rows[:1]
     return (step == column - columns[:1]) & (step < len(rows)), step
 
 
 def diagonal(matrix: Sparse, rows: Array, columns: Array) -> Array:
     on_it, step = _along_diagonal(matrix, rows, columns)
-    (keys,), data = coordinates.take(((step,), matrix._stored), on_it)
-    return structure.scatter_reduce(matrix._device, "add", keys, data, len(rows))
+    (keys,), data = coordinates.take(((step,), matrix._stored_), on_it)
+    return structure.scatter_reduce(matrix._device_, "add", keys, data, len(rows))
 
 
 def set_diagonal(matrix: Sparse, rows: Array, columns: Array, values: Array) -> None:

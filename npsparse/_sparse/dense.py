@@ -89,31 +89,31 @@ def dense_of(matrix: Sparse, order: Order | None = None, out: Array | None = Non
         order = "F" if matrix._format == "csc" else "C"
     format = matrix._format
     if format != "coo":
-        arrays = matrix._arrays()
+        arrays = matrix._arrays_()
     elif len(matrix._shape) == 2:
         format = "csr" if order == "C" else "csc"
-        arrays = matrix._grouped(format)
+        arrays = matrix._grouped_(format)
     else:
-        arrays = matrix.reshape(-1, order=order)._grouped("csr")
-    return densify(matrix._device, arrays, format, matrix._shape, order, out)
+        arrays = matrix.reshape(-1, order=order)._grouped_("csr")
+    return densify(matrix._device_, arrays, format, matrix._shape, order, out)
 
 
 @retried_with_empty_pool
 def to_array(matrix: Sparse, order: str | None, out: Array | None) -> Dense:
     if out is None:
         layout = None if order is None else check_order(order)
-        return matrix._device.public(dense_of(matrix, layout))
+        return matrix._device_.public(dense_of(matrix, layout))
     if order is not None:
         raise ValueError("order cannot be specified if out is not None")
-    layout = check_out(out, matrix._device, matrix._shape, matrix.dtype)
-    matrix._index_arrays()  # so that a fault is raised before anything is written
+    layout = check_out(out, matrix._device_, matrix._shape, matrix.dtype)
+    matrix._index_arrays_()  # so that a fault is raised before anything is written
     dense_of(matrix, layout, out)
     return out  # type: ignore[return-value]  # the caller's own array
 
 
 def to_dense(matrix: Sparse, order: str | None, out: Array | None) -> Dense:
     dense = matrix.toarray(order, out)
-    if is_dense_matrix(dense) != matrix._is_array:
+    if is_dense_matrix(dense) != matrix._is_array_:
         return dense
     home = device_of(dense) or CPU
-    return home.public(home.asarray(dense), not matrix._is_array)
+    return home.public(home.asarray(dense), not matrix._is_array_)

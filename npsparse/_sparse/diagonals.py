@@ -25,7 +25,7 @@ def _diagonal_length(matrix: Sparse, k: int) -> int:
 
 def _diagonal_coords(matrix: Sparse, k: int, length: int) -> tuple[Array, Array]:
     row, column, dtype = max(-k, 0), max(k, 0), index_dtype(max(matrix._shape))
-    arange = matrix._device.arange
+    arange = matrix._device_.arange
     return arange(row, row + length, dtype=dtype), arange(column, column + length, dtype=dtype)
 
 
@@ -34,22 +34,22 @@ def diagonal(matrix: Sparse, k: int) -> Dense:
     k = operator.index(k)
     length = _diagonal_length(matrix, k)
     if length == 0:
-        return matrix._device.public(matrix._device.empty(0, matrix.dtype))
-    if matrix._device.is_host and matrix._format != "coo":
-        first, columns = matrix._swap((max(-k, 0), max(k, 0))), matrix._extents()[1]
-        is_canonical = matrix._pattern.ordering is Ordering.CANONICAL
+        return matrix._device_.public(matrix._device_.empty(0, matrix.dtype))
+    if matrix._device_.is_host and matrix._format != "coo":
+        first, columns = matrix._swap((max(-k, 0), max(k, 0))), matrix._extents_()[1]
+        is_canonical = matrix._pattern_.ordering is Ordering.CANONICAL
         values = host.read_diagonal(
-            matrix._arrays(), columns, is_canonical, first[0], first[1], length
+            matrix._arrays_(), columns, is_canonical, first[0], first[1], length
         )
-        return matrix._device.public(values)
-    return matrix._device.public(matrix._diagonal(*_diagonal_coords(matrix, k, length)))
+        return matrix._device_.public(values)
+    return matrix._device_.public(matrix._diagonal_(*_diagonal_coords(matrix, k, length)))
 
 
 @retried_with_empty_pool
 def trace(matrix: Sparse, offset: int) -> np.generic:
     length = _diagonal_length(matrix, operator.index(offset))
     if matrix._format == "coo" and coordinates.dwarfs(length, matrix.nnz):
-        (rows, columns), data = matrix._canonical()._entries()
+        (rows, columns), data = matrix._canonical_()._entries_()
         diagonal = data[columns - rows == offset]
     else:
         diagonal = matrix.diagonal(offset)
@@ -62,11 +62,11 @@ def set_diagonal(matrix: Sparse, values: ArrayLike, k: int) -> None:
     length = _diagonal_length(matrix, k)
     if k != 0 and not -matrix._shape[0] < k < matrix._shape[1]:
         raise ValueError(f"k exceeds array dimensions: {k} for shape {matrix._shape}")
-    device = common_device(values, beside=matrix._device)
+    device = common_device(values, beside=matrix._device_)
     given = device.asarray(values, matrix.dtype)
     if given.ndim:
         length = min(length, len(given))
         given = given[:length].reshape(-1)
     if length:
         data = copy_of(device, np.broadcast_to(given, (length,)))
-        matrix._set_diagonal(*_diagonal_coords(matrix, k, length), data)
+        matrix._set_diagonal_(*_diagonal_coords(matrix, k, length), data)

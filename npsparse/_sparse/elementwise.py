@@ -49,8 +49,8 @@ def map_method(ufunc: np.ufunc) -> Callable[[_S], _S]:
 @retried_with_empty_pool
 def map_values(matrix: _S, function: Callable[[Array], Array]) -> _S:
     """Apply a function that is not linear, and so needs duplicates summed first."""
-    canonical = matrix._canonical()
-    return canonical._with_data(function(canonical._stored_data()))
+    canonical = matrix._canonical_()
+    return canonical._with_data(function(canonical._stored_data_()))
 
 
 def reciprocal(scalar: Scalar) -> Scalar:
@@ -60,7 +60,7 @@ def reciprocal(scalar: Scalar) -> Scalar:
 
 
 def scaled(matrix: _S, scalar: Scalar | Array) -> _S:
-    return matrix._with_data(with_scalar(np.multiply, matrix._stored_data(), scalar))
+    return matrix._with_data(with_scalar(np.multiply, matrix._stored_data_(), scalar))
 
 
 def power(matrix: _S, n: Scalar, dtype: DTypeLike | None) -> _S:
@@ -71,7 +71,7 @@ def power(matrix: _S, n: Scalar, dtype: DTypeLike | None) -> _S:
             "zero power is not supported, since every element would become 1; use np.ones"
         )
     start = matrix.dtype if dtype is None else check_dtype(dtype)
-    return map_values(matrix, lambda data: with_scalar(pow, cast(matrix._device, data, start), n))
+    return map_values(matrix, lambda data: with_scalar(pow, cast(matrix._device_, data, start), n))
 
 
 def rounded(matrix: _S, ndigits: int) -> _S:

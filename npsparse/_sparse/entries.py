@@ -18,20 +18,20 @@ def reshape(matrix: Sparse, shape: Sequence[ShapeLike], order: str, copy: bool) 
         return matrix.copy() if copy else matrix
     if order not in ("C", "F"):
         raise ValueError(f"'order' must be 'C' or 'F', got {order!r}")
-    check_ndim(target, matrix._class_for("coo")._allowed_ndim)
-    device = matrix._device
-    old, data = matrix._entries()
+    check_ndim(target, matrix._class_for_("coo")._allowed_ndim_)
+    device = matrix._device_
+    old, data = matrix._entries_()
     step = 1 if order == "C" else -1
     flat = coordinates.ravel(device, old[::step], matrix._shape[::step])
     dtype = index_dtype(max(target), old[0].dtype)
     new = [copy_of(device, c, dtype) for c in coordinates.unravel(flat, target[::step])]
-    return matrix._new_coo((tuple(new[::step]), matrix._lend_data(data, copy)), target)
+    return matrix._new_coo_((tuple(new[::step]), matrix._lend_data_(data, copy)), target)
 
 
 @retried_with_empty_pool
 def nonzero(matrix: Sparse) -> tuple[Dense, ...]:
-    device = matrix._device
-    entries = matrix._entries()
+    device = matrix._device_
+    entries = matrix._entries_()
     mask = cast(device, entries[1], BOOL)
     if device.is_host and mask.all():
         coords = tuple(copy_of(device, coord) for coord in entries[0])
@@ -44,12 +44,12 @@ def nonzero(matrix: Sparse) -> tuple[Dense, ...]:
 
 
 def listing(matrix: Sparse) -> str:
-    coords, data = matrix._entries()
+    coords, data = matrix._entries_()
     count, head = len(data), matrix.maxprint // 2
 
     def lines(part: slice) -> list[str]:
-        places = zip(*(matrix._device.to_host(c[part]).tolist() for c in coords), strict=True)
-        values = matrix._device.to_host(data[part])
+        places = zip(*(matrix._device_.to_host(c[part]).tolist() for c in coords), strict=True)
+        values = matrix._device_.to_host(data[part])
         return [f"  {place}\t{value}" for place, value in zip(places, values, strict=True)]
 
     if count == 0:

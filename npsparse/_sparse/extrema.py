@@ -23,8 +23,8 @@ _Extreme = Literal["maximum", "minimum"]
 
 def _row_argextrema(rows: Sparse, operation: _Extreme, explicit: bool) -> Array:
     """Return the first column of each canonical csr row's extreme element."""
-    device, width = rows._device, rows._shape[1]
-    indptr, indices, data = rows._arrays()
+    device, width = rows._device_, rows._shape[1]
+    indptr, indices, data = rows._arrays_()
     if device.is_host:
         return host.row_argextrema((indptr, indices, data), width, operation == "maximum", explicit)
     lines = Lines(device, rows._shape[:1], indptr, together=True)
@@ -47,26 +47,26 @@ def _row_argextrema(rows: Sparse, operation: _Extreme, explicit: bool) -> Array:
 def _position_of(canonical: Sparse, entry: int) -> int:
     """Return the row-major position of an entry of csr or coo."""
     if canonical._format == "csr":
-        indptr, indices, _ = canonical._arrays()
+        indptr, indices, _ = canonical._arrays_()
         row = int(np.count_nonzero(indptr <= entry)) - 1
         return row * canonical._shape[-1] + int(indices[entry])
     position = 0
-    for coord, length in zip(canonical._coords, canonical._shape, strict=True):
+    for coord, length in zip(canonical._coords_, canonical._shape, strict=True):
         position = position * length + int(coord[entry])
     return position
 
 
 def _first_absent(canonical: Sparse) -> int:
     """Return that position, which is the number of entries that sit at their own rank."""
-    device, shape = canonical._device, canonical._shape
+    device, shape = canonical._device_, canonical._shape
     if canonical._format == "csr":
-        indptr, indices, _ = canonical._arrays()
+        indptr, indices, _ = canonical._arrays_()
         row = int(np.argmax(indptr[1:] - indptr[:-1] != shape[-1]))
         columns = indices[indptr.item(row) : indptr.item(row + 1)]
         ranks = device.arange(0, len(columns), dtype=columns.dtype)
         return row * shape[-1] + int(np.count_nonzero(columns == ranks))
     places = coordinates.unravel(device.arange(0, canonical.nnz), shape)
-    return int(np.count_nonzero(reduce(np.logical_and, map(np.equal, canonical._coords, places))))
+    return int(np.count_nonzero(reduce(np.logical_and, map(np.equal, canonical._coords_, places))))
 
 
 def _flat_argextreme(matrix: Sparse, operation: _Extreme, explicit: bool) -> int:
@@ -74,8 +74,8 @@ def _flat_argextreme(matrix: Sparse, operation: _Extreme, explicit: bool) -> int
     if matrix._format == "csc":
         is_tall = coordinates.dwarfs(matrix._shape[0], matrix.nnz)
         matrix = matrix.tocoo() if is_tall else matrix.tocsr()
-    canonical = matrix._canonical()
-    data = canonical._stored_data()
+    canonical = matrix._canonical_()
+    data = canonical._stored_data_()
     if len(data) == 0:
         return 0
     entry = (np.argmax if operation == "maximum" else np.argmin)(data)
@@ -106,19 +106,19 @@ def extreme(
 ) -> Sparse | np.generic:
     axes = _axes_to_search(matrix, "min/max", axis, out)
     ufunc, zero = getattr(np, operation), matrix.dtype.type(0)
-    distinct = matrix._without_duplicates()
-    data = distinct._stored_data()
+    distinct = matrix._without_duplicates_()
+    data = distinct._stored_data_()
     if axes is None:
         if len(data) == 0:
             return zero
-        if matrix._device.is_host and not is_half(data.dtype):
+        if matrix._device_.is_host and not is_half(data.dtype):
             best = ufunc.reduce(data)
         else:
-            whole = matrix._device.asarray([0, len(data)], np.int64)
-            best = structure.reduce_segments(matrix._device, operation, whole, data)[0]
+            whole = matrix._device_.asarray([0, len(data)], np.int64)
+            best = structure.reduce_segments(matrix._device_, operation, whole, data)[0]
         return best if explicit or len(data) == math.prod(matrix._shape) else ufunc(zero, best)
 
-    device, lines, used = matrix._device, Lines.of(distinct, axes), None
+    device, lines, used = matrix._device_, Lines.of(distinct, axes), None
     # It takes several arrays with an element for each line.
     if not lines.together and coordinates.dwarfs(4 * math.prod(lines.shape), len(data)):
         used, labels = coordinates.relabel(device, lines.places)
@@ -136,7 +136,7 @@ def extreme(
     places = np.flatnonzero(cast(device, best, BOOL))
     shape = reduced_shape(matrix, axes)
     flat = cast(device, places if used is None else used[places], index_dtype(math.prod(shape)))
-    return matrix._new_coo((coordinates.unravel(flat, shape), best[places]), shape)
+    return matrix._new_coo_((coordinates.unravel(flat, shape), best[places]), shape)
 
 
 @retried_with_empty_pool
@@ -152,6 +152,6 @@ def argextreme(
     if matrix.ndim > 2:
         rows = fold(matrix, other_axes(axes, matrix.ndim), axes).tocsr()
     else:
-        rows = (matrix if axes == (1,) else matrix.T).tocsr()._canonical()
-    found = cast(matrix._device, _row_argextrema(rows, operation, explicit), np.dtype(np.intp))
-    return matrix._dense_result(found.reshape(reduced_shape(matrix, axes)))
+        rows = (matrix if axes == (1,) else matrix.T).tocsr()._canonical_()
+    found = cast(matrix._device_, _row_argextrema(rows, operation, explicit), np.dtype(np.intp))
+    return matrix._dense_result_(found.reshape(reduced_shape(matrix, axes)))

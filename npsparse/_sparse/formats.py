@@ -1,4 +1,7 @@
-"""What the matrices of all seven formats have in common, and how to find their classes."""
+"""What the matrices of all seven formats have in common, and how to find their classes.
+
+Private attributes are `_name_` unless SciPy has them too, so that subclasses may use `_name`.
+"""
 
 from __future__ import annotations
 
@@ -50,12 +53,12 @@ else:
 class AnyFormat:
     """The root of the fourteen public classes."""
 
-    _device: Device
+    _device_: Device
     _shape: Shape
     _format: ClassVar[str]
-    _is_array: ClassVar[bool]
+    _is_array_: ClassVar[bool]
     #: Our names in `__dict__`. Slots would clash with a subclass's, and hide from `vars()`.
-    _state_fields: ClassVar[tuple[str, ...]]
+    _state_fields_: ClassVar[tuple[str, ...]]
 
     # NumPy's default, which overrides nothing. Dask takes an object that lacks it for a scalar.
     __array_function__ = staticmethod(np.ndarray.__array_function__)
@@ -72,60 +75,60 @@ class AnyFormat:
         def transpose(self, axes: Axes | None = None, copy: bool = False) -> AnyFormat: ...
         def __mul__(self, other: Operand) -> Any: ...
         def __matmul__(self, other: Any) -> Any: ...
-        def _converted(self, dtype: DType) -> Self: ...
-        def _operand(self, device: Device) -> Sparse:
+        def _converted_(self, dtype: DType) -> Self: ...
+        def _operand_(self, device: Device) -> Sparse:
             """Return the csr, csc or coo form on `device`, for reading only."""
 
-        def _public_twin(self, deep: bool) -> Any:
+        def _public_twin_(self, deep: bool) -> Any:
             """Return these contents, shared or copied, in the public class."""
 
-        def _host_contents(self) -> dict[str, object]:
+        def _host_contents_(self) -> dict[str, object]:
             """Return the contents on the host, for a pickle."""
 
-        def _take_host_contents(self, state: dict[str, Any], device: Device) -> None:
-            """Take what `_host_contents` gave, or raise if it is invalid."""
+        def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:
+            """Take what `_host_contents_` gave, or raise if it is invalid."""
 
-    def _note_exposure(self) -> None:
+    def _note_exposure_(self) -> None:
         """Note that someone outside may hold the index arrays, and edit them."""
 
-    def _has_public_class(self) -> bool:
-        return type(self) is CLASSES[self._format, self._is_array]
+    def _has_public_class_(self) -> bool:
+        return type(self) is CLASSES[self._format, self._is_array_]
 
     def __getstate__(self) -> object:
-        if not self._has_public_class():
+        if not self._has_public_class_():
             return pickling.instance_state(self)
         state = pickling.versioned_state(self)
-        self._note_exposure()
+        self._note_exposure_()
         return state
 
     def __setstate__(self, state: object) -> None:
         pickling.restore(self, state)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
-        if not self._has_public_class():
+        if not self._has_public_class_():
             return pickling.subclass_recipe(self, int(protocol))
         # From protocol 5 on, the arrays themselves may be handed out.
         state = self.__getstate__() if int(protocol) >= 5 else pickling.versioned_state(self)
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __copy__(self) -> Self:
-        return pickling.duplicate(self, self._public_twin(deep=False), None)
+        return pickling.duplicate(self, self._public_twin_(deep=False), None)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        return pickling.duplicate(self, self._public_twin(deep=True), memo)
+        return pickling.duplicate(self, self._public_twin_(deep=True), memo)
 
-    def _class_for(self, format: str) -> Any:
-        return type(self) if format == self._format else CLASSES[format, self._is_array]
+    def _class_for_(self, format: str) -> Any:
+        return type(self) if format == self._format else CLASSES[format, self._is_array_]
 
     @property
     def device(self) -> str:
         """The name of the device that holds this matrix, or to which a builder goes."""
-        return vars(self).get("device", self._device.name)
+        return vars(self).get("device", self._device_.name)
 
     @device.setter
     def device(self, value: str) -> None:
         # SciPy leaves this name free, so a subclass may keep something of its own under it.
-        if self._has_public_class():
+        if self._has_public_class_():
             raise AttributeError("a matrix's device cannot be set; to_device(name) gives a copy")
         vars(self)["device"] = value
 
@@ -157,7 +160,7 @@ class AnyFormat:
             return self.copy() if copy else self
         if not np.can_cast(self.dtype, target, casting):
             raise TypeError(f"Cannot cast {self.dtype} to {target} under the rule {casting!r}")
-        return self._converted(target)
+        return self._converted_(target)
 
     def asformat(self, format: str | None, copy: bool = False) -> Any:
         """Return the matrix in `format`, such as "csr" or "lil"; None keeps the present one."""
@@ -199,6 +202,6 @@ class AnyFormat:
 def on_device(operand: SparseOperand, device: Device) -> Sparse:
     """Return a sparse operand as csr, csc or coo on `device`, uploading one from the host."""
     if isinstance(operand, AnyFormat):
-        return operand._operand(device)
+        return operand._operand_(device)
     format = operand.format if operand.format in DEVICE_FORMATS else "csr"
     return CLASSES[format, isinstance(operand, scipy.sparse.sparray)](operand, device=device.name)

@@ -54,7 +54,7 @@ def construct(
     Each `_from_*` function returns a new matrix of that kind and device, in any of the formats.
     """
     if shape is not None:
-        shape = check_shape(shape if np.iterable(shape) else (shape,), like._allowed_ndim)
+        shape = check_shape(shape if np.iterable(shape) else (shape,), like._allowed_ndim_)
     wanted = None if dtype is None else check_dtype(dtype)
 
     if isinstance(arg1, tuple):
@@ -63,7 +63,7 @@ def construct(
         source = _from_sparse(like, arg1, wanted, copy)
     else:
         source = _from_dense(like, arg1, wanted)
-    check_shape(source._shape, like._allowed_ndim)
+    check_shape(source._shape, like._allowed_ndim_)
     source = source.asformat(like._format)
     if shape is not None and shape != source._shape:
         return _with_stated_shape(like, source, shape)
@@ -74,15 +74,15 @@ def _with_stated_shape(like: Sparse, source: Sparse, shape: Shape) -> Sparse:
     """Give csr more columns, or csc more rows, or a vector a row's shape, as SciPy does."""
     if like._format == "coo":
         raise ValueError(f"inconsistent shapes: {shape} != {source.shape}")
-    indptr, indices, data = copy_arrays(like._device, source._arrays())
+    indptr, indices, data = copy_arrays(like._device_, source._arrays_())
     return _from_compressed(like, like._format, (data, indices, indptr), shape, None, False)
 
 
 def _from_tuple(
     like: Sparse, parts: tuple[Any, ...], shape: Shape | None, dtype: DType | None, copy: bool
 ) -> Sparse:
-    if len(parts) in like._allowed_ndim and all(map(is_integer, parts)):
-        shape = check_shape(parts, like._allowed_ndim)
+    if len(parts) in like._allowed_ndim_ and all(map(is_integer, parts)):
+        shape = check_shape(parts, like._allowed_ndim_)
         return from_shape(like, shape, FLOAT64 if dtype is None else dtype)
     if len(parts) == 2:
         return _from_triplets(like, *parts, shape, dtype, copy and like._format == "coo")
@@ -97,14 +97,14 @@ def _from_tuple(
 
 
 def from_shape(like: Sparse, shape: Shape, dtype: DType) -> Sparse:
-    device, index = like._device, index_dtype(max(shape))
+    device, index = like._device_, index_dtype(max(shape))
     data = device.empty(0, dtype)
     if like._format == "coo":
         coords = tuple(device.empty(0, index) for _ in shape)
-        return like._new_coo((coords, data), shape, canonical=True)
+        return like._new_coo_((coords, data), shape, canonical=True)
     rows = like._swap(shape)[0] if len(shape) == 2 else 1
     arrays = device.zeros(rows + 1, index), device.empty(0, index), data
-    return like._new_compressed(like._format, arrays, shape, Ordering.CANONICAL)
+    return like._new_compressed_(like._format, arrays, shape, Ordering.CANONICAL)
 
 
 def _from_triplets(
@@ -116,7 +116,7 @@ def _from_triplets(
     copy: bool,
     narrow: bool = True,
 ) -> Sparse:
-    device = like._device
+    device = like._device_
     if not np.iterable(given):
         raise TypeError("invalid input format: expected (data, coords)")
     given = list(given)
@@ -126,13 +126,13 @@ def _from_triplets(
     if shape is None:
         if any(len(coord) == 0 for coord in coords):
             raise ValueError("cannot infer dimensions from zero sized index arrays")
-        shape = check_shape([max(int(c.max()) + 1, 0) for c in coords], like._allowed_ndim)
+        shape = check_shape([max(int(c.max()) + 1, 0) for c in coords], like._allowed_ndim_)
     if copy:
         coords = [copy_of(device, coord) for coord in coords]
-    matrix = like._new_coo((tuple(coords), _values(values, device, dtype, copy)), shape)
-    checked = matrix._index_arrays()
-    if narrow and not like._is_array:
-        matrix._coords = tuple(cast(device, c, index_dtype(max(shape))) for c in checked)
+    matrix = like._new_coo_((tuple(coords), _values(values, device, dtype, copy)), shape)
+    checked = matrix._index_arrays_()
+    if narrow and not like._is_array_:
+        matrix._coords_ = tuple(cast(device, c, index_dtype(max(shape))) for c in checked)
     return matrix
 
 
@@ -145,14 +145,14 @@ def _from_compressed(
     copy: bool,
     narrow: bool = False,
 ) -> Sparse:
-    device = like._device
+    device = like._device_
     if shape and dtype is None and not copy and device.is_host and _are_usable_as_given(given):
         # The commonest construction is short enough for the general path's questions to show.
-        matrix = like._new_compressed(format, (given[2], given[1], given[0]), shape, None)
-        matrix._pattern.exposed = True
-        arrays = matrix._arrays()
+        matrix = like._new_compressed_(format, (given[2], given[1], given[0]), shape, None)
+        matrix._pattern_.exposed = True
+        arrays = matrix._arrays_()
         if arrays[1] is given[1]:
-            examine(device, arrays, matrix._extents()[1])
+            examine(device, arrays, matrix._extents_()[1])
             return matrix
     data = _values(given[0], device, dtype, copy)
     indices = index_array(given[1], device, "indices")
@@ -162,34 +162,36 @@ def _from_compressed(
             raise ValueError("unable to infer matrix dimensions; pass shape")
         shape = check_shape(like._swap((len(indptr) - 1, int(indices.max()) + 1)), (2,))
 
-    matrix = like._new_compressed(format, (indptr, indices, data), shape, None)
-    matrix._pattern.exposed = True
-    ordering = matrix._ordering()
-    indptr, indices, data = matrix._arrays()
-    if narrow and not like._is_array:
+    matrix = like._new_compressed_(format, (indptr, indices, data), shape, None)
+    matrix._pattern_.exposed = True
+    ordering = matrix._ordering_()
+    indptr, indices, data = matrix._arrays_()
+    if narrow and not like._is_array_:
         index = index_dtype(max(*shape, len(data)))
         indptr, indices = cast(device, indptr, index), cast(device, indices, index)
     if copy:
         indptr, indices = copy_of(device, indptr), copy_of(device, indices)
 
-    matrix = like._new_compressed(format, (indptr, indices, data), shape, ordering)
+    matrix = like._new_compressed_(format, (indptr, indices, data), shape, ordering)
     held = [
         not copy and may_alias(theirs, device) and np.may_share_memory(theirs, ours)
         for theirs, ours in zip(given, (data, indices, indptr), strict=True)
     ]
-    matrix._pattern.exposed = held[1] or held[2]
-    matrix._pattern.sortable = held[0] == held[1]
+    matrix._pattern_.exposed = held[1] or held[2]
+    matrix._pattern_.sortable = held[0] == held[1]
     return matrix
 
 
 def _from_sparse(like: Sparse, source: SparseOperand, dtype: DType | None, copy: bool) -> Sparse:
-    ours = source._moved(like._device) if isinstance(source, Sparse) else _from_host(like, source)
-    check_shape(ours._shape, like._allowed_ndim)
+    ours = source._moved_(like._device_) if isinstance(source, Sparse) else _from_host(like, source)
+    check_shape(ours._shape, like._allowed_ndim_)
     # In the public class, since a subclass's own `copy` may need what is not set yet.
-    converted = ours._view(CLASSES[ours._format, like._is_array]).asformat(like._format, copy=copy)
+    converted = ours._view_(CLASSES[ours._format, like._is_array_]).asformat(
+        like._format, copy=copy
+    )
     if dtype is None or dtype == converted.dtype:
         return converted
-    return converted._with_data(cast(like._device, converted._stored_data(), dtype))
+    return converted._with_data(cast(like._device_, converted._stored_data_(), dtype))
 
 
 def _from_host(like: Sparse, source: Any) -> Sparse:
@@ -197,15 +199,15 @@ def _from_host(like: Sparse, source: Any) -> Sparse:
     if source.format not in DEVICE_FORMATS:
         if device_of(source) is None:
             builder = CLASSES[source.format, isinstance(source, sparray)]
-            source = builder(source, device=like._device.name)
-        converted = source._convert(like._format, like._device)
-        return converted._view(type(like))
-    shape = check_shape(source.shape, like._allowed_ndim)
+            source = builder(source, device=like._device_.name)
+        converted = source._convert_(like._format, like._device_)
+        return converted._view_(type(like))
+    shape = check_shape(source.shape, like._allowed_ndim_)
     if source.format != "coo":
         arrays = source.data, source.indices, source.indptr
         return _from_compressed(like, source.format, arrays, shape, None, False)
     matrix = _from_triplets(like, source.data, source.coords, shape, None, False, narrow=False)
-    matrix._canonical_hint = source.has_canonical_format
+    matrix._canonical_hint_ = source.has_canonical_format
     return matrix
 
 
@@ -215,8 +217,8 @@ def sparse_form(like: Sparse, dense: Array) -> Sparse:
 
 
 def _from_dense(like: Sparse, values: Any, dtype: DType | None) -> Sparse:
-    device = like._device
-    if like._is_array and np.isscalar(values):
+    device = like._device_
+    if like._is_array_ and np.isscalar(values):
         raise ValueError(
             "scipy sparse array classes do not support instantiation from a scalar, nor do ours"
         )
@@ -226,13 +228,13 @@ def _from_dense(like: Sparse, values: Any, dtype: DType | None) -> Sparse:
             values = values.astype(dtype)
     check_dtype(values.dtype)
     dense = move(values, device)
-    shape = dense.shape if like._is_array else (1,) * (2 - dense.ndim) + dense.shape
-    if len(shape) not in like._allowed_ndim:
-        if like._format == "coo" and not like._is_array:
+    shape = dense.shape if like._is_array_ else (1,) * (2 - dense.ndim) + dense.shape
+    if len(shape) not in like._allowed_ndim_:
+        if like._format == "coo" and not like._is_array_:
             raise TypeError(f"expected 2D array or matrix, got shape {shape}; use coo_array")
         raise ValueError(
             f"{like._format.upper()} arrays don't support {len(shape)}D input: "
-            f"{type(like).__name__}'s shape must have length in {like._allowed_ndim}"
+            f"{type(like).__name__}'s shape must have length in {like._allowed_ndim_}"
         )
 
     rows, columns = math.prod(shape[:-1]), shape[-1]
@@ -240,7 +242,7 @@ def _from_dense(like: Sparse, values: Any, dtype: DType | None) -> Sparse:
     indptr, indices, data = structure.from_dense(device, dense, rows, columns, index)
     data = data if dtype is None else cast(device, data, dtype)
     if len(shape) <= 2:
-        return like._new_compressed("csr", (indptr, indices, data), shape, Ordering.CANONICAL)
+        return like._new_compressed_("csr", (indptr, indices, data), shape, Ordering.CANONICAL)
     leading = structure.expand_indptr(device, indptr, len(data))
     coords = (*coordinates.unravel(leading, shape[:-1]), cast(device, indices, INT64))
-    return like._new_coo((coords, data), shape, canonical=True)
+    return like._new_coo_((coords, data), shape, canonical=True)

@@ -17,7 +17,7 @@ from npsparse._sparse.shapes import ShapeLike, is_integer
 class ArrayKind(Sparse):
     """`*` and `**` are elementwise, and dense results are arrays."""
 
-    _is_array = True
+    _is_array_ = True
 
     def __mul__(self, other: Operand) -> Sparse | Dense:
         return self.multiply(other)
@@ -40,10 +40,10 @@ def matrix_power(matrix: AnyFormat, exponent: int) -> AnyFormat:
     if exponent < 0:
         raise ValueError(f"exponent must be >= 0, got {exponent}")
     if exponent == 0:
-        device, n = matrix._device, matrix.shape[0]
+        device, n = matrix._device_, matrix.shape[0]
         ones = device.full((1, n), 1, matrix.dtype)
         # An array even for the `_matrix` classes, as in SciPy.
-        return CLASSES["dia", True]._of_diagonals(device, ones, [0], (n, n))
+        return CLASSES["dia", True]._of_diagonals_(device, ones, [0], (n, n))
     if exponent == 1:
         return matrix.copy()
     root = matrix if exponent < 4 else matrix_power(matrix, exponent // 2)
@@ -53,8 +53,8 @@ def matrix_power(matrix: AnyFormat, exponent: int) -> AnyFormat:
 class MatrixKind(Sparse):
     """`*` and `**` are matrix products, and dense results behave as `np.matrix`."""
 
-    _is_array = False
-    _allowed_ndim = (2,)
+    _is_array_ = False
+    _allowed_ndim_ = (2,)
 
     @retried_with_empty_pool
     def __mul__(self, other: Operand) -> Sparse | Dense:
@@ -73,7 +73,7 @@ class MatrixKind(Sparse):
 
     def set_shape(self, shape: ShapeLike) -> None:
         """Reshape the matrix in place."""
-        self._become(self.reshape(shape).asformat(self._format))
+        self._become_(self.reshape(shape).asformat(self._format))
 
     shape: Any = property(get_shape, set_shape, doc="Rows and columns; setting it reshapes.")
 
@@ -107,4 +107,4 @@ class MatrixKind(Sparse):
 
     def getcol(self, j: int) -> Sparse:
         """Return column `j` as a matrix of one column."""
-        return self._compressed()[:, check_position(int(j), self._shape[1])]
+        return self._compressed_()[:, check_position(int(j), self._shape[1])]

@@ -15,7 +15,7 @@ _SHORT_ROW = 6
 def compressed_matrix(
     cls: type[Sparse], device: Device, arrays: Compressed, shape: Shape, ordering: Ordering | None
 ) -> Sparse:
-    return cls._blank(device, shape, arrays[2])._new_compressed(
+    return cls._blank_(device, shape, arrays[2])._new_compressed_(
         cls._format, arrays, shape, ordering
     )
 
@@ -23,7 +23,7 @@ def compressed_matrix(
 def coo_of(
     cls: type[Sparse], device: Device, entries: Entries, shape: Shape, canonical: bool = False
 ) -> Sparse:
-    return cls._blank(device, shape, entries[1])._new_coo(entries, shape, canonical)
+    return cls._blank_(device, shape, entries[1])._new_coo_(entries, shape, canonical)
 
 
 def outer(device: Device, ufunc: np.ufunc, left: Array, right: Array) -> Array:

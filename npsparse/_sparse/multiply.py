@@ -27,23 +27,23 @@ def _broadcast_shape(a: Shape, b: Shape) -> Shape:
 
 def _scaled_by_line(matrix: Sparse, line: Sparse) -> Sparse:
     """Multiply a compressed matrix by a sparse row or column, without making that dense."""
-    device = matrix._device
+    device = matrix._device_
     dtype = promote(matrix.dtype, line.dtype)
-    matrix = matrix._cast(dtype)._canonical()
-    coords, data = matrix._entries()
+    matrix = matrix._cast_(dtype)._canonical_()
+    coords, data = matrix._entries_()
     along = coords[-1] if line._shape_as_2d[0] == 1 else coords[0]
     row = line.reshape(1, -1).tocsr()
     factors = values_at(row, device.zeros(len(along), along.dtype), along)
-    return matrix._with_data(data * cast(device, factors, dtype))._without_zeros()
+    return matrix._with_data(data * cast(device, factors, dtype))._without_zeros_()
 
 
 @retried_with_empty_pool
 def multiply(matrix: Sparse, other: Operand) -> Sparse | Dense:
     if issparse(other):
-        return _multiply_sparse(matrix, on_device(other, matrix._device))
+        return _multiply_sparse(matrix, on_device(other, matrix._device_))
     if is_scalar(other):
         return scaled(matrix, other)
-    dense = dense_operand(other, matrix._device)
+    dense = dense_operand(other, matrix._device_)
     if dense is None:
         return NotImplemented
     return _multiply_dense(matrix, dense, is_dense_matrix(other))
@@ -63,7 +63,7 @@ def _multiply_sparse(matrix: Sparse, other: Sparse) -> Sparse:
     if max(matrix.ndim, other.ndim) > 2:
         _refuse_broadcasting(matrix, other._shape)
     shape = _broadcast_shape(matrix._shape, other._shape)
-    ours = matrix._compressed()
+    ours = matrix._compressed_()
     (rows, columns), (their_rows, their_columns) = matrix._shape_as_2d, other._shape_as_2d
     # The result's format and kind follow the same operand as in SciPy.
     if their_rows == their_columns == 1:
@@ -71,37 +71,37 @@ def _multiply_sparse(matrix: Sparse, other: Sparse) -> Sparse:
     elif rows == columns == 1:
         product = scaled(other, dense_of(ours).reshape(())[()])
     elif rows == their_columns == 1:
-        column = other._compressed()
+        column = other._compressed_()
         product = sparse_product(column, ours.reshape(1, columns), column._format)
     elif columns == their_rows == 1:
         product = sparse_product(ours, other.reshape(1, their_columns), ours._format)
     elif their_rows == 1:
         product = _scaled_by_line(ours, other)
     elif rows == 1:
-        product = _scaled_by_line(other._compressed(), ours)
+        product = _scaled_by_line(other._compressed_(), ours)
     elif their_columns == 1:
         product = _scaled_by_line(ours.tocsr(), other)
     else:
-        product = _scaled_by_line(matrix._class_for("csr")(other), ours)
+        product = _scaled_by_line(matrix._class_for_("csr")(other), ours)
     return product.reshape(shape)
 
 
 def _multiply_dense(matrix: Sparse, dense: Array, is_matrix: bool) -> Sparse | Dense:
-    device = matrix._device
+    device = matrix._device_
     if matrix.ndim > 2:
         _refuse_broadcasting(matrix, dense.shape)
-        coords, data = matrix._entries()
+        coords, data = matrix._entries_()
         return matrix._with_data(data * dense[coords])
     shape = _broadcast_shape(matrix._shape, dense.shape)
     if dense.ndim > 2:
         return device.public(dense_of(matrix) * dense)
     if dense.size == 1:
-        return scaled(matrix._compressed(), dense.reshape(())[()]).reshape(shape)
+        return scaled(matrix._compressed_(), dense.reshape(())[()]).reshape(shape)
     if matrix._shape_as_2d == (1, 1):
         return device.public(dense_of(matrix) * dense, is_matrix)
 
-    is_tall = matrix._format == "coo" and matrix.ndim == 2 and not matrix._suits_rows()
-    ours = matrix._canonical() if is_tall else matrix._compressed()
+    is_tall = matrix._format == "coo" and matrix.ndim == 2 and not matrix._suits_rows_()
+    ours = matrix._canonical_() if is_tall else matrix._compressed_()
     dtype = promote(matrix.dtype, dense.dtype)
     # The kernel takes packed factors of the result's dtype; a few are cheaper picked out.
     is_ready = dense.dtype == dtype and dense.flags.c_contiguous
@@ -110,10 +110,10 @@ def _multiply_dense(matrix: Sparse, dense: Array, is_matrix: bool) -> Sparse | D
         rows, columns = dense.shape if dense.ndim == 2 else (1, dense.size)
         factors = cast(device, dense, dtype).reshape(-1)
         strides = (columns if rows > 1 else 0, 1 if columns > 1 else 0)
-        arrays = ours._arrays_as(ours._index_dtype(), dtype)
+        arrays = ours._arrays_as_(ours._index_dtype_(), dtype)
         product = ours.tocoo(copy=False)
-        product._stored = structure.scale(device, arrays, factors, *ours._swap(strides))
+        product._stored_ = structure.scale(device, arrays, factors, *ours._swap(strides))
         return product
-    coords, data = coordinates.broadcast(device, ours._entries(), matrix._shape, shape)
+    coords, data = coordinates.broadcast(device, ours._entries_(), matrix._shape, shape)
     factors = cast(device, np.broadcast_to(dense, shape)[coords], dtype)
-    return matrix._new_coo((tuple(coord.copy() for coord in coords), data * factors), shape)
+    return matrix._new_coo_((tuple(coord.copy() for coord in coords), data * factors), shape)

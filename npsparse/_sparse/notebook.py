@@ -38,12 +38,12 @@ def _sampled_places(matrix: Sparse, stored: int) -> Coords:
     step = round(stored * 0.618034)
     while math.gcd(step, stored) != 1:
         step += 1
-    positions = matrix._device.arange(0, min(stored, _MOST_ENTRIES)) * step % stored
+    positions = matrix._device_.arange(0, min(stored, _MOST_ENTRIES)) * step % stored
     if matrix._format == "coo":
-        *leading, columns = (coord[positions] for coord in matrix._coords[-2:])
+        *leading, columns = (coord[positions] for coord in matrix._coords_[-2:])
         return leading[0] if leading else np.zeros_like(columns), columns
-    indptr, indices, _ = matrix._arrays()
-    major = np.searchsorted(indptr, cast(matrix._device, positions, indptr.dtype), "right") - 1
+    indptr, indices, _ = matrix._arrays_()
+    major = np.searchsorted(indptr, cast(matrix._device_, positions, indptr.dtype), "right") - 1
     return matrix._swap((major, indices[positions]))
 
 
@@ -54,12 +54,12 @@ def _cell_counts(matrix: Sparse) -> np.ndarray:
     height, width = (max(-(-n // span), 1) for n, span in zip(lengths, spans, strict=True))
     if not (stored := matrix.nnz):
         return np.zeros((height, width), INT64)
-    rows, columns = (cast(matrix._device, at, INT64) for at in _sampled_places(matrix, stored))
+    rows, columns = (cast(matrix._device_, at, INT64) for at in _sampled_places(matrix, stored))
     if ((rows < 0) | (rows >= lengths[0]) | (columns < 0) | (columns >= lengths[1])).any():
         raise ValueError(f"a stored index is out of range for shape {matrix._shape}")
     cells = rows // spans[0] * width + columns // spans[1]
     counts = np.bincount(cells, minlength=height * width)
-    return matrix._device.to_host(counts).reshape(height, width)
+    return matrix._device_.to_host(counts).reshape(height, width)
 
 
 def as_html(matrix: Sparse, title: str) -> str:
@@ -67,7 +67,7 @@ def as_html(matrix: Sparse, title: str) -> str:
         "shape": " &times; ".join(f"{length:,}" for length in matrix._shape),
         "dtype": matrix.dtype,
         "stored": f"{matrix.nnz:,}",
-        "device": matrix._device.name,
+        "device": matrix._device_.name,
     }
     if matrix.nnz > _MOST_ENTRIES:
         facts["pictured"] = f"a sample of {_MOST_ENTRIES:,}"

@@ -2,7 +2,7 @@
 
 A public class stores a versioned dictionary of host arrays. A subclass stores what Python would,
 its `__dict__` and slots or what its own `__getstate__` gives, with each of our fields there read
-from a matrix of the public class. So the names in `_state_fields` are a file format too.
+from a matrix of the public class. So the names in `_state_fields_` are a file format too.
 """
 
 from __future__ import annotations
@@ -36,10 +36,10 @@ class _Field(NamedTuple):
 
 def versioned_state(matrix: AnyFormat) -> dict[str, object]:
     attributes = {
-        name: value for name, value in vars(matrix).items() if name not in matrix._state_fields
+        name: value for name, value in vars(matrix).items() if name not in matrix._state_fields_
     }
-    header = {"version": VERSION, "device": matrix._device.name, "attributes": attributes}
-    return header | matrix._host_contents()
+    header = {"version": VERSION, "device": matrix._device_.name, "attributes": attributes}
+    return header | matrix._host_contents_()
 
 
 def instance_state(matrix: AnyFormat) -> object:
@@ -51,13 +51,13 @@ def instance_state(matrix: AnyFormat) -> object:
 
 def restore(matrix: AnyFormat, state: Any) -> None:
     state, slots = state if isinstance(state, tuple) else (state, {})
-    if "_device" not in state and {"version", "attributes"} <= state.keys():
+    if "_device_" not in state and {"version", "attributes"} <= state.keys():
         if state["version"] > VERSION:
             raise ValueError(
                 f"this pickle has the newer format {state['version']}, and this npsparse reads up "
                 f"to {VERSION}; upgrade it"
             )
-        matrix._take_host_contents(state, usable_device(state["device"]) or find_device(None))
+        matrix._take_host_contents_(state, usable_device(state["device"]) or find_device(None))
         state = state["attributes"]
     vars(matrix).update(state)
     for name, value in slots.items():
@@ -68,7 +68,7 @@ def _with_fields(
     state: Any, fields: tuple[str, ...], value_of: Callable[[str], object], depth: int = 2
 ) -> object:
     """Return `state` with other values for our fields, which a subclass may have nested."""
-    if type(state) is dict and isinstance(state.get("_device"), Device):
+    if type(state) is dict and isinstance(state.get("_device_"), Device):
         return state | {name: value_of(name) for name in fields if name in state}
     if not depth or type(state) not in (dict, tuple, list):
         return state
@@ -80,18 +80,18 @@ def _with_fields(
 
 
 def subclass_recipe(matrix: AnyFormat, protocol: int) -> tuple[object, ...]:
-    plain = matrix._public_twin(deep=False)
+    plain = matrix._public_twin_(deep=False)
     recipe: Any = object.__reduce_ex__(matrix, max(protocol, 2))
     # A dok's items, which Python would add, are in its fields.
     states = [
-        _with_fields(part, matrix._state_fields, partial(_Field, plain)) for part in recipe[2:3]
+        _with_fields(part, matrix._state_fields_, partial(_Field, plain)) for part in recipe[2:3]
     ]
     return (*recipe[:2], *states)
 
 
 def with_attributes(moved: _Matrix, matrix: _Matrix) -> _Matrix:
     """Give `moved` whatever a user or a subclass has stored on `matrix`, and return it."""
-    fields = matrix._state_fields
+    fields = matrix._state_fields_
     restore(moved, _with_fields(instance_state(matrix), fields, partial(getattr, moved)))
     return moved
 
@@ -99,8 +99,8 @@ def with_attributes(moved: _Matrix, matrix: _Matrix) -> _Matrix:
 def duplicate(matrix: _Matrix, contents: AnyFormat, memo: dict[int, object] | None) -> _Matrix:
     """Return an object of `matrix`'s class and state on `contents`; with a memo, a deep copy."""
     twin: Any = (dict if isinstance(matrix, dict) else object).__new__(type(matrix))
-    state = instance_state(matrix) if matrix._has_public_class() else matrix.__getstate__()
-    state = _with_fields(state, matrix._state_fields, partial(getattr, contents))
+    state = instance_state(matrix) if matrix._has_public_class_() else matrix.__getstate__()
+    state = _with_fields(state, matrix._state_fields_, partial(getattr, contents))
     if memo is not None:
         memo[id(matrix)] = twin
         memo.update({id(value): value for value in vars(contents).values()})

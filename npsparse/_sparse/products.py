@@ -42,19 +42,19 @@ def sparse_product(a: Sparse, b: Sparse, format: str, keep_zeros: bool = False) 
     if converts and coordinates.dwarfs(a._shape[1], a.nnz + b.nnz):
         a, b, _ = without_unused_inner(a, b)
     shape = a._shape[0], b._shape[1]
-    dtype = promote(a._stored.dtype, b._stored.dtype)
-    first, second = a._compress(format, False), b._compress(format, False)
+    dtype = promote(a._stored_.dtype, b._stored_.dtype)
+    first, second = a._compress_(format, False), b._compress_(format, False)
     if format == "csc":
         first, second = second, first
-    index = first._index_dtype(second, largest=max(shape))
+    index = first._index_dtype_(second, largest=max(shape))
     arrays = products.spgemm(
-        a._device,
-        first._arrays_as(index, dtype),
-        second._arrays_as(index, dtype),
-        second._extents()[1],
+        a._device_,
+        first._arrays_as_(index, dtype),
+        second._arrays_as_(index, dtype),
+        second._extents_()[1],
         keep_zeros,
     )
-    return a._new_compressed(format, arrays, shape, Ordering.CANONICAL)
+    return a._new_compressed_(format, arrays, shape, Ordering.CANONICAL)
 
 
 def without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, Array]:
@@ -62,12 +62,12 @@ def without_unused_inner(a: Sparse, b: Sparse) -> tuple[Sparse, Sparse, Array]:
 
     The third result holds the old numbers.
     """
-    (rows, a_inner), a_data = a._entries()
-    (b_inner, columns), b_data = b._entries()
-    used, labels = coordinates.relabel(a._device, np.concatenate([a_inner, b_inner]))
+    (rows, a_inner), a_data = a._entries_()
+    (b_inner, columns), b_data = b._entries_()
+    used, labels = coordinates.relabel(a._device_, np.concatenate([a_inner, b_inner]))
     return (
-        a._new_coo(((rows, labels[: len(rows)]), a_data), (a._shape[0], len(used))),
-        b._new_coo(((labels[len(rows) :], columns), b_data), (len(used), b._shape[1])),
+        a._new_coo_(((rows, labels[: len(rows)]), a_data), (a._shape[0], len(used))),
+        b._new_coo_(((labels[len(rows) :], columns), b_data), (len(used), b._shape[1])),
         used,
     )
 
@@ -80,22 +80,22 @@ def in_common_dtype(device: Device, data: Array, x: Array) -> tuple[Array, Array
 
 
 def _coo_vector_product(a: Sparse, x: Array, transposed: bool) -> Array:
-    (rows, columns), data = a._uniform_coords()[:: -1 if transposed else 1], a._stored
+    (rows, columns), data = a._uniform_coords_()[:: -1 if transposed else 1], a._stored_
     if x.dtype != data.dtype:
-        data, x = in_common_dtype(a._device, data, x)
-    return products.coo_spmv(a._device, rows, columns, data, a._shape[int(transposed)], x)
+        data, x = in_common_dtype(a._device_, data, x)
+    return products.coo_spmv(a._device_, rows, columns, data, a._shape[int(transposed)], x)
 
 
 def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
     """Return a @ x or a.T @ x as a flat row-major array; x has one or two axes."""
-    device, format = a._device, a._format
+    device, format = a._device_, a._format
     if format == "coo":
         if len(a._shape) == 2 and x.shape[1:] in ((), (1,)):
             return _coo_vector_product(a, x, transposed)
         format = "csc" if transposed and len(a._shape) == 2 else "csr"
-        arrays = a._grouped(format)
+        arrays = a._grouped_(format)
     else:
-        arrays = a._arrays()
+        arrays = a._arrays_()
     if x.dtype != arrays[2].dtype:
         data, x = in_common_dtype(device, arrays[2], x)
         arrays = arrays[0], arrays[1], data
@@ -109,11 +109,11 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
 @retried_with_empty_pool
 def matmul(matrix: Sparse, other: Operand, reflected: bool) -> Sparse | Array:
     if issparse(other):
-        other = on_device(other, matrix._device)
+        other = on_device(other, matrix._device_)
         return times_sparse(other, matrix) if reflected else times_sparse(matrix, other)
     if is_scalar(other):
         raise ValueError("Scalar operands are not allowed, use '*' instead")
-    x = dense_operand(other, matrix._device)
+    x = dense_operand(other, matrix._device_)
     if x is None:
         return NotImplemented
     left, right = (x, matrix) if reflected else (matrix, x)
@@ -134,7 +134,7 @@ def matmul(matrix: Sparse, other: Operand, reflected: bool) -> Sparse | Array:
         result = dense_product(matrix, x.T, True).reshape(matrix._shape[1:] + x.shape[:-1]).T
     if result.ndim == 0:
         return result[()]
-    return matrix._device.public(result, is_dense_matrix(other) and not matrix._is_array)
+    return matrix._device_.public(result, is_dense_matrix(other) and not matrix._is_array_)
 
 
 def times_sparse(matrix: Sparse, other: Sparse) -> Sparse | Dense:
@@ -150,7 +150,7 @@ def times_sparse(matrix: Sparse, other: Sparse) -> Sparse | Dense:
     product = sparse_product(a, b, format)
     shape = left[:-1] + right[1:]
     if not shape:
-        return matrix._device.public(dense_of(product).reshape(()))
-    if product.nnz == 0 and len(shape) in matrix._class_for(format)._allowed_ndim:
-        return matrix._class_for(format)(shape, dtype=product.dtype, device=matrix._device.name)
+        return matrix._device_.public(dense_of(product).reshape(()))
+    if product.nnz == 0 and len(shape) in matrix._class_for_(format)._allowed_ndim_:
+        return matrix._class_for_(format)(shape, dtype=product.dtype, device=matrix._device_.name)
     return product.reshape(shape)

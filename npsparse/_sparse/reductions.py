@@ -38,14 +38,14 @@ class Lines(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Sparse, axes: tuple[int, ...]) -> "Lines":
-        device = matrix._device
+        device = matrix._device_
         kept = other_axes(axes, matrix.ndim)
         shape = tuple(matrix._shape[axis] for axis in kept)
         if matrix._format == "coo":
-            coords = matrix._index_arrays()
+            coords = matrix._index_arrays_()
             keys = coordinates.ravel(device, [coords[axis] for axis in kept], shape)
             return cls(device, shape, keys)
-        indptr, indices, _ = matrix._arrays()
+        indptr, indices, _ = matrix._arrays_()
         if (kept == [0]) == (matrix._format == "csr"):
             return cls(device, shape, indptr, together=True)
         return cls(device, shape, indices)
@@ -71,7 +71,7 @@ def _sum_dtype(dtype: DType) -> DType:
 
 
 def reduced_shape(matrix: Sparse, axes: tuple[int, ...]) -> Shape:
-    if matrix._is_array:
+    if matrix._is_array_:
         return tuple(matrix._shape[axis] for axis in other_axes(axes, matrix.ndim))
     return tuple(1 if axis in axes else length for axis, length in enumerate(matrix._shape))
 
@@ -80,8 +80,8 @@ def _total(matrix: Sparse, axes: tuple[int, ...] | None, dtype: DType, exact: bo
     """Sum in `dtype`. With `exact`, duplicates are first combined in the matrix's own."""
     # In the matrix's own dtype that only changes the rounding, which is worth a sort for coo alone.
     matters = dtype != matrix.dtype or is_half(dtype) or matrix._format == "coo"
-    source = matrix._without_duplicates() if exact and matters else matrix
-    data = cast(matrix._device, source._stored_data(), dtype)
+    source = matrix._without_duplicates_() if exact and matters else matrix
+    data = cast(matrix._device_, source._stored_data_(), dtype)
     if axes is None:
         return data.sum(dtype=accumulator(dtype))
     return Lines.of(source, axes).reduce("add", data).reshape(reduced_shape(matrix, axes))
@@ -92,15 +92,15 @@ def _deliver(matrix: Sparse, result: Array, dtype: DType, out: Array | None) -> 
     if out is None:
         if result.ndim == 0:
             return result.astype(dtype)
-        return matrix._dense_result(cast(matrix._device, result, dtype))
-    shape = result.shape if matrix._is_array or result.ndim else (1, 1)
+        return matrix._dense_result_(cast(matrix._device_, result, dtype))
+    shape = result.shape if matrix._is_array_ or result.ndim else (1, 1)
     if not is_dense(out) or out.shape != shape:
         raise ValueError(
             f"out dimensions do not match shape: the output parameter has the wrong "
             f"dimensions, {np.shape(out)} instead of {shape}"
         )
-    is_remote = result.ndim and device_of(out) is not matrix._device
-    out[...] = matrix._device.to_host(result) if is_remote else result
+    is_remote = result.ndim and device_of(out) is not matrix._device_
+    out[...] = matrix._device_.to_host(result) if is_remote else result
     return out
 
 
@@ -113,7 +113,9 @@ def sum_along(
         if out is not None:
             raise ValueError("keepdims and out cannot be given together")
         shape = [1 if axes is None or k in axes else n for k, n in enumerate(matrix._shape)]
-        return matrix._device.public(matrix._device.asarray(matrix.sum(axis, dtype)).reshape(shape))
+        return matrix._device_.public(
+            matrix._device_.asarray(matrix.sum(axis, dtype)).reshape(shape)
+        )
     natural = _sum_dtype(matrix.dtype)
     result = natural if dtype is None else check_dtype(dtype)
     casts_terms = axes is None or SUM_CASTS_TERMS or np.can_cast(natural, result)
@@ -134,8 +136,8 @@ def mean_along(
         mean = _total(matrix, axes, wide, exact=False) * share
     if not np.isfinite(mean).all():
         # The sum may have overflowed where the mean would not. Scaling first costs a pass.
-        shares = cast(matrix._device, matrix._stored_data(), wide) * share
-        mean = _total(matrix._view(type(matrix), shares), axes, wide, exact=False)
+        shares = cast(matrix._device_, matrix._stored_data_(), wide) * share
+        mean = _total(matrix._view_(type(matrix), shares), axes, wide, exact=False)
     return _deliver(matrix, mean, natural if dtype is None else check_dtype(dtype), out)
 
 
@@ -150,19 +152,19 @@ def count_along(matrix: Sparse, axis: int | None) -> Dense | int:
     counts = lines.counts().reshape(lines.shape)
     if not lines.together:
         counts = counts.astype(np.intp)
-    elif matrix._pattern.ordering is None and counts.min(initial=0) < 0:
-        matrix._index_arrays()  # raises, and says what is wrong with indptr
-    return matrix._device.public(counts)
+    elif matrix._pattern_.ordering is None and counts.min(initial=0) < 0:
+        matrix._index_arrays_()  # raises, and says what is wrong with indptr
+    return matrix._device_.public(counts)
 
 
 @retried_with_empty_pool
 def count_nonzero(matrix: Sparse, axis: int | None) -> Dense | int | np.integer:
-    distinct = matrix._without_duplicates()
-    data = distinct._stored_data()
+    distinct = matrix._without_duplicates_()
+    data = distinct._stored_data_()
     if axis is not None:
         axis = check_axis(axis, matrix.ndim)
     if axis is None or matrix.ndim == 1:
         return np.count_nonzero(data)
     lines = Lines.of(distinct, (axis,))
-    flags = cast(matrix._device, cast(matrix._device, data, BOOL), INT64)
-    return matrix._device.public(lines.reduce("add", flags).reshape(lines.shape))
+    flags = cast(matrix._device_, cast(matrix._device_, data, BOOL), INT64)
+    return matrix._device_.public(lines.reduce("add", flags).reshape(lines.shape))

@@ -23,11 +23,11 @@ class SciPyProtocol(AnyFormat):
 
     @property
     def _csr_container(self) -> type:
-        return self._class_for("csr")
+        return self._class_for_("csr")
 
     @property
     def _csc_container(self) -> type:
-        return self._class_for("csc")
+        return self._class_for_("csc")
 
     def _swap(self, pair: Sequence[_T]) -> tuple[_T, ...]:
         """Turn (row, column) into (major, minor), or back."""
@@ -62,4 +62,4 @@ class SciPyProtocol(AnyFormat):
         maxval: int | None = None,
         check_contents: bool = False,
     ) -> type[np.integer]:
-        return get_index_dtype(arrays, maxval, check_contents and not self._is_array)
+        return get_index_dtype(arrays, maxval, check_contents and not self._is_array_)

@@ -47,15 +47,15 @@ def _blank_attributes(cls: type) -> dict[str, object]:
 class Storage(SciPyProtocol):
     """A format supplies the methods that are only declared here; the operations use those."""
 
-    _state_fields: ClassVar[tuple[str, ...]] = ("_device", "_shape", "_stored", "_vetted")
+    _state_fields_: ClassVar[tuple[str, ...]] = ("_device_", "_shape", "_stored_", "_vetted_")
 
-    _stored: Array  # named `_data`, np.ma would take it for the dense elements
-    _vetted = False
-    _pattern: Pattern  # csr and csc
-    _coords: Coords  # coo
-    _canonical_hint: bool  # coo: worth checking before `has_canonical_format` says so
+    _stored_: Array  # named `_data`, np.ma would take it for the dense elements
+    _vetted_ = False
+    _pattern_: Pattern  # csr and csc
+    _coords_: Coords  # coo
+    _canonical_hint_: bool  # coo: worth checking before `has_canonical_format` says so
 
-    _allowed_ndim: ClassVar[range | tuple[int, ...]]
+    _allowed_ndim_: ClassVar[range | tuple[int, ...]]
 
     maxprint = 50
     # Above a masked array's 15, so that it too leaves an operation to us.
@@ -63,155 +63,155 @@ class Storage(SciPyProtocol):
 
     if TYPE_CHECKING:
 
-        def _stored_data(self) -> Array:
+        def _stored_data_(self) -> Array:
             """Return the values of the stored entries."""
 
-        def _entries(self) -> Entries:
+        def _entries_(self) -> Entries:
             """Return valid coordinates and the values, for reading only."""
 
-        def _index_arrays(self) -> Coords:
+        def _index_arrays_(self) -> Coords:
             """Return the valid (indptr, indices) or coordinates, for reading only."""
 
-        def _restore(self, index_arrays: Coords) -> None:
+        def _restore_(self, index_arrays: Coords) -> None:
             """Take these valid arrays, which nobody else holds."""
 
         def _with_data(self, data: Array, copy: bool = True) -> Self:
             """Return these values on a copy of the pattern, whatever SciPy's `copy` says."""
 
-        def _view(self, cls: type[Storable], data: Array | None = None) -> Storable:
+        def _view_(self, cls: type[Storable], data: Array | None = None) -> Storable:
             """Return a `cls` on the same index arrays, and by default the same data."""
 
-        def _become(self, other: Sparse) -> None:
+        def _become_(self, other: Sparse) -> None:
             """Take over the contents of a matrix of this format."""
 
-        def _canonical(self) -> Self:
+        def _canonical_(self) -> Self:
             """Return this matrix if it is canonical, else a canonical copy; raise if invalid."""
 
-        def _compress(self, format: str, copy: bool) -> Sparse:
+        def _compress_(self, format: str, copy: bool) -> Sparse:
             """Return this matrix as csr or csc."""
 
-        def _fill_host(self, host: Any, index_arrays: list[np.ndarray]) -> None:
+        def _fill_host_(self, host: Any, index_arrays: list[np.ndarray]) -> None:
             """Give the index arrays to a SciPy matrix of this format."""
 
-        def _compressed(self) -> Sparse:
+        def _compressed_(self) -> Sparse:
             """Return this matrix as csr or csc, whichever is nearer; n-D ones become one row."""
 
-        def _diagonal(self, rows: Array, columns: Array) -> Array: ...
-        def _set_diagonal(self, rows: Array, columns: Array, values: Array) -> None: ...
+        def _diagonal_(self, rows: Array, columns: Array) -> Array: ...
+        def _set_diagonal_(self, rows: Array, columns: Array, values: Array) -> None: ...
         def transpose(self, axes: Axes | None = None, copy: bool = False) -> Sparse: ...
         def __getitem__(self, key: object) -> Any: ...
 
         # Only csr and csc have these.
-        def _arrays(self) -> Compressed: ...
-        def _arrays_as(self, index: DType, dtype: DType) -> Compressed: ...
-        def _extents(self) -> Shape: ...
-        def _index_dtype(self, *others: Sparse, largest: int = 0) -> DType: ...
-        def _like(self, arrays: Compressed, ordering: Ordering | None) -> Sparse: ...
-        def _ordering(self) -> Ordering: ...
-        def _ordering_of_subset(self) -> Ordering | None: ...
-        def _may_rearrange(self) -> bool: ...
-        def _without_zeros(self) -> Sparse: ...
+        def _arrays_(self) -> Compressed: ...
+        def _arrays_as_(self, index: DType, dtype: DType) -> Compressed: ...
+        def _extents_(self) -> Shape: ...
+        def _index_dtype_(self, *others: Sparse, largest: int = 0) -> DType: ...
+        def _like_(self, arrays: Compressed, ordering: Ordering | None) -> Sparse: ...
+        def _ordering_(self) -> Ordering: ...
+        def _ordering_of_subset_(self) -> Ordering | None: ...
+        def _may_rearrange_(self) -> bool: ...
+        def _without_zeros_(self) -> Sparse: ...
         def sorted_indices(self) -> Sparse: ...
 
         # Only coo has these.
-        def _grouped(self, format: str) -> Compressed: ...
-        def _is_canonical(self) -> bool: ...
-        def _suits_rows(self) -> bool: ...
-        def _uniform_coords(self) -> Coords: ...
+        def _grouped_(self, format: str) -> Compressed: ...
+        def _is_canonical_(self) -> bool: ...
+        def _suits_rows_(self) -> bool: ...
+        def _uniform_coords_(self) -> Coords: ...
 
-    def _distrust(self) -> None:
+    def _distrust_(self) -> None:
         """Forget whatever is remembered about the index arrays."""
 
-    def _without_duplicates(self) -> Self:
-        """As `_canonical`, for a caller to whom the order of the entries is nothing."""
-        return self._canonical()
+    def _without_duplicates_(self) -> Self:
+        """As `_canonical_`, for a caller to whom the order of the entries is nothing."""
+        return self._canonical_()
 
     @classmethod
-    def _blank(cls, device: Device, shape: Shape, data: Array) -> Self:
+    def _blank_(cls, device: Device, shape: Shape, data: Array) -> Self:
         matrix = object.__new__(cls)
-        matrix._device, matrix._shape, matrix._stored = device, shape, data
+        matrix._device_, matrix._shape, matrix._stored_ = device, shape, data
         return matrix
 
-    def _new_compressed(
+    def _new_compressed_(
         self, format: str, arrays: Compressed, shape: Shape, ordering: Ordering | None
     ) -> Sparse:
         """Return a matrix of this kind and device, unchecked, from arrays made for it."""
         indptr, indices, data = arrays
-        matrix = self._class_for(format)._blank(self._device, shape, data)
-        matrix._pattern = Pattern(indptr, indices, ordering)
+        matrix = self._class_for_(format)._blank_(self._device_, shape, data)
+        matrix._pattern_ = Pattern(indptr, indices, ordering)
         return matrix
 
-    def _new_coo(self, entries: Entries, shape: Shape, canonical: bool = False) -> Sparse:
+    def _new_coo_(self, entries: Entries, shape: Shape, canonical: bool = False) -> Sparse:
         """Return a coo matrix of this kind and device, unchecked, on the given arrays."""
         coords, data = entries
         dtype = INT64 if len(shape) > 2 else index_dtype(max(shape), *(c.dtype for c in coords))
-        matrix = self._class_for("coo")._blank(self._device, shape, data)
-        matrix._coords = tuple(cast(self._device, coord, dtype) for coord in coords)
-        matrix._canonical_hint = canonical
+        matrix = self._class_for_("coo")._blank_(self._device_, shape, data)
+        matrix._coords_ = tuple(cast(self._device_, coord, dtype) for coord in coords)
+        matrix._canonical_hint_ = canonical
         return matrix
 
-    def _dense_result(self, array: Array) -> Dense:
+    def _dense_result_(self, array: Array) -> Dense:
         """Return a user's view of `array`: a matrix for the `_matrix` classes."""
-        return self._device.public(array, not self._is_array)
+        return self._device_.public(array, not self._is_array_)
 
-    def _handed_out(self, to_scipy: bool, array: Array) -> Dense:
+    def _handed_out_(self, to_scipy: bool, array: Array) -> Dense:
         """Return a view of one of the matrix's own arrays; for SciPy, on the live host mirror.
 
         pybind11 would convert a device array to the dtype of a function's first overload.
         """
-        if to_scipy and not self._device.is_host:
+        if to_scipy and not self._device_.is_host:
             return np.asarray(array)  # type: ignore[return-value]
-        return self._device.public(array)
+        return self._device_.public(array)
 
-    def _cast(self, dtype: DType) -> Self:
+    def _cast_(self, dtype: DType) -> Self:
         """Return this matrix with values of `dtype` and its duplicates kept, for reading only."""
-        if self._stored.dtype == dtype:
+        if self._stored_.dtype == dtype:
             return self
-        return self._view(type(self), cast(self._device, self._stored, dtype))
+        return self._view_(type(self), cast(self._device_, self._stored_, dtype))
 
     @property
     def nnz(self) -> int:
         """The number of stored entries, counting zeros and duplicates."""
-        return len(self._stored_data())
+        return len(self._stored_data_())
 
     @property
     def dtype(self) -> DType:
         """The dtype of the values. Setting it reinterprets their bytes."""
-        return self._stored.dtype
+        return self._stored_.dtype
 
     @dtype.setter
     def dtype(self, dtype: DTypeLike) -> None:
-        self.data = self._stored.view(dtype)
+        self.data = self._stored_.view(dtype)
 
     @property
     def data(self) -> Dense:
         """The stored values. Writing to this array changes the matrix."""
-        data = self._stored
-        if vet_for_libraries(self) and not self._device.is_host:
-            return self._handed_out(True, data)
+        data = self._stored_
+        if vet_for_libraries(self) and not self._device_.is_host:
+            return self._handed_out_(True, data)
         view = _data_views.get(id(data))
         if view is None or view.shape != data.shape or view.dtype != data.dtype:
-            view = _data_views[id(data)] = self._device.public(data)
+            view = _data_views[id(data)] = self._device_.public(data)
             view._source = data  # type: ignore[attr-defined]  # keeps the id from being reused
         return view
 
     @data.setter
     def data(self, values: ArrayLike) -> None:
         vet_for_libraries(self)
-        data = move(values, self._device)
+        data = move(values, self._device_)
         check_dtype(data.dtype)
-        self._replace_data(contiguous(self._device, data))
+        self._replace_data_(contiguous(self._device_, data))
 
-    def _replace_data(self, data: Array) -> None:
-        self._stored = data
+    def _replace_data_(self, data: Array) -> None:
+        self._stored_ = data
 
     @retried_with_empty_pool
     def copy(self) -> Self:
         """Return a copy that shares no memory with this matrix."""
-        return self._with_data(copy_of(self._device, self._stored_data()))
+        return self._with_data(copy_of(self._device_, self._stored_data_()))
 
-    def _converted(self, dtype: DType) -> Self:
-        return self._with_data(copy_of(self._device, self._stored_data(), dtype))._canonical()
+    def _converted_(self, dtype: DType) -> Self:
+        return self._with_data(copy_of(self._device_, self._stored_data_(), dtype))._canonical_()
 
     @retried_with_empty_pool
     def tocsr(self, copy: bool = False) -> Sparse:
@@ -219,54 +219,54 @@ class Storage(SciPyProtocol):
         vet_for_libraries(self)
         if len(self._shape) > 2:
             raise ValueError(f"Cannot convert. CSR must be 1D or 2D. Got {self.ndim}D")
-        return self._compress("csr", copy)
+        return self._compress_("csr", copy)
 
     @retried_with_empty_pool
     def tocsc(self, copy: bool = False) -> Sparse:
         """Return the matrix in compressed sparse column format. From coo, duplicates are summed."""
         vet_for_libraries(self)
-        self._require_2d("csc")
-        return self._compress("csc", copy)
+        self._require_2d_("csc")
+        return self._compress_("csc", copy)
 
     @retried_with_empty_pool
     def tolil(self, copy: bool = False) -> Any:
         """Return a host-side list-of-lists builder with this matrix's contents."""
-        self._require_2d("lil")
-        return self._to_builder("lil", self.tocsr()._canonical())
+        self._require_2d_("lil")
+        return self._to_builder_("lil", self.tocsr()._canonical_())
 
     @retried_with_empty_pool
     def todok(self, copy: bool = False) -> Any:
         """Return a host-side dictionary-of-keys builder with this matrix's contents."""
         if self.ndim > 2:
             raise ValueError(f"Cannot convert. DOK must be 1D or 2D. Got {self.ndim}D")
-        return self._to_builder("dok", self.tocoo()._canonical())
+        return self._to_builder_("dok", self.tocoo()._canonical_())
 
     @retried_with_empty_pool
     def todia(self, copy: bool = False) -> Any:
         """Return a host-side builder that stores this matrix by diagonals."""
-        self._require_2d("dia")
-        return self._to_builder("dia", self.tocoo()._canonical())
+        self._require_2d_("dia")
+        return self._to_builder_("dia", self.tocoo()._canonical_())
 
     @retried_with_empty_pool
     def tobsr(self, blocksize: tuple[int, int] | None = None, copy: bool = False) -> Any:
         """Return a host-side builder that stores this matrix in dense blocks of `blocksize`."""
-        self._require_2d("bsr")
-        return self._to_builder("bsr", self.tocsr(), blocksize=blocksize)
+        self._require_2d_("bsr")
+        return self._to_builder_("bsr", self.tocsr(), blocksize=blocksize)
 
-    def _require_2d(self, format: str) -> None:
+    def _require_2d_(self, format: str) -> None:
         if len(self._shape) != 2:
             raise ValueError(
                 f"Cannot convert a {self.ndim}d sparse array to {format} format: "
                 f"{format.upper()} format must be 2D. Got {self.ndim}D"
             )
 
-    def _to_builder(self, format: str, source: Sparse, **options: object) -> Any:
+    def _to_builder_(self, format: str, source: Sparse, **options: object) -> Any:
         host = getattr(Storage.get(source), "to" + format)(**options)
-        return CLASSES[format, self._is_array]._adopt(host, self._device, self.dtype)
+        return CLASSES[format, self._is_array_]._adopt_(host, self._device_, self.dtype)
 
-    def _lend_data(self, data: Array, copy: bool) -> Array:
+    def _lend_data_(self, data: Array, copy: bool) -> Array:
         """Return this matrix's `data`, or a copy, for a matrix with index arrays of its own."""
-        return copy_of(self._device, data) if copy else data
+        return copy_of(self._device_, data) if copy else data
 
     @retried_with_empty_pool
     def get(self, copy: bool = True) -> Any:
@@ -274,9 +274,9 @@ class Storage(SciPyProtocol):
 
         With `copy=False` it may share memory with a matrix on `cpu`.
         """
-        cls = scipy_class(self._format, self._is_array, len(self._shape))
-        shares = not copy and self._device.is_host
-        index_arrays, data = self._host_arrays(copy)
+        cls = scipy_class(self._format, self._is_array_, len(self._shape))
+        shares = not copy and self._device_.is_host
+        index_arrays, data = self._host_arrays_(copy)
         dtype = accumulator(data.dtype)
         # SciPy's constructor would take longer than the copy of a small matrix.
         host = object.__new__(cls)
@@ -284,53 +284,53 @@ class Storage(SciPyProtocol):
         if data.dtype != dtype:
             index_arrays, shares = [array.copy() for array in index_arrays], False
         host.data = data.astype(dtype, copy=False)
-        self._fill_host(host, index_arrays)
+        self._fill_host_(host, index_arrays)
         if shares:
-            self._note_exposure()
+            self._note_exposure_()
         return host
 
-    def _host_arrays(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
-        device, source = self._device, self
+    def _host_arrays_(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
+        device, source = self._device_, self
         if copy and device.is_host:
             # SciPy trusts what it is given, so the copy is checked afresh: another thread may have
             # edited this matrix, or the one that it came from, after a check.
-            source = self._public_twin(deep=True)
-            source._distrust()
-        arrays = (*source._index_arrays(), source._stored_data())
+            source = self._public_twin_(deep=True)
+            source._distrust_()
+        arrays = (*source._index_arrays_(), source._stored_data_())
         *index_arrays, data = map(device.to_host, arrays)
         return index_arrays, data
 
     @retried_with_empty_pool
     def to_device(self, name: str) -> Self:
         """Return this matrix if it is on device `name`, else a copy there."""
-        moved = self._moved(find_device(name))
+        moved = self._moved_(find_device(name))
         return self if moved is self else pickling.with_attributes(moved, self)
 
-    def _moved(self, device: Device) -> Self:
-        if device is self._device:
+    def _moved_(self, device: Device) -> Self:
+        if device is self._device_:
             return self
-        index_arrays, data = self._host_arrays(copy=False)
-        moved = self._blank(device, self._shape, device.asarray(data))
-        moved._restore(tuple(map(device.asarray, index_arrays)))
+        index_arrays, data = self._host_arrays_(copy=False)
+        moved = self._blank_(device, self._shape, device.asarray(data))
+        moved._restore_(tuple(map(device.asarray, index_arrays)))
         return moved
 
-    def _public_twin(self, deep: bool) -> Sparse:
-        twin = self._view(CLASSES[self._format, self._is_array])
+    def _public_twin_(self, deep: bool) -> Sparse:
+        twin = self._view_(CLASSES[self._format, self._is_array_])
         return twin.copy() if deep else twin
 
-    def _host_contents(self) -> dict[str, object]:
-        index_arrays, data = self._host_arrays(copy=False)
-        hint = {"canonical": self._canonical_hint} if self._format == "coo" else {}
+    def _host_contents_(self) -> dict[str, object]:
+        index_arrays, data = self._host_arrays_(copy=False)
+        hint = {"canonical": self._canonical_hint_} if self._format == "coo" else {}
         return {"shape": self._shape, "index_arrays": index_arrays, "data": data, **hint}
 
-    def _take_host_contents(self, state: dict[str, Any], device: Device) -> None:
+    def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:
         index_arrays = state["index_arrays"]
         arrays = (*index_arrays[::-1],) if self._format != "coo" else (index_arrays,)
         # The public class's constructor, since a subclass may have given its own another meaning.
-        build = CLASSES[self._format, self._is_array]
-        self._become(build((state["data"], *arrays), state["shape"], device=device.name))
+        build = CLASSES[self._format, self._is_array_]
+        self._become_(build((state["data"], *arrays), state["shape"], device=device.name))
         if state.get("canonical"):
-            self._canonical_hint = True
+            self._canonical_hint_ = True
 
     def __repr__(self) -> str:
         return described(self)
@@ -349,10 +349,11 @@ class Storage(SciPyProtocol):
 
 def described(matrix: SciPyProtocol, note: str = "") -> str:
     """Return the `repr` of a matrix of any format."""
-    kind = "array" if matrix._is_array else "matrix"
+    kind = "array" if matrix._is_array_ else "matrix"
+    suffix = matrix._device_.repr_suffix
     return (
         f"<{_FORMAT_TITLES[matrix._format]} sparse {kind} of dtype '{matrix.dtype}'\n\twith "
-        f"{matrix.nnz} stored elements{note} and shape {matrix._shape}{matrix._device.repr_suffix}>"
+        f"{matrix.nnz} stored elements{note} and shape {matrix._shape}{suffix}>"
     )
 
 

@@ -40,13 +40,13 @@ def _stack(operand: Any, batch: Shape, diagonal: bool) -> Any:
     count, target = math.prod(batch), (*batch, rows, columns)
     if is_dense(operand):
         return np.broadcast_to(operand, target).reshape(count * rows, columns)
-    device = operand._device
-    coords, data = coordinates.broadcast(device, operand._entries(), operand.shape, target)
+    device = operand._device_
+    coords, data = coordinates.broadcast(device, operand._entries_(), operand.shape, target)
     row, column = coordinates.ravel(device, coords[:-1], target[:-1]), coords[-1]
     if diagonal:
         column = cast(device, row // max(rows, 1), INT64) * columns + column
         columns *= count
-    return operand._new_coo(((row, column), data), (count * rows, columns))
+    return operand._new_coo_(((row, column), data), (count * rows, columns))
 
 
 def batched_matmul(left: Any, right: Any) -> Any:
@@ -94,8 +94,8 @@ def _contracted_axes(
 
 def _tensor_operand(matrix: Sparse, other: Operand, role: str) -> Sparse | Array:
     if issparse(other):
-        return on_device(other, matrix._device)
-    dense = dense_operand(other, matrix._device)
+        return on_device(other, matrix._device_)
+    dense = dense_operand(other, matrix._device_)
     if dense is None:
         raise TypeError(f"{role} not supported type: {type(other).__name__}")
     return dense

@@ -30,9 +30,9 @@ def vet_for_libraries(matrix: Storage) -> bool:
             continue
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package in _TRUSTING_LIBRARIES:
-            if not matrix._vetted:
-                matrix._index_arrays()
-                matrix._vetted = True
+            if not matrix._vetted_:
+                matrix._index_arrays_()
+                matrix._vetted_ = True
             return package == "scipy"
         # Reading a frame's locals is slow, so only a subclass's methods pay for it.
         may_be_own = type(matrix).__module__ != "npsparse" and "self" in frame.f_code.co_varnames
@@ -40,6 +40,6 @@ def vet_for_libraries(matrix: Storage) -> bool:
             if package == "npsparse":
                 return False
             break
-    if matrix._vetted:
-        matrix._vetted = False
+    if matrix._vetted_:
+        matrix._vetted_ = False
     return False

@@ -52,7 +52,7 @@ class Linear:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if issparse(state["_weight"]):
-            self._device = self._weight._device
+            self._device = self._weight._device_
         else:
             # No other device will do, since the weight is in this one's layout.
             self._device = find_device(state["_device"])

@@ -83,7 +83,7 @@ def _overwrite(graph: Any, result: Any) -> None:
     if not issparse(graph):
         graph[...] = result
     elif type(graph) is type(result) and graph.format == "coo":
-        graph._become(result._view(type(result)))
+        graph._become_(result._view_(type(result)))
 
 
 def _with_diagonal(device: Device, dense: Array, values: ArrayLike) -> Array:
@@ -93,7 +93,7 @@ def _with_diagonal(device: Device, dense: Array, values: ArrayLike) -> Array:
 
 
 def _sparse(device: Device, graph: Sparse, diagonal: Array, roots: Array | None) -> Sparse:
-    (rows, columns), data = graph._entries()
+    (rows, columns), data = graph._entries_()
     edges = rows != columns
     rows, columns, data = rows[edges], columns[edges], data[edges]
     if roots is not None:
@@ -102,7 +102,7 @@ def _sparse(device: Device, graph: Sparse, diagonal: Array, roots: Array | None)
     coords = np.concatenate([rows, nodes]), np.concatenate([columns, nodes])
     data = data * -1
     data = np.concatenate([data, cast(device, diagonal, data.dtype)])
-    return graph._new_coo((coords, data), graph.shape)
+    return graph._new_coo_((coords, data), graph.shape)
 
 
 def _product(

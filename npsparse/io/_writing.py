@@ -62,7 +62,7 @@ def _on_host(a: Any, field: str | None) -> tuple[Any, str]:
     if issparse(a):
         a = coo_array(a, device="cpu")
         # Repeated True entries stand for True, and would be read back as 2.
-        a = a._canonical() if a.dtype == bool else a
+        a = a._canonical_() if a.dtype == bool else a
     elif isinstance(a, (list, tuple)) or hasattr(a, "__array__"):
         a = np.asarray(asnumpy(a))
         check_dtype(a.dtype)
@@ -77,8 +77,8 @@ def _on_host(a: Any, field: str | None) -> tuple[Any, str]:
         raise ValueError(f"Invalid field {field!r}; expected {' or '.join(FIELDS)}")
     if not issparse(a):
         return _in_field(a, field), field
-    coords, values = a._entries()
-    return a._new_coo((coords, _in_field(values, field)), a.shape), field
+    coords, values = a._entries_()
+    return a._new_coo_((coords, _in_field(values, field)), a.shape), field
 
 
 @retried_with_empty_pool
@@ -86,14 +86,14 @@ def _lower_triangle(a: Any, symmetry: str) -> tuple[tuple[np.ndarray, ...], np.n
     if not issparse(a):
         coords = triangle(len(a), symmetry)
         return coords, a[coords]
-    (rows, columns), values = a._entries()
+    (rows, columns), values = a._entries_()
     kept = rows >= columns
     return (rows[kept], columns[kept]), values[kept]
 
 
 def _misfit(a: Any, symmetry: str) -> str | None:
     if issparse(a):
-        (rows, columns), values = a._entries()
+        (rows, columns), values = a._entries_()
         found = misfit(values, rows == columns, symmetry)
     else:
         found = misfit(a.ravel(), np.eye(len(a), dtype=bool).ravel(), symmetry)
@@ -115,10 +115,10 @@ def _check_symmetry(a: Any, symmetry: str) -> None:
     if cause := _misfit(a, symmetry):
         raise ValueError(cause)
     a = a if issparse(a) else coo_array(a, device="cpu")
-    (rows, columns), values = a._entries()
+    (rows, columns), values = a._entries_()
     if not values[rows < columns].any():
         return
-    a = a._cast(np.result_type(a.dtype, FLOAT64))
+    a = a._cast_(np.result_type(a.dtype, FLOAT64))
     scale = abs(a.data[np.isfinite(values)]).max(initial=0)
     with np.errstate(invalid="ignore", over="ignore"):
         differs = abs((a - mirrored(a.T, symmetry)).data) > ROUNDING * scale
@@ -199,7 +199,7 @@ def mmwrite(
     if symmetry != "general":
         coords, values = _lower_triangle(a, symmetry)
     else:
-        coords, values = a._entries() if issparse(a) else ((), a.ravel("F"))
+        coords, values = a._entries_() if issparse(a) else ((), a.ravel("F"))
     format = "coordinate" if issparse(a) else "array"
     header = Header(a.shape, len(values), format, field, symmetry).to_bytes(comment or "")
 

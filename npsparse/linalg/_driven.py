@@ -94,7 +94,7 @@ def _exponentiate(routine: Routine, given: Arguments, device: Device) -> object:
     A, B = given["A"], to_scipy(given["B"])
     if issparse(A):
         A = on_device(A, device).tocsr()
-        A = A._cast(accumulator(A.dtype))
+        A = A._cast_(accumulator(A.dtype))
         if device.is_host:
             return routine(**(given | {"A": A, "B": B}))
     if (issparse(A) or is_dense(A)) and A.ndim == 2 and given.get("traceA") is None:

@@ -49,10 +49,10 @@ def norm(x: SparseOperand, ord: Any = None, axis: int | Shape | None = None) -> 
         return _frobenius(matrix)
     if matrix.ndim > 2:
         raise ValueError(f"a norm needs one or two axes, got shape {matrix.shape}")
-    matrix = matrix._canonical()
+    matrix = matrix._canonical_()
     axes = _axes(axis, matrix.shape)
     if len(axes) == 1:
-        return matrix._device.public(_vector_norms(matrix, ord, axes[0]))
+        return matrix._device_.public(_vector_norms(matrix, ord, axes[0]))
     if ord in _FROBENIUS:
         return _frobenius(matrix)
     if ord == 2:
@@ -70,11 +70,11 @@ def _with_few_empty_lines(matrix: Sparse, along: int) -> Sparse:
     """Where nearly all the lines along an axis are empty, keep only one of those."""
     if not coordinates.dwarfs(matrix.shape[1 - along], matrix.nnz):
         return matrix
-    coords, data = matrix._entries()
-    used, labels = coordinates.relabel(matrix._device, coords[1 - along])
+    coords, data = matrix._entries_()
+    used, labels = coordinates.relabel(matrix._device_, coords[1 - along])
     step = 1 if along else -1
     shape = (len(used) + 1, matrix.shape[along])[::step]
-    return matrix._new_coo(((labels, coords[along])[::step], data), shape)
+    return matrix._new_coo_(((labels, coords[along])[::step], data), shape)
 
 
 def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -95,7 +95,7 @@ def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _frobenius(matrix: Sparse) -> np.floating:
-    data, device = matrix._without_duplicates()._stored_data(), matrix._device
+    data, device = matrix._without_duplicates_()._stored_data_(), matrix._device_
     dtype = accumulator(data.dtype) if is_inexact(data.dtype) else FLOAT64
     if dtype != working_dtype(dtype):
         return np.linalg.norm(data)
@@ -104,12 +104,12 @@ def _frobenius(matrix: Sparse) -> np.floating:
 
 def _magnitudes(matrix: Sparse) -> Sparse:
     widens = NORMS_IN_DOUBLE and np.can_cast(matrix.dtype, FLOAT64)
-    return abs(matrix._cast(FLOAT64) if widens else matrix)
+    return abs(matrix._cast_(FLOAT64) if widens else matrix)
 
 
 def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
     def flat(reduced: Any) -> Array:
-        return matrix._device.asarray(reduced.toarray() if issparse(reduced) else reduced).ravel()
+        return matrix._device_.asarray(reduced.toarray() if issparse(reduced) else reduced).ravel()
 
     if isinstance(ord, str):
         raise ValueError(f"Invalid norm order for vectors: {ord!r}")
@@ -120,7 +120,7 @@ def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
     if ord == 1:
         return flat(_magnitudes(matrix).sum(axis=axis))
     # Powers of narrow integers would wrap.
-    magnitudes = _magnitudes(matrix if is_inexact(matrix.dtype) else matrix._cast(FLOAT64))
+    magnitudes = _magnitudes(matrix if is_inexact(matrix.dtype) else matrix._cast_(FLOAT64))
     if ord in (2, None):
         return np.sqrt(flat(magnitudes.power(2).sum(axis=axis)))
     return flat(magnitudes.power(ord).sum(axis=axis)) ** (1 / ord)
@@ -128,10 +128,10 @@ def _vector_norms(matrix: Sparse, ord: Any, axis: int) -> Array:
 
 def _largest_singular_value(matrix: Sparse) -> np.floating:
     """Bidiagonalise until the top Ritz value settles, which needs no reorthogonalisation."""
-    vectors = vectors_on(matrix._device, working_dtype(matrix.dtype))
+    vectors = vectors_on(matrix._device_, working_dtype(matrix.dtype))
     real = np.finfo(vectors.dtype).dtype.type
-    matrix = matrix._cast(vectors.dtype)
-    scale = abs(matrix._stored_data()).max(initial=0)
+    matrix = matrix._cast_(vectors.dtype)
+    scale = abs(matrix._stored_data_()).max(initial=0)
     if scale == 0 or not np.isfinite(scale):
         return real(scale)
     start = np.random.default_rng(0).standard_normal(matrix.shape[0])

@@ -426,7 +426,7 @@ class _RowOperator(_MatrixOperator):
         if X.dtype not in self._by_dtype:
             A, dtype = self.A, promote(self.dtype, X.dtype)
             # With indices of its own, which a later sort of the matrix cannot move.
-            cast = A if dtype == A.dtype else A._with_data(A._stored_data().astype(dtype))
+            cast = A if dtype == A.dtype else A._with_data(A._stored_data_().astype(dtype))
             self._by_dtype[X.dtype] = cast
         return self._by_dtype[X.dtype]
 
@@ -450,10 +450,10 @@ class _ArrangedOperator(_RowOperator):
 
     def _matvec(self, x: Array) -> Array:
         matrix = self._matrix_for(x)
-        device = matrix._device
+        device = matrix._device_
         if x.dtype != matrix.dtype or device_of(x) is not device or matrix.shape != self.shape:
             return matrix @ x
-        arrays = matrix._arrays()
+        arrays = matrix._arrays_()
         key = x.dtype, len(arrays[1])
         if key not in self._arrangements:
             self._arrangements[key] = arrange_columns(device, arrays, self.shape[1])
@@ -464,7 +464,7 @@ def for_solver(operator: LinearOperator) -> LinearOperator:
     """Return an equal operator for many products, during which its matrices do not change."""
     if not (isinstance(operator, _MatrixOperator) and isinstance(operator.A, Sparse)):
         return operator
-    return (_RowOperator if operator.A._device.is_host else _ArrangedOperator)(operator.A)
+    return (_RowOperator if operator.A._device_.is_host else _ArrangedOperator)(operator.A)
 
 
 def as_operator(A: Any, device: Device | None) -> LinearOperator:

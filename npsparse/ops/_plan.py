@@ -28,15 +28,15 @@ class SpGEMMPlan:
 
     def __init__(self, A: SparseOperand, B: SparseOperand) -> None:
         a, b = product_operands(A, B)
-        self._device = device = a._device
+        self._device = device = a._device_
         self._shapes = a._shape, b._shape
         #: The inner indices in use, when an indptr over all of them would dwarf the operands.
         self._inner: Array | None = None
         if b._format != "csr" and coordinates.dwarfs(b._shape[0], a.nnz + b.nnz):
             a, b, self._inner = without_unused_inner(a, b)
-        a, b = a._compress("csr", False), b._compress("csr", False)
-        index = a._index_dtype(b, largest=b._shape[1])
-        first, second = (m._arrays_as(index, m.dtype) for m in (a, b))
+        a, b = a._compress_("csr", False), b._compress_("csr", False)
+        index = a._index_dtype_(b, largest=b._shape[1])
+        first, second = (m._arrays_as_(index, m.dtype) for m in (a, b))
         self._a = device.copy_indices(first[0]), device.copy_indices(first[1])
         self._b = device.copy_indices(second[0]), device.copy_indices(second[1])
         indptr, indices, self._terms = products.spgemm_pattern(
@@ -88,7 +88,7 @@ class SpGEMMPlan:
         self, name: str, matrix: Sparse, planned: tuple[Array, Array], dtype: DType
     ) -> Array:
         """Return an operand's data as `dtype`, once its pattern is seen to be the planned one."""
-        indptr, indices, data = matrix._arrays_as(matrix._index_dtype(), dtype)
+        indptr, indices, data = matrix._arrays_as_(matrix._index_dtype_(), dtype)
         device = self._device
         if not (
             device.same_indices(indptr, planned[0]) and device.same_indices(indices, planned[1])
@@ -109,7 +109,7 @@ class SpGEMMPlan:
             a, b, inner = without_unused_inner(a, b)
             if not device.same_indices(inner, self._inner):
                 raise _another_pattern("A or B")
-        a, b = a._compress("csr", False), b._compress("csr", False)
+        a, b = a._compress_("csr", False), b._compress_("csr", False)
         dtype = promote(a.dtype, b.dtype)
         data = products.spgemm_values(
             device,
@@ -119,6 +119,6 @@ class SpGEMMPlan:
             b._shape[1],
         )
         shape = a._shape[0], b._shape[1]
-        product = a._new_compressed("csr", (*self._pattern, data), shape, Ordering.CANONICAL)
-        product._pattern.borrowed = True
+        product = a._new_compressed_("csr", (*self._pattern, data), shape, Ordering.CANONICAL)
+        product._pattern_.borrowed = True
         return product

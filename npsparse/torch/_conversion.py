@@ -50,9 +50,9 @@ def borrowed_matrix(tensor: torch.Tensor) -> Sparse:
     device, format, shape = device_for(tensor), FORMATS[tensor.layout], tuple(tensor.shape)
     data, *indices = (array_of(part, device) for part in _parts_of(tensor))
     check_dtype(data.dtype)
-    blank = CLASSES[format, True]._blank(device, shape, data)
+    blank = CLASSES[format, True]._blank_(device, shape, data)
     if format == "coo":
-        return blank._new_coo((tuple(indices[0]), data), shape, tensor.is_coalesced())
+        return blank._new_coo_((tuple(indices[0]), data), shape, tensor.is_coalesced())
     minor, indptr = indices
     pointers = shape[format == "csc"] + 1
     if indptr.shape != (pointers,) or minor.shape != data.shape or minor.dtype != indptr.dtype:
@@ -61,7 +61,7 @@ def borrowed_matrix(tensor: torch.Tensor) -> Sparse:
             f"each of the {len(data)} values; got {len(indptr)} of {indptr.dtype} and "
             f"{len(minor)} of {minor.dtype}"
         )
-    return blank._new_compressed(format, (indptr, minor, data), shape, None)
+    return blank._new_compressed_(format, (indptr, minor, data), shape, None)
 
 
 def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
@@ -85,12 +85,12 @@ def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
         return matrix_of(tensor, target, as_array=True)
     matrix = borrowed_matrix(tensor)
     if matrix.format != "coo":
-        matrix._pattern.expose(target)
+        matrix._pattern_.expose(target)
     return matrix
 
 
 def coo_tensor(matrix: Sparse, home: torch.device, coalesced: bool) -> torch.Tensor:
-    device, (coords, data) = matrix._device, matrix._entries()
+    device, (coords, data) = matrix._device_, matrix._entries_()
     indices = device.empty((len(coords), len(data)), INT64)
     for axis, coord in enumerate(coords):
         indices[axis] = coord
@@ -106,10 +106,10 @@ def coo_tensor(matrix: Sparse, home: torch.device, coalesced: bool) -> torch.Ten
 
 def compressed_tensor(matrix: Sparse, home: torch.device, shared: bool) -> torch.Tensor:
     """Return a canonical csr or csc matrix as a tensor; unless `shared`, with int64 indices."""
-    device = matrix._device
+    device = matrix._device_
     if shared and device.is_host:
-        matrix._pattern.expose(device)
-    parts = matrix._arrays()
+        matrix._pattern_.expose(device)
+    parts = matrix._arrays_()
     if shared:
         indptr, indices, data = (tensor_of(part, device, home) for part in parts)
     else:
@@ -135,7 +135,7 @@ def to_torch(x: Any) -> torch.Tensor:
         return tensor_of(device.asarray(x), device, home)
     matrix = on_device(x, device)
     if matrix.format != "coo" and matrix.ndim == 2:
-        matrix = matrix._canonical()
+        matrix = matrix._canonical_()
         return compressed_tensor(matrix, home, shared=True)
     matrix = matrix.tocoo()
-    return coo_tensor(matrix, home, matrix._is_canonical())
+    return coo_tensor(matrix, home, matrix._is_canonical_())

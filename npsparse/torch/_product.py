@@ -59,9 +59,9 @@ def _check(layout: torch.layout, a: torch.Tensor, b: torch.Tensor, *addend: torc
 
 def _borrowed_operand(tensor: torch.Tensor) -> Sparse:
     matrix = borrowed_matrix(tensor)
-    if matrix.format == "coo" and tensor.is_coalesced() and matrix._suits_rows():
+    if matrix.format == "coo" and tensor.is_coalesced() and matrix._suits_rows_():
         # Unlike `tocsr`, this does not wait to look for duplicates.
-        return matrix._new_compressed("csr", matrix._grouped("csr"), matrix.shape, None)
+        return matrix._new_compressed_("csr", matrix._grouped_("csr"), matrix.shape, None)
     return matrix
 
 
@@ -84,15 +84,15 @@ def _mm(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 
 def _scaled(matrix: Sparse, factor: complex) -> Sparse:
     """Return `factor * matrix`, in the dtype in which its values are summed."""
-    values = cast(matrix._device, matrix._stored_data(), accumulator(matrix.dtype))
-    return matrix._view(type(matrix), values if factor == 1 else values * factor)
+    values = cast(matrix._device_, matrix._stored_data_(), accumulator(matrix.dtype))
+    return matrix._view_(type(matrix), values if factor == 1 else values * factor)
 
 
 def _union_sum(first: Sparse, second: Sparse) -> Sparse:
     """Return the sum with every entry of either, also those that cancel."""
-    (coords, data), (more_coords, more_data) = first._entries(), second._entries()
+    (coords, data), (more_coords, more_data) = first._entries_(), second._entries_()
     joined = tuple(np.concatenate(pair) for pair in zip(coords, more_coords, strict=True))
-    return first._new_coo((joined, np.concatenate([data, more_data])), first.shape).tocsr()
+    return first._new_coo_((joined, np.concatenate([data, more_data])), first.shape).tocsr()
 
 
 def _addmm(
@@ -105,9 +105,9 @@ def _addmm(
         return _mm(a, b)
     base, left, right = _operands(addend, a, b)
     if beta == 0:  # its values are then ignored, NaN and infinity too
-        base = base._view(type(base), np.zeros_like(base._stored_data()))
+        base = base._view_(type(base), np.zeros_like(base._stored_data_()))
     total = _union_sum(_scaled(base, beta), _scaled(spgemm(left, right), alpha))
-    return compressed_tensor(total._cast(base.dtype), a.device, shared=False)
+    return compressed_tensor(total._cast_(base.dtype), a.device, shared=False)
 
 
 def _earlier_kernel(operator: str, key: str) -> Callable[..., torch.Tensor] | None:

@@ -33,15 +33,15 @@ cdef class RememberedView:
         update_wrapper(self, read)
 
     def __call__(self, matrix):
-        cdef dict shown = matrix._pattern.shown
+        cdef dict shown = matrix._pattern_.shown
         cdef ShownView last = None if shown is None else shown.get(self.read)
         cdef PyObject* reader = reader_name()
         if (
             last is not None
             and <PyObject*>last.reader == reader
             and last.matrix_class is type(matrix)
-            and last.stored is matrix._stored
-            and last.vetted is matrix._vetted
+            and last.stored is matrix._stored_
+            and last.vetted is matrix._vetted_
             and cnp.PyArray_NDIM(last.view) == 1
             and last.view.descr is last.dtype
         ):
@@ -49,11 +49,11 @@ cdef class RememberedView:
 
         view = self.read(matrix)
         # For a subclass, `read` looks further than the module that asks.
-        if reader != NULL and matrix._device.is_host and type(matrix).__module__ == "npsparse":
+        if reader != NULL and matrix._device_.is_host and type(matrix).__module__ == "npsparse":
             last = ShownView.__new__(ShownView)
             last.view, last.dtype, last.reader = view, view.dtype, <object>reader
-            last.matrix_class, last.stored, last.vetted = type(matrix), matrix._stored, matrix._vetted
+            last.matrix_class, last.stored, last.vetted = type(matrix), matrix._stored_, matrix._vetted_
             if shown is None:
-                shown = matrix._pattern.shown = {}
+                shown = matrix._pattern_.shown = {}
             shown[self.read] = last
         return view

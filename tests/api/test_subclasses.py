@@ -132,3 +132,24 @@ def test_an_operator_may_use_any_name_that_scipy_leaves_free(device, args):
         assert product.tolist() == [3, 3, 3]
     assert_allclose(sp.linalg.cg(operator, b)[0].get(), b / 2)
     assert_allclose(sp.linalg.minres(operator, b)[0].get(), b / 2)
+
+
+@pytest.mark.parametrize("kind", ["array", "matrix"])
+@pytest.mark.parametrize("format", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])
+def test_private_names_that_scipy_leaves_free_are_free(device, format, kind):
+    ours = getattr(sp, f"{format}_{kind}")(G)
+    ours @ G[0], ours.T, ours.sum()
+    taken = {name for name in dir(ours) if name.startswith("_") and not name.endswith("_")}
+    theirs = (scipy.sparse.csr_array, scipy.sparse.coo_array, scipy.sparse.dok_array)
+    assert taken - {name for cls in theirs for name in dir(cls(G))} == set()
+
+
+def test_a_subclass_may_note_its_own_device(device):
+    class Placed(sp.csr_array):
+        def _view(self):
+            return self._device
+
+    A = Placed(G)
+    A._device, A._pattern, A._stored = "rack 4", "*.mtx", True
+    assert_allclose((A @ A.T).toarray().get(), G @ G.T)
+    assert (copy.deepcopy(A)._view(), A.device) == ("rack 4", device)

@@ -22,8 +22,8 @@ def address_of(array):
 
 def unprotected(array):
     """Return the same memory as an array of which npsparse knows no earlier use, nor tells any."""
-    span = array._device._native["borrow"](address_of(array), array.size, array.dtype)
-    return array._device.adopt(span, array.shape)
+    span = array._device_._native["borrow"](address_of(array), array.size, array.dtype)
+    return array._device_.adopt(span, array.shape)
 
 
 def outcome(protected, array, expected):
@@ -141,7 +141,7 @@ def test_every_primitive_may_run_on_a_stream_of_its_own(simulator, monkeypatch, 
 def faulty_result():
     indices = sp.asarray(np.array([0, 7], np.int32))
     arrays = sp.asarray(np.arange(3, dtype=np.int32)), indices, sp.asarray(VALUES[:2])
-    return indices._device.primitives["spmm"](*arrays, 2, sp.asarray(VALUES[:2]), 1)
+    return indices._device_.primitives["spmm"](*arrays, 2, sp.asarray(VALUES[:2]), 1)
 
 
 @pytest.mark.parametrize("wait", ["stream", "event", "device", "consumer", "thread"])
@@ -208,9 +208,9 @@ def test_the_seed_decides_which_stream_goes_first(simulator, tmp_path):
             sp.synchronize()
             streams = sp.Stream(), sp.Stream()
             for number, stream in enumerate(streams, 1):
-                span = x._device._native["borrow"](x._storage.span.address, 1, x.dtype)
+                span = x._device_._native["borrow"](x._storage.span.address, 1, x.dtype)
                 with stream:
-                    x._device.adopt(span, (1,))[...] = number
+                    x._device_.adopt(span, (1,))[...] = number
             streams[0].wait_event(streams[1].record())
             try:
                 streams[0].synchronize()
