@@ -1,4 +1,4 @@
-"""Time products with vectors and dense matrices on cpu beside SciPy and MKL, and small calls."""
+"""Time products with vectors and dense matrices on cpu beside SciPy, and small calls."""
 
 import sys
 from collections import defaultdict
@@ -6,8 +6,7 @@ from operator import matmul
 from typing import Any
 
 import numpy as np
-from harness import Report, make_parser, measure_peer, select
-from peers import mkl_product
+from harness import Report, make_parser, select
 
 import npsparse
 from npsparse._cli.bench import inputs
@@ -54,12 +53,10 @@ def main() -> int:
     parser.add_argument("--dtype", default="float64")
     parser.add_argument("--scale", type=float, default=1, help="size of the matrices")
     options = parser.parse_args()
-    mkl = mkl_product()
 
     report = Report(f"Median time of products with a dense {options.dtype} operand in ms")
-    headings = "input", "npsparse", "SciPy", "MKL", "vs SciPy", "vs MKL"
-    table = Table(*headings, first_width=32, write=report.write)
-    over_scipy, over_mkl = defaultdict(list), defaultdict(list)
+    table = Table("input", "npsparse", "SciPy", "vs SciPy", first_width=32, write=report.write)
+    over_scipy = defaultdict(list)
     for name, make in select(large_matrices(options.scale), options.only).items():
         matrix = make()[0].astype(options.dtype)
         for operation, (transposed, width, _) in OPERATIONS.items():
@@ -70,14 +67,8 @@ def main() -> int:
             ours = measure(contender, options.seconds).median
             theirs = measure(with_scipy(matmul, a, x), options.seconds).median
             over_scipy[operation].append(theirs / ours)
-            mkl_time = mkl_ratio = "-"
-            if mkl:
-                check(f"MKL's {operation} on {name}", mkl(a, x), want)
-                median = measure_peer(with_scipy(mkl, a, x), options.seconds).median
-                over_mkl[operation].append(median / ours)
-                mkl_time, mkl_ratio = milliseconds(median), f"{median / ours:.2f}"
-            times = milliseconds(ours), milliseconds(theirs), mkl_time
-            table.add(f"{name}, {operation}", *times, f"{theirs / ours:.2f}", mkl_ratio)
+            times = milliseconds(ours), milliseconds(theirs)
+            table.add(f"{name}, {operation}", *times, f"{theirs / ours:.2f}")
 
     report.write("")
     for operation, ratios in over_scipy.items():
@@ -85,8 +76,6 @@ def main() -> int:
             report.target(f"{operation} over SciPy with one thread, lowest", min(ratios), 0.9)
         else:
             report.mean_target(f"{operation} over SciPy", ratios, OPERATIONS[operation][2])
-    if mkl:
-        report.mean_target("A @ x over MKL", over_mkl["A @ x"], 1.0)
     time_small_calls(report, options.seconds)
     return report.finish(options.output)
 

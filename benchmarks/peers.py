@@ -18,29 +18,29 @@ class Peer(NamedTuple):
     to_scipy: Callable[[Any], Any]
 
 
-def mkl_product() -> Callable[[Any, Any], Any] | None:
-    """Return MKL's product of sparse or dense operands, or None if it is not installed."""
+def mkl_runtime() -> str | None:
+    """Return the library's path, since the wheel puts it where the loader does not look."""
     try:
-        # The wheel puts the library where the loader does not look.
         files = importlib.metadata.files("mkl") or []
-        runtime = next(file.locate() for file in files if file.name.startswith("libmkl_rt.so"))
-        os.environ.setdefault("MKL_RT", str(runtime))
-        import sparse_dot_mkl
-    except (ImportError, StopIteration):
+    except ImportError:
         return None
-    sparse_dot_mkl.mkl_set_num_threads(npsparse.get_num_threads())
-    return sparse_dot_mkl.dot_product_mkl
+    return next((str(f.locate()) for f in files if f.name.startswith("libmkl_rt.so")), None)
 
 
 def _mkl() -> Peer | None:
-    multiply = mkl_product()
-    if multiply is None:
+    if not (runtime := mkl_runtime()):
         return None
+    os.environ.setdefault("MKL_RT", runtime)
+    try:
+        import sparse_dot_mkl
+    except ImportError:
+        return None
+    sparse_dot_mkl.mkl_set_num_threads(npsparse.get_num_threads())
 
     def product(a: Any, b: Any) -> Contender:
         # MKL has no integer product, so its users convert.
         dtype = a.dtype if a.dtype.kind in "fc" else np.float64
-        return with_scipy(multiply, a.astype(dtype), b.astype(dtype))
+        return with_scipy(sparse_dot_mkl.dot_product_mkl, a.astype(dtype), b.astype(dtype))
 
     return Peer(product, lambda result: result)
 
