@@ -3,7 +3,6 @@
 import argparse
 import ctypes
 import os
-import platform
 import re
 import statistics
 import time
@@ -11,6 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import results
 import scipy
 
 from npsparse._cli.bench.timing import Contender, Timing, measure
@@ -56,12 +56,17 @@ def size_of(value: Any) -> int:
 
 
 class Report:
-    """Markdown that is printed as it grows, and the targets that were missed."""
+    """Markdown that is printed as it grows, and the targets that were missed.
 
-    def __init__(self, title: str) -> None:
+    Under run_all.py, `finish` also puts it into the results file.
+    """
+
+    def __init__(self, title: str, *, modelled: bool = False) -> None:
         set_device("cpu")
-        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        self.machine = f"{model[1] if model else platform.machine()}, {CPU.describe()}"
+        self.machine = results.describe_machine()
+        self._title, self._modelled = title, modelled
+        self._headlines: list[results.Headline] = []
+        self._comparisons: list[results.Comparison] = []
         self._lines: list[str] = []
         self._missed = False
         self.write(f"{title}: {self.machine}; SciPy {scipy.__version__}.", "")
@@ -79,10 +84,21 @@ class Report:
     def mean_target(self, what: str, ratios: Iterable[float], least: float) -> None:
         self.target(f"{what}, geometric mean", statistics.geometric_mean(ratios), least)
 
+    def compare(self, case: str, peer: str, speed_up: float) -> None:
+        """Note a peer's time over ours, so that the page can name each case where we are slower."""
+        self._comparisons.append(results.Comparison(case, peer, speed_up))
+
+    def headline(self, operation: str, beside: str, speed_ups: Iterable[float]) -> None:
+        """Give the README's table a row, with the geometric mean of the speed-ups."""
+        mean = statistics.geometric_mean(speed_ups)
+        self._headlines.append(results.Headline(operation, beside, mean))
+
     def finish(self, output: Path | None) -> int:
         """Write the file, and return the exit status: 1 if a target was missed."""
         if output:
             output.write_text("\n".join(self._lines) + "\n")
+        lines = [f"{self._title}.", *self._lines[1:]]
+        results.record(lines, self._headlines, self._comparisons, modelled=self._modelled)
         return int(self._missed)
 
 

@@ -36,6 +36,7 @@ def main() -> int:
             np.testing.assert_allclose(got, want, rtol=2**-10, atol=2**-10)
         times = [measure(contender, options.seconds).median for contender in contenders]
         table.add(name, *map(milliseconds, times), f"{times[1] / times[0]:.2f}")
+        report.compare(name, "NumPy in float32", times[0] / times[1])
         if m >= 1024:
             ratios.append(times[1] / times[0])
     if ratios:

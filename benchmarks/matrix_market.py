@@ -39,6 +39,7 @@ def main() -> int:
     def compare(name: str, *contenders: Any) -> float:
         ours, theirs = (measure(contender, options.seconds).median for contender in contenders)
         table.add(name, milliseconds(ours), milliseconds(theirs), f"{theirs / ours:.2f}")
+        report.compare(name, "SciPy", theirs / ours)
         return theirs / ours
 
     for name, (keywords, per_row) in select(FILES, options.only).items():

@@ -248,7 +248,8 @@ def main() -> int:
     if missing := [chip for chip in options.chip if f"sim:{chip}" not in sp.devices()]:
         raise SystemExit(f"sim:{missing[0]} is not built; install with -Csetup-args=-Dsim=true")
 
-    report = Report(f"Modelled times at {options.entries:,} entries; none is from a card. The host")
+    title = f"Modelled times at {options.entries:,} entries; none is from a card"
+    report = Report(title, modelled=True)
     report.write(LEGEND)
     for chip in options.chip:
         report_chip(report, chip, chosen, host_times, options)

@@ -1,4 +1,9 @@
-"""Time sorting, conversion, arithmetic, selection, reduction and spr on cpu beside SciPy."""
+"""Time sorting, conversion, arithmetic, selection, reduction and spr on cpu beside SciPy.
+
+The inputs are a 27-point mesh, a uniform matrix and a power-law graph, of about three million
+entries each; `toarray` takes a corner of 20 million elements. The two libraries alternate five
+times, and the turn with the median ratio is kept.
+"""
 
 import sys
 from collections import defaultdict
@@ -153,6 +158,7 @@ def main() -> int:
     def add_row(name: str, contenders: tuple[Contender, Contender]) -> float:
         ours, theirs = compare(name, *contenders, options.seconds)
         table.add(name, milliseconds(ours), milliseconds(theirs), f"{theirs / ours:.2f}")
+        report.compare(name, "SciPy", theirs / ours)
         return theirs / ours
 
     ratios = defaultdict(list)
@@ -173,6 +179,11 @@ def main() -> int:
             report.mean_target(f"{name} over SciPy", found, operations[name].target)
     for name, ratio in other_ratios.items():
         report.target(f"{name} over SciPy", ratio, 0.9 if one_thread else 1.0)
+    report.headline(
+        "Sorting, conversion, arithmetic, selection and reduction",
+        "SciPy",
+        (ratio for found in ratios.values() for ratio in found),
+    )
     return report.finish(options.output)
 
 

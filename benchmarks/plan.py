@@ -30,6 +30,7 @@ def main() -> int:
         times = [measure(contender, options.seconds).median for contender in contenders]
         ratios.append(times[0] / times[2])
         table.add(name, *map(milliseconds, times), f"{ratios[-1]:.2f}")
+        report.compare(name, "our own product", ratios[-1])
     report.write("")
     report.mean_target("Speed-up of compute over A @ B", ratios, 1.3)
     return report.finish(options.output)

@@ -55,6 +55,7 @@ def main() -> int:
             raise SystemExit(f"{name} differs from SciPy's")
         ours, theirs = (measure_peer(each, options.seconds).median for each in contenders)
         ratios[name] = theirs / ours
+        report.compare(name, "SciPy", ratios[name])
         table.add(name, milliseconds(ours), milliseconds(theirs), f"{ratios[name]:.2f}")
 
     report.write("")

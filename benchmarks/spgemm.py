@@ -1,4 +1,10 @@
-"""Time A @ B on cpu beside SciPy, MKL, GraphBLAS and the floor that memory sets."""
+"""Time A @ B on cpu beside SciPy, MKL, GraphBLAS and the floor that memory sets.
+
+A file gives `A @ A`, or `A @ A.T` if A is rectangular, in its own dtype. The floor is the time to
+read both operands and write the result once. Peers are called as their users call them, so SciPy's
+and MKL's results are unsorted and GraphBLAS may put its sorting off; ours are sorted. MKL has no
+integer product and gets float64.
+"""
 
 import sys
 from operator import matmul
@@ -128,6 +134,9 @@ def main() -> int:
         ratios = f"{figures.speed_up(OURS):.2f}", f"{figures.lead():.2f}"
         terms = f"{inputs.count_terms(a, b):,}"
         table.add(name, str(a.dtype), terms, *map(milliseconds, medians), *ratios)
+        for library in libraries[1:]:
+            report.compare(name, library, figures.speed_up(OURS, library))
+    report.headline("Sparse @ sparse", SCIPY, (each.speed_up(OURS) for each in results.values()))
     report_details(report, results, libraries)
     report_targets(report, results, bool(peers))
     if options.chart:

@@ -44,6 +44,7 @@ def main() -> int:
         for format in ("coo", "csr"):
             theirs, ours = compare(a, b, format, options.seconds)
             table.add(name, format, *map(milliseconds, (theirs, ours)), f"{theirs / ours:.2f}")
+            report.compare(f"{name}, {format}", "PyTorch", theirs / ours)
             coo_ratios.setdefault(name, theirs / ours)
     if "P-02" in coo_ratios:
         report.write("")

@@ -1,0 +1,78 @@
+"""Take the published figures afresh, and rewrite the pages that show them. Use a quiet machine.
+
+Each section is stored as it ends. One that fails keeps its earlier figures, with their date.
+"""
+
+import argparse
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import time
+
+import results
+
+#: Each section's title, and the command in benchmarks/ that records it, in the pages' order.
+RUNS = {
+    "Sparse @ sparse": "spgemm.py --seconds 0.15",
+    # Products beside tuned peers
+    "Planned products": "plan.py --seconds 0.1",
+    # Fused products
+    "Sorting, conversion and arithmetic": "operators.py --seconds 0.05",
+    # Everyday calls, and whole programs
+    "Solvers": "solvers.py --seconds 0.2 --side 40",
+    # Unchanged programs
+    "PyTorch's sparse product": "torch_product.py --seconds 0.3",
+    # Graph networks
+    "Matrix Market": "matrix_market.py --seconds 0.2 --scale 0.3",
+    "Linear": "linear.py --seconds 0.1",
+    # Modelled
+    "Ascend 910B": "modelled.py --chip 910b",
+    "Ascend 950": "modelled.py --chip 950",
+}
+
+
+def run(name: str, limit: float | None) -> None:
+    script, *arguments = RUNS[name].split()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run(
+            [sys.executable, results.ROOT / "benchmarks" / script, *arguments],
+            env=os.environ | {results.SECTION_VARIABLE: name},
+            timeout=limit,
+            check=False,  # a missed target is a figure too
+        )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "only", nargs="*", metavar="REGEX", help="the commands to run; default: all"
+    )
+    parser.add_argument("--list", action="store_true", help="show them, and when each last ran")
+    parser.add_argument("--limit", type=float, metavar="SECONDS", help="for each command")
+    options = parser.parse_args()
+    chosen = [name for name in RUNS if re.search("|".join(options.only), RUNS[name])]
+    if not chosen:
+        parser.error("no command matches; --list shows them")
+    failed = []
+    for name in chosen:
+        before = results.load().get(name)
+        if options.list:
+            print(f"{before['date'] if before else 'never':26}{RUNS[name]}")
+            continue
+        start = time.monotonic()
+        run(name, options.limit)
+        print(f"{RUNS[name]} took {time.monotonic() - start:.0f} s\n", flush=True)
+        found = results.load()
+        if found.get(name) == before:
+            failed.append(name)
+        results.save({title: found[title] for title in RUNS if title in found})
+        results.write_pages()
+    for name in failed:
+        print(f"{RUNS[name]} recorded nothing", file=sys.stderr)
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
