@@ -46,9 +46,7 @@ def run(name: str, limit: float | None) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "only", nargs="*", metavar="REGEX", help="the commands to run; default: all"
-    )
+    parser.add_argument("only", nargs="*", metavar="REGEX", help="of the commands; default: all")
     parser.add_argument("--list", action="store_true", help="show them, and when each last ran")
     parser.add_argument("--limit", type=float, metavar="SECONDS", help="for each command")
     options = parser.parse_args()
