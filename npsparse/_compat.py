@@ -6,6 +6,8 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+from npsparse._help import complete_docstrings
+
 # Pickles of earlier releases name these modules. Each gives the one that now has its names.
 _MOVED = {
     "npsparse._cpu": "npsparse",
@@ -62,3 +64,4 @@ def publish(module: str) -> None:
     for value in map(names.get, names["__all__"]):
         if getattr(value, "__module__", "").startswith("npsparse."):
             value.__module__ = module
+    complete_docstrings(module)

@@ -60,8 +60,29 @@ def from_matrix(
 ) -> da.Array:
     """Return a Dask array of `csr_array` blocks that hold a copy of the sparse matrix `A`.
 
-    `chunks` is as in `dask.array.from_array`. Each block goes to the current device of the worker
-    that uses it.
+    Each block goes to the current device of the worker that uses it.
+
+    Parameters
+    ----------
+    A : sparse array or matrix
+        Of two axes.
+    chunks : int, tuple or str
+        The size of the blocks, as in `dask.array.from_array`.
+
+    Returns
+    -------
+    dask.array.Array
+
+    Raises
+    ------
+    TypeError
+        If `A` is dense.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.dask.from_matrix(sp.eye_array(4), chunks=2).numblocks
+    (2, 2)
     """
     if not issparse(A):
         raise TypeError(
@@ -158,8 +179,30 @@ def _product_meta(a: da.Array, b: da.Array) -> _Block:
 def matmul(a: da.Array | Operand, b: da.Array | Operand) -> da.Array:
     """Return `a @ b` as a Dask array, multiplied block by block on each worker's own device.
 
-    One operand is a Dask array and one is sparse; the other may be sparse or dense, in Dask or in
-    memory. The result has `csr_array` blocks if both are sparse, else NumPy blocks.
+    A task reads at most eight blocks of each operand. The result's own `compute()` joins the blocks
+    in the calling process, so no worker holds the whole product.
+
+    Parameters
+    ----------
+    a, b : Dask array, sparse array or dense array
+        At least one is a Dask array, and at least one is sparse.
+
+    Returns
+    -------
+    dask.array.Array
+        With `csr_array` blocks if both operands are sparse, else NumPy blocks.
+
+    Raises
+    ------
+    ValueError
+        If the shapes do not match.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> a = sp.dask.from_matrix(sp.eye_array(4), chunks=2)
+    >>> sp.dask.matmul(a, a).compute().nnz
+    4
     """
     a, b = _checked_operands(a, b)
     name = f"matmul-{da.core.tokenize('npsparse', a.name, b.name)}"

@@ -22,9 +22,9 @@ _ON_DEVICE = {
 
 _SHARED_DOC = """
 
-    It takes SciPy's arguments and `device`. It is edited on the host, and goes to the device when
-    it is converted to csr, csc or coo, or meets a dense or sparse operand. The host keeps 16-bit
-    floats as float32, and they are rounded on the way to the device.
+    It is edited on the host, and goes to the device when it is converted to csr, csc or coo, or
+    meets a dense or sparse operand. The host keeps 16-bit floats as float32, and they are rounded
+    on the way to the device.
     """
 
 

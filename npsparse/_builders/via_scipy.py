@@ -88,12 +88,8 @@ def _backported(routine: Routine) -> Routine:
 
 def standing_for(routine: Routine, wrapper: Routine, summary: str, where: str) -> Routine:
     """Give `wrapper` the name and the signature that `routine` has in the installed SciPy."""
-    package = routine.__module__.split(".")[2]
     wrapper.__name__ = wrapper.__qualname__ = routine.__name__
-    wrapper.__doc__ = (
-        f"{summary}\n\n{where}\nThe arguments are those of "
-        f"`scipy.sparse.{package}.{routine.__name__}`."
-    )
+    wrapper.__doc__ = f"{summary}\n\n{where}"
     wrapper.__dict__["__wrapped__"] = routine
     return wrapper
 

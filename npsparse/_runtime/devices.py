@@ -90,7 +90,19 @@ def current_device() -> Device:
 
 
 def devices() -> list[str]:
-    """Return the names of the devices that this installation can use on this machine."""
+    """Return the names of the devices that this installation can use on this machine.
+
+    Returns
+    -------
+    list of str
+        The NPUs, then "cpu", then the simulators if they were built.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> "cpu" in sp.devices()
+    True
+    """
     from npsparse._ascend.device import count_npus
 
     npus = [f"npu:{ordinal}" for ordinal in range(count_npus())]
@@ -98,25 +110,95 @@ def devices() -> list[str]:
 
 
 def get_device() -> str:
-    """Return the name of the device on which new matrices are made."""
+    """Return the name of the device on which new matrices are made.
+
+    Returns
+    -------
+    str
+        That of the innermost `use_device` block, else of `set_device`, else of the variable
+        NPSPARSE_DEVICE, else "npu:0" if it is usable, else "cpu".
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.get_device() in sp.devices()
+    True
+    """
     return current_device().name
 
 
 def set_device(name: str) -> None:
-    """Make `name` the default device of the process; a `use_device` block still overrides it."""
+    """Make `name` the default device of the process; a `use_device` block still overrides it.
+
+    Parameters
+    ----------
+    name : str
+        "cpu", "npu:N" (or "npu" for the first), "sim:950" or "sim:910b".
+
+    Raises
+    ------
+    ValueError
+        If that is no device's name.
+    RuntimeError
+        If the device is not available here. The message says how to get it.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> before = sp.get_device()
+    >>> sp.set_device("cpu")
+    >>> sp.eye_array(2).device
+    'cpu'
+    >>> sp.set_device(before)
+    """
     global _default
     _default = find_device(name)
 
 
 @contextmanager
 def use_device(name: str) -> Iterator[None]:
-    """Make `name` the current device in the block, for this thread or task alone."""
+    """Make `name` the current device in the block, for this thread or task alone.
+
+    Parameters
+    ----------
+    name : str
+        "cpu", "npu:N" (or "npu" for the first), "sim:950" or "sim:910b".
+
+    Raises
+    ------
+    ValueError
+        If that is no device's name.
+    RuntimeError
+        If the device is not available here. The message says how to get it.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> with sp.use_device("cpu"):
+    ...     A = sp.eye_array(2, format="csr")
+    >>> A.device
+    'cpu'
+    """
     with holding(_scoped, find_device(name)):
         yield
 
 
 def synchronize() -> None:
-    """Wait until every device has finished the work on all its streams."""
+    """Wait until every device has finished the work on all its streams.
+
+    On Ascend a call only queues its work, so call this before you stop a timer.
+
+    Raises
+    ------
+    ValueError
+        If a queued kernel met an invalid index.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> B = 2 * sp.eye_array(2, format="csr")
+    >>> sp.synchronize()
+    """
     for name in sorted(set(_opened) - _inherited):
         _opened[name].synchronize()
 
@@ -133,6 +215,15 @@ def device_of(operand: object) -> Device | None:
 
 def get_array_module(*values: object) -> ModuleType:
     """Return `npsparse` if any value is ours, such as a matrix or an operator, else `scipy.sparse`.
+
+    Parameters
+    ----------
+    *values : object
+        Anything, such as the arguments of a function that serves both libraries.
+
+    Returns
+    -------
+    module
 
     Examples
     --------
@@ -170,7 +261,30 @@ def move(values: ArrayLike, device: Device, dtype: DTypeLike | None = None) -> A
 def asarray(values: ArrayLike, dtype: DTypeLike | None = None, device: str | None = None) -> Dense:
     """Return `values` as a dense array on a device, copying only if need be.
 
-    Without `device`, one of our arrays stays where it is and host data goes to the current device.
+    Parameters
+    ----------
+    values : array_like
+        Dense values, on the host or on any device.
+    dtype : dtype, optional
+        That of the result; by default the one that `values` has.
+    device : str, optional
+        Without it, one of our arrays stays where it is and host data goes to the current device.
+
+    Returns
+    -------
+    dense array
+        It takes NumPy's functions, and has `.device` and `.get()`.
+
+    Raises
+    ------
+    TypeError
+        If `values` is sparse, or of a dtype that no device holds, such as strings.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> (sp.asarray([1, 2, 3], dtype="float32") * 2).get()
+    array([2., 4., 6.], dtype=float32)
     """
     if hasattr(values, "tocsr"):
         raise TypeError("asarray takes dense values; use .toarray() for a sparse matrix")
@@ -181,7 +295,23 @@ def asarray(values: ArrayLike, dtype: DTypeLike | None = None, device: str | Non
 
 
 def asnumpy(anything: Any) -> Any:
-    """Return the host form: a SciPy matrix for a sparse one, else a NumPy array."""
+    """Return the host form: a SciPy matrix for a sparse one, else a NumPy array.
+
+    Parameters
+    ----------
+    anything : sparse array or array_like
+        One of our objects, or one that is on the host already, which is not copied.
+
+    Returns
+    -------
+    numpy.ndarray, scipy.sparse.sparray or scipy.sparse.spmatrix
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.asnumpy(sp.asarray([1, 2])), sp.asnumpy([3, 4])
+    (array([1, 2]), array([3, 4]))
+    """
     if device_of(anything) is not None:
         return anything.get()
     return anything if hasattr(anything, "tocsr") else np.asanyarray(anything)

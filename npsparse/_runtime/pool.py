@@ -16,7 +16,7 @@ class MemoryPool:
         self._primitives = device.primitives
 
     def used_bytes(self) -> int:
-        """Return the size of the blocks that arrays hold."""
+        """Return the size of the blocks that arrays hold, each of which may exceed its array."""
         return int(self._primitives["pool_sizes"]()[0])
 
     def total_bytes(self) -> int:
@@ -32,6 +32,11 @@ class MemoryPool:
 
         Kept blocks are given back first, and then an allocation raises `MemoryError`. Arrays that
         exist are left alone.
+
+        Parameters
+        ----------
+        size : int or None
+            In bytes. Unlike in CuPy, 0 does not lift the limit.
         """
         if size is None:
             size = _NO_LIMIT
@@ -49,8 +54,18 @@ class MemoryPool:
 def memory_pool(device: str | None = None) -> MemoryPool:
     """Return the pool of a device, by default the current one.
 
-    It has `used_bytes()`, `total_bytes()`, `free_all_blocks()` and `set_limit(size)`. On `cpu` it
-    holds only our kernels' arrays of 64 KiB and more; the others are NumPy's or the C library's.
+    On `cpu` it holds only our kernels' arrays of 64 KiB and more. NumPy's own memory is neither
+    counted nor limited, and on any device nor is a tensor's.
+
+    Parameters
+    ----------
+    device : str, optional
+        The name of a device; by default the current one.
+
+    Returns
+    -------
+    MemoryPool
+        It has `used_bytes()`, `total_bytes()`, `free_all_blocks()` and `set_limit(size)`.
 
     Examples
     --------

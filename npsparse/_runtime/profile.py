@@ -19,13 +19,20 @@ class HostFallbackError(RuntimeError):
 
 
 class KernelCounts(NamedTuple):
-    """What a simulator counted in one launch. These are counts, never times."""
+    """What a simulator counted in one launch. These are counts, never times.
 
-    #: Bytes of global memory that the copy engines read and wrote.
+    Attributes
+    ----------
+    copy_bytes : int
+        Bytes of global memory that the copy engines read and wrote.
+    scalar_bytes : int
+        The same for scalar code and SIMT threads.
+    busiest_core_work, mean_core_work : number
+        A core's work is the bytes that it read and wrote, in global memory and on chip.
+    """
+
     copy_bytes: int
-    #: The same for scalar code and SIMT threads.
     scalar_bytes: int
-    #: A core's work is the bytes that it read and wrote, in global memory and on chip.
     busiest_core_work: int
     mean_core_work: float
 
@@ -39,7 +46,7 @@ def _step(source: _Source) -> Step:
 
 @dataclass(frozen=True)
 class KernelRun:
-    """One launch of a kernel."""
+    """One launch of a kernel, with the kernel's `name` and that of its `device`."""
 
     name: str
     device: str
@@ -63,7 +70,19 @@ class KernelRun:
 
 @dataclass
 class Profile:
-    """The kernels, host fallbacks, transfers and waits of a `profile()` block."""
+    """The kernels, host fallbacks, transfers and waits of a `profile()` block.
+
+    Attributes
+    ----------
+    kernels : list of KernelRun
+        Each launch, in order.
+    fallbacks : list of str
+        The name of each host fallback.
+    bytes_to_host, bytes_to_device : int
+        The transfers.
+    syncs : int
+        How often the host waited for the device.
+    """
 
     kernels: list[KernelRun] = field(default_factory=list)
     fallbacks: list[str] = field(default_factory=list)
@@ -142,7 +161,25 @@ def holding(variable: ContextVar[_T], value: _T) -> Iterator[None]:
 
 @contextmanager
 def profile() -> Iterator[Profile]:
-    """Record what this thread or task does in the block. Printing the record gives a table."""
+    """Record what this thread or task does in the block. Printing the record gives a table.
+
+    Blocks may nest, and the outer record includes the inner one's work.
+
+    Yields
+    ------
+    Profile
+        It has `kernels`, `fallbacks`, `bytes_to_host`, `bytes_to_device` and `syncs`, and on a
+        simulator `estimate`, a modelled time.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> A = sp.eye_array(3, format="csr")
+    >>> with sp.profile() as record:
+    ...     B = A @ A
+    >>> len(record.kernels) > 0, record.fallbacks
+    (True, [])
+    """
     record = Profile()
     with holding(active_profiles, (*active_profiles.get(), record)):
         yield record
@@ -150,7 +187,25 @@ def profile() -> Iterator[Profile]:
 
 @contextmanager
 def strict() -> Iterator[None]:
-    """Raise `HostFallbackError` in the block wherever Ascend work would run on the host."""
+    """Raise `HostFallbackError` in the block wherever Ascend work would run on the host.
+
+    It covers this thread or task. Transfers that you ask for, such as `.get()`, are allowed, and on
+    `cpu` nothing is a fallback.
+
+    Raises
+    ------
+    HostFallbackError
+        From the call that has no kernel.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> A = sp.eye_array(3, format="csr")
+    >>> with sp.strict():
+    ...     total = (A @ A).sum()
+    >>> float(total)
+    3.0
+    """
     with holding(_strict, True):
         yield
 

@@ -86,6 +86,25 @@ class Stream:
 
         It must be of the device's default context, and stay alive while work is queued through the
         result. Its owner may destroy it after that, even while arrays that it wrote are in use.
+
+        Parameters
+        ----------
+        ptr : int
+            The stream's address. CANN 8.5 and 9.0 do not check it, so a wrong one may crash. Each
+            address that was ever borrowed keeps about 1 MiB of host memory until exit.
+        device : str, optional
+            The name of a device; by default the current one.
+
+        Returns
+        -------
+        Stream
+
+        Examples
+        --------
+        >>> import npsparse as sp
+        >>> theirs = sp.Stream()
+        >>> sp.Stream.from_external(theirs.ptr).ptr == theirs.ptr
+        True
         """
         if isinstance(ptr, bool) or not hasattr(ptr, "__index__"):
             raise TypeError(f"ptr is the address of an aclrtStream, as an integer; got {ptr!r}")
@@ -116,7 +135,24 @@ class Stream:
         return Event(home, None if home.is_host else home.primitives["record_event"](self._number))
 
     def wait_event(self, event: Event) -> None:
-        """Make its later work wait for `event`, on the device. The host does not wait."""
+        """Make its later work wait for `event`, on the device. The host does not wait.
+
+        Parameters
+        ----------
+        event : Event
+            What `record` of a stream of the same device returned.
+
+        Raises
+        ------
+        ValueError
+            If the event is of another device.
+
+        Examples
+        --------
+        >>> import npsparse as sp
+        >>> first, second = sp.Stream(), sp.Stream()
+        >>> second.wait_event(first.record())
+        """
         if not isinstance(event, Event):
             raise TypeError(f"event must come from Stream.record(), got {type(event).__name__}")
         if event._home is not self._home:
@@ -160,7 +196,22 @@ class Stream:
 def get_stream(device: str | None = None) -> Stream:
     """Return the stream that takes this thread's or task's work on a device.
 
-    That is the one of the innermost `with` block, and else the device's default stream.
+    Parameters
+    ----------
+    device : str, optional
+        The name of a device; by default the current one.
+
+    Returns
+    -------
+    Stream
+        That of the innermost `with` block, and else the device's default stream.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> with sp.Stream() as stream:
+    ...     sp.get_stream() == stream
+    True
     """
     home = find_device(device)
     for stream in reversed(active_streams.get()):

@@ -34,12 +34,44 @@ def initial_threads(core_quota: int) -> int:
 
 
 def get_num_threads() -> int:
-    """Return the most threads that an operation on `cpu` uses."""
+    """Return the most threads that an operation on `cpu` uses.
+
+    Returns
+    -------
+    int
+        At first NPSPARSE_NUM_THREADS, else OMP_NUM_THREADS, else the number of usable cores.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.get_num_threads() >= 1
+    True
+    """
     return int(CPU.primitives["get_num_threads"]())
 
 
 def set_num_threads(n: int) -> None:
-    """Let operations on `cpu` use up to `n` threads."""
+    """Let operations on `cpu` use up to `n` threads.
+
+    Parameters
+    ----------
+    n : int
+        The count for the whole process. Small inputs stay on the calling thread.
+
+    Raises
+    ------
+    ValueError
+        If `n` is not from 1 to 4096.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> before = sp.get_num_threads()
+    >>> sp.set_num_threads(1)
+    >>> sp.get_num_threads()
+    1
+    >>> sp.set_num_threads(before)
+    """
     n = operator.index(n)
     if not 1 <= n <= MOST_THREADS:
         raise ValueError(f"the number of threads must be from 1 to {MOST_THREADS}, got {n}")

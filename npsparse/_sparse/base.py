@@ -63,8 +63,8 @@ class Sparse(Storage):
     def toarray(self, order: str | None = None, out: Array | None = None) -> Dense:
         """Return the dense array, with duplicates summed in stored order.
 
-        `order` is "C" or "F"; by default csc gives "F" and the others "C". Or pass `out`, of this
-        shape and dtype, to fill and return; padding between its rows or columns is left alone.
+        By default csc gives order "F" and the others "C". An `out` must have this shape and dtype;
+        padding between its rows or columns is left alone.
         """
         return dense.to_array(self, order, out)
 
@@ -148,8 +148,34 @@ class Sparse(Storage):
     def spr(self, alpha: Scalar, x: Operand, *, lower: bool = False, incx: int = 1) -> Sparse:
         """Return this square matrix plus one triangle of `alpha * x * x.T`, diagonal included.
 
-        The other triangle stays as it is. `x` is a dense or sparse vector, read with stride `incx`
-        (backwards if negative), and only its non-zeros create entries.
+        The other triangle stays as it is. An entry that the update cancels is dropped.
+
+        Parameters
+        ----------
+        alpha : scalar
+            The factor of the update.
+        x : dense or sparse vector
+            Only its non-zeros create entries.
+        lower : bool, optional
+            Whether to update the lower triangle, and not the upper.
+        incx : int, optional
+            The stride in `x`. A negative one reads it backwards.
+
+        Returns
+        -------
+        sparse array or matrix
+
+        Raises
+        ------
+        ValueError
+            If the matrix is not square, or `x` is too short.
+
+        Examples
+        --------
+        >>> import npsparse as sp
+        >>> sp.eye_array(2, format="csr").spr(1.0, [1.0, 2.0]).toarray().get()
+        array([[2., 2.],
+               [0., 5.]])
         """
         return rank_one.spr(self, alpha, x, lower, incx)
 

@@ -9,14 +9,6 @@ from npsparse._sparse.formats import CLASSES, Operand
 from npsparse._sparse.kinds import ArrayKind, MatrixKind
 from npsparse._sparse.shapes import ANY_NDIM
 
-_ARGUMENTS = """
-
-    `arg1` is a dense array, any npsparse or SciPy sparse matrix, a shape, or
-    `(data, (row, col))`{more}. Invalid indices raise ValueError. Unless `copy`
-    is true the arrays may be shared. Without `device`, the matrix is made where the arguments
-    are, or on the current device.
-    """
-
 
 class csr_array(ArrayKind, CompressedFormat, SciPyArray):
     """A sparse array of one or two axes, stored by compressed rows on a device."""
@@ -60,5 +52,3 @@ class coo_matrix(MatrixKind, CooFormat, SciPyMatrix):
 
 for _class in (csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix):
     CLASSES[_class._format, _class._is_array_] = _class
-    _more = "" if _class._format == "coo" else ", or `(data, indices, indptr)`"
-    _class.__doc__ = (_class.__doc__ or "") + _ARGUMENTS.format(more=_more)

@@ -17,8 +17,37 @@ from npsparse._sparse.formats import Operand, SparseOperand, issparse
 def linear(x: ArrayLike, weight: Operand) -> Dense:
     """Return `x @ weight.T`, for x of shape (M, K) and a weight of shape (N, K).
 
-    A dense weight and x must be float16; the sums are float32, and the result is float16. A sparse
-    weight may have any dtype, and goes through the sparse product.
+    Parameters
+    ----------
+    x : dense 2-D array
+        Beside a dense weight: float16, or bool or 8-bit integers, which that holds exactly.
+    weight : dense or sparse 2-D array
+        A dense one has those dtypes too. A sparse one may have any, and so may `x` then.
+
+    Returns
+    -------
+    dense array
+        Of shape (M, N). For a dense weight it is float16, summed in float32 and rounded once.
+
+    Raises
+    ------
+    TypeError
+        If a dense operand is wider than float16; precision is never lowered for you.
+    ValueError
+        If the numbers of columns differ.
+
+    Notes
+    -----
+    On `cpu`, NumPy's BLAS multiplies in float32, with its own thread setting. On Ascend the Cube
+    does. The vendor warns that a NaN there may be reported as an execution error; the simulator
+    and `cpu` propagate it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import npsparse as sp
+    >>> sp.blas.linear(np.ones((1, 5), np.float16), np.ones((3, 5), np.float16)).get()
+    array([[5., 5., 5.]], dtype=float16)
     """
     device = common_device(x, weight)
     if issparse(weight):
@@ -28,7 +57,28 @@ def linear(x: ArrayLike, weight: Operand) -> Dense:
 
 
 class Linear:
-    """`linear` with a fixed weight, which is copied and put in the device's layout once."""
+    """`linear` with a fixed weight, which is copied and put in the device's layout once.
+
+    A pickle keeps a dense weight in that layout, so it loads only where the same device exists.
+
+    Parameters
+    ----------
+    weight : dense or sparse 2-D array
+        Of shape (N, K), with the dtypes that `linear` takes.
+
+    Raises
+    ------
+    TypeError
+        If a dense weight is wider than float16.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import npsparse as sp
+    >>> layer = sp.blas.Linear(np.ones((3, 5), np.float16))
+    >>> layer(np.ones((2, 5), np.float16)).shape
+    (2, 3)
+    """
 
     def __init__(self, weight: Operand) -> None:
         self._device = device = common_device(weight)

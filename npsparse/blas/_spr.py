@@ -139,10 +139,8 @@ def spr(
 ) -> Dense:
     """Return `alpha * x * x.T + ap` for a symmetric matrix of order `n` packed by columns.
 
-    `ap` holds the upper triangle, or with `lower` the lower one. `x` is read from `offx` with
-    stride `incx`, backwards if that is negative. The result has the common dtype of `x` and `ap`;
-    with `overwrite_ap`, a floating-point `ap` is updated in place and keeps its own, unless it is
-    real and the update complex.
+    The result has the common dtype of `x` and `ap`. With `overwrite_ap`, a floating-point `ap` is
+    updated in place and keeps its own, unless it is real and the update complex.
     """
     return _packed_update(None, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
 
@@ -157,7 +155,7 @@ def sspr(
     lower: int = 0,
     overwrite_ap: int = 0,
 ) -> Dense:
-    """Return what `spr` does, computed in float32."""
+    """Return what `spr` does, computed in float32. Only an `ap` of that dtype is overwritten."""
     return _packed_update(FLOAT32, n, alpha, x, ap, incx, offx, lower, overwrite_ap)
 
 
@@ -171,5 +169,5 @@ def dspr(
     lower: int = 0,
     overwrite_ap: int = 0,
 ) -> Dense:
-    """Return what `spr` does, computed in float64."""
+    """Return what `spr` does, computed in float64. Only an `ap` of that dtype is overwritten."""
     return _packed_update(FLOAT64, n, alpha, x, ap, incx, offx, lower, overwrite_ap)

@@ -27,15 +27,7 @@ def laplacian(
     dtype: DTypeLike | None = None,
     symmetrized: bool = False,
 ) -> Any:
-    """Return D - G, where D holds the degrees of the nodes of the graph G; loops are ignored.
-
-    `normed` divides each row and column by the root of its degree. Degrees are sums of columns, or
-    of rows with `use_out_degree`. `symmetrized` first adds G's conjugate transpose to it. `form` is
-    "array" for a matrix, "lo" for a `LinearOperator` or "function" for a callable that multiplies.
-    `return_diag` also returns the degrees, or with `normed` their roots. With `copy=False`, a
-    dense graph or one of our coo matrices is overwritten by the result, if the dtypes agree;
-    the other forms then keep the dense graph itself, as they always do a sparse one.
-    """
+    """Return D - G, where D holds the degrees of the nodes of the graph G; loops are ignored."""
     if csgraph.ndim != 2 or csgraph.shape[0] != csgraph.shape[1]:
         raise ValueError(f"csgraph must be a square matrix or array, got shape {csgraph.shape}")
     if form not in ("array", "function", "lo"):

@@ -180,15 +180,7 @@ def mmwrite(
     precision: int | None = None,
     symmetry: str | None = "AUTO",
 ) -> None:
-    """Write a sparse matrix in Matrix Market's coordinate format, or a dense one as an array.
-
-    `target` is a binary file object or a path. A path that ends in .gz or .bz2 is compressed, and
-    any other gets .mtx if it lacks it; a failed write leaves an existing file as it was. `field`
-    is "real", "complex", "integer", "unsigned-integer" or "pattern", by default as the dtype says.
-    `precision` rounds reals to that many significant digits; without it none is lost. `symmetry`
-    is "general", "symmetric", "skew-symmetric" or "hermitian"; None looks for one, and "AUTO" does
-    so below 100 rows.
-    """
+    """Write a sparse matrix in Matrix Market's coordinate format, or a dense one as an array."""
     digits = 0 if precision is None or precision < 0 else max(operator.index(precision), 1)
     given, (a, field) = a, _on_host(a, field)
     # As in SciPy, a pattern is found symmetric only if the values that it leaves out are, too.

@@ -100,10 +100,7 @@ def gmres(
 ) -> tuple[Dense, int]:
     """Solve A x = b for any square A by restarted GMRES, on the device.
 
-    The arguments and the result are as for `cg`, but `maxiter` counts cycles of `restart` steps
-    (by default 20), and `M` is applied on the left. With `callback_type="x"` the callback gets the
-    iterate after each cycle; with "pr_norm", the relative preconditioned residual after each step.
-    "legacy" is "pr_norm" with `maxiter` counting steps.
+    `M` is applied on the left.
     """
     kind = _callback_kind(callback, callback_type)
     if restart is not None and restart < 1:

@@ -21,12 +21,7 @@ def cg(
     M: OperatorLike | None = None,
     callback: Callback = None,
 ) -> tuple[Dense, int]:
-    """Solve A x = b for a Hermitian positive definite A by conjugate gradients, on the device.
-
-    Start from `x0` and stop once |b - A x| < max(rtol |b|, atol). `M` approximates A's inverse.
-    `callback(x)` follows each iteration. Return (x, info), where info is 0, or `maxiter` (by
-    default 10 n) if that many iterations were not enough.
-    """
+    """Solve A x = b for a Hermitian positive definite A by conjugate gradients, on the device."""
     system = System(A, b, x0, M, rtol, atol, maxiter)
     if system.b_norm == 0:
         return system.result(0)
@@ -65,8 +60,7 @@ def bicgstab(
 ) -> tuple[Dense, int]:
     """Solve A x = b for any square A by stabilised biconjugate gradients, on the device.
 
-    The arguments and the result are as for `cg`. In addition, info is -10 or -11 when the
-    recurrence breaks down.
+    When the recurrence breaks down, info is -10 or -11.
     """
     system = System(A, b, x0, M, rtol, atol, maxiter)
     if system.b_norm == 0:

@@ -108,15 +108,14 @@ def lsqr(
     calc_var: bool = False,
     x0: ArrayLike | None = None,
 ) -> tuple[Dense, int, int, float, float, float, float, float, float, Dense]:
-    """Minimise |A x - b|^2 + damp^2 |x - x0|^2 for an A of any shape, on the device.
+    """Minimise ``|A x - b|^2 + damp^2 |x - x0|^2`` for an A of any shape, on the device.
 
-    `atol` and `btol` are the relative errors of A and b, `conlim` bounds the condition estimate
-    and `iter_lim` (by default 2 n) the iterations. `show` prints each iteration's figures.
-
-    Return (x, istop, itn, r1norm, r2norm, anorm, acond, arnorm, xnorm, var). istop is 0 if the
-    start needed no correction, 1 or 4 for a solution, 2 or 5 for a least-squares solution, 3 or 6
-    for too large a condition number, and 7 if the iterations ran out. With `calc_var`, var
-    estimates the diagonal of the inverse of A.H @ A + damp^2 I.
+    Returns
+    -------
+    tuple
+        ``(x, istop, itn, r1norm, r2norm, anorm, acond, arnorm, xnorm, var)``. istop is 0 if the
+        start needed no correction, 1 or 4 for a solution, 2 or 5 for a least-squares solution,
+        3 or 6 for too large a condition number, and 7 if the iterations ran out.
     """
     device = operands_device(A, b, x0)
     operator = for_solver(as_operator(A, device))

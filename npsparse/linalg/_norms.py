@@ -36,12 +36,7 @@ def matrix_power(A: Any, power: int) -> Any:
 
 @retried_with_empty_pool
 def norm(x: SparseOperand, ord: Any = None, axis: int | Shape | None = None) -> Any:
-    """Return a norm of a sparse matrix, or of each of its columns (`axis=0`) or rows (`axis=1`).
-
-    For a matrix, `ord` is "fro" (the default), 2 for the largest singular value, 1 or -1 for the
-    largest or smallest absolute column sum, and inf or -inf for that of the rows. For vectors it
-    is any number, by default 2; 0 counts the values that are not zero.
-    """
+    """Return a norm of a sparse matrix, or of each of its columns (`axis=0`) or rows (`axis=1`)."""
     if not issparse(x):
         raise TypeError(f"input is not sparse: got {type(x).__name__}; use numpy.linalg.norm")
     matrix = on_device(x, common_device(x))

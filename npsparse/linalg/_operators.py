@@ -38,10 +38,31 @@ class OperatorLike(Protocol):
 class LinearOperator(SciPyOperator):
     """A matrix known only by its products; SciPy's solvers accept it too.
 
-    `LinearOperator(shape, matvec, rmatvec=None, matmat=None, dtype=None, rmatmat=None)` makes one
-    from functions for A @ x, A.H @ x, A @ X and A.H @ X. A subclass defines `_matvec` or `_matmat`,
-    and `_rmatvec`, `_rmatmat` or `_adjoint` if it has an adjoint. Operators can be added,
-    multiplied, scaled and raised to powers. Products are our dense arrays.
+    Make one from functions, or as a subclass that defines `_matvec` or `_matmat`, and `_rmatvec`,
+    `_rmatmat` or `_adjoint` if it has an adjoint. Operators can be added, multiplied, scaled and
+    raised to powers. Products are our dense arrays.
+
+    Parameters
+    ----------
+    shape : (int, int)
+        The rows and columns of the matrix A.
+    matvec : callable
+        Returns ``A @ x`` for a vector.
+    rmatvec : callable, optional
+        Returns ``A.H @ x``.
+    matmat : callable, optional
+        Returns ``A @ X`` for a matrix; by default `matvec` takes each column.
+    dtype : dtype, optional
+        That of A; by default one trial product shows it.
+    rmatmat : callable, optional
+        Returns ``A.H @ X``.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> twice = sp.linalg.LinearOperator((2, 2), matvec=lambda x: 2 * x)
+    >>> twice.matvec([1.0, 2.0]).get()
+    array([2., 4.])
     """
 
     ndim = 2

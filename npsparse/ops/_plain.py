@@ -21,7 +21,31 @@ from npsparse._sparse.shapes import ShapeLike, check_shape
 
 
 def spgemm(A: SparseOperand, B: SparseOperand) -> Sparse:
-    """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
+    """Return `A @ B` as sorted csr, keeping the entries that cancel to zero.
+
+    So the result's pattern depends on the operands' patterns alone.
+
+    Parameters
+    ----------
+    A, B : sparse array or matrix
+        The factors, in any format, npsparse's or SciPy's.
+
+    Returns
+    -------
+    csr_array or csr_matrix
+
+    Raises
+    ------
+    ValueError
+        If the shapes do not match, or the operands are on two devices.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> A = sp.csr_array([[1.0, 1.0], [1.0, -1.0]])
+    >>> (A @ A).nnz, sp.ops.spgemm(A, A).nnz
+    (2, 4)
+    """
     return sparse_product(*product_operands(A, B), "csr", keep_zeros=True)
 
 
@@ -54,7 +78,34 @@ def _inspect(
 def sort_indices(indptr: ArrayLike, indices: Array, *, base: int = 0) -> Dense:
     """Sort `indices` in place within each segment, stably, and return the permutation.
 
-    The permutation counts from 0 whatever the base: the sorted array is `old[permutation]`.
+    Parameters
+    ----------
+    indptr : 1-D array of int
+        Where each segment starts, and where the last one ends.
+    indices : 1-D array of int
+        What to sort. A NumPy array is written back from the device.
+    base : {0, 1}, optional
+        Where `indptr` and the indices start counting.
+
+    Returns
+    -------
+    dense array of int
+        It counts from 0 whatever the base: the sorted array is ``old[permutation]``.
+
+    Raises
+    ------
+    ValueError
+        If `indptr` does not describe `indices`, before anything is written.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import npsparse as sp
+    >>> indices = np.array([4, 1, 3, 2, 0])
+    >>> sp.ops.sort_indices([0, 3, 5], indices).get().tolist()
+    [1, 2, 0, 4, 3]
+    >>> indices.tolist()
+    [1, 3, 4, 0, 2]
     """
     base, device = _check_base(base), common_device(indptr, indices)
     if is_dense(indices) and indices.dtype.kind not in "iu":
@@ -85,8 +136,41 @@ def to_dense(
 ) -> Dense:
     """Return the dense form of `(data, indices, indptr)`, or for coo of `(data, (row, col))`.
 
-    `base` is where indices and indptr start counting. Duplicates are summed in stored order. An
-    `out` is filled in its own memory order; padding in it is left alone.
+    Values move bit for bit, and duplicates are summed in stored order.
+
+    Parameters
+    ----------
+    arrays : tuple
+        The arrays, as SciPy's constructor of the format takes them.
+    shape : (int, int)
+        That of the result.
+    format : {'csr', 'csc', 'coo'}
+        How to read `arrays`.
+    base : {0, 1}, optional
+        Where `indptr` and the indices start counting.
+    order : {'C', 'F'}, optional
+        The memory order of a new result.
+    out : dense array, optional
+        An array to fill, in its own memory order. It may be part of a wider one.
+
+    Returns
+    -------
+    dense array
+
+    Raises
+    ------
+    ValueError
+        If an index is out of range, or the sizes disagree.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import npsparse as sp
+    >>> wide = np.full((2, 4), 9.0)
+    >>> _ = sp.ops.to_dense(([5.0, 6.0], [3, 1], [1, 2, 3]), (2, 3), "csr", base=1, out=wide[:, :3])
+    >>> wide
+    array([[0., 0., 5., 9.],
+           [6., 0., 0., 9.]])
     """
     base, layout, shape = _check_base(base), check_order(order), check_shape(shape, (2,))
     if format not in DEVICE_FORMATS:

@@ -24,6 +24,29 @@ class SpGEMMPlan:
     """The pattern of `A @ B`, for products of operands with the same patterns and new values.
 
     The plan keeps its own copies of the patterns, so later changes to A and B do not affect it.
+
+    Parameters
+    ----------
+    A, B : sparse array or matrix
+        The factors, in any format, npsparse's or SciPy's.
+
+    Raises
+    ------
+    ValueError
+        If the shapes do not match, or the operands are on two devices.
+
+    Notes
+    -----
+    Results read the plan's index arrays, and take their own copies when you first ask for `indices`
+    or `indptr`. A pickled plan holds only the operands' patterns, and is analysed again on loading.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> A = sp.csr_array([[1.0, 1.0], [1.0, -1.0]])
+    >>> plan = sp.ops.SpGEMMPlan(A, A)
+    >>> plan.num_products, plan.nnz
+    (8, 4)
     """
 
     def __init__(self, A: SparseOperand, B: SparseOperand) -> None:
@@ -97,7 +120,30 @@ class SpGEMMPlan:
         return data
 
     def compute(self, A: SparseOperand, B: SparseOperand) -> Sparse:
-        """Return `A @ B` as sorted csr, keeping the entries that cancel to zero."""
+        """Return `A @ B` as sorted csr, keeping the entries that cancel to zero.
+
+        Parameters
+        ----------
+        A, B : sparse array or matrix
+            Factors with the planned patterns, in the same stored order, and any values.
+
+        Returns
+        -------
+        csr_array or csr_matrix
+
+        Raises
+        ------
+        ValueError
+            If a pattern is not the planned one.
+
+        Examples
+        --------
+        >>> import npsparse as sp
+        >>> A = sp.csr_array([[1.0, 2.0], [0.0, 1.0]])
+        >>> sp.ops.SpGEMMPlan(A, A).compute(3 * A, A).toarray().get()
+        array([[ 3., 12.],
+               [ 0.,  3.]])
+        """
         device = self._device
         a, b = product_operands(A, B, device)
         if (a._shape, b._shape) != self._shapes:

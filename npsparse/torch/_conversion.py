@@ -67,9 +67,31 @@ def borrowed_matrix(tensor: torch.Tensor) -> Sparse:
 def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
     """Return a COO, CSR or CSC tensor as the `_array` class of its format; a dense one as an array.
 
-    Without `device`, an NPU tensor stays on its NPU and any other goes to the current device. A
-    result on the tensor's own device shares its memory. It takes no part in autograd. On an NPU
+    A result on the tensor's own device shares its memory. It takes no part in autograd. On an NPU
     each use is ordered with PyTorch's current stream, and invalid indices raise only when used.
+
+    Parameters
+    ----------
+    tensor : torch.Tensor
+        Sparse or dense, on the CPU or an NPU.
+    device : str, optional
+        Without it, an NPU tensor stays on its NPU and any other goes to the current device.
+
+    Returns
+    -------
+    coo_array, csr_array, csc_array or dense array
+
+    Raises
+    ------
+    ValueError
+        If the tensor is batched, hybrid or blocked.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import npsparse as sp
+    >>> sp.torch.from_torch(torch.eye(3).to_sparse()).format
+    'coo'
     """
     if not isinstance(tensor, torch.Tensor):
         raise TypeError(f"from_torch takes a torch.Tensor, got {type(tensor).__name__}")
@@ -128,6 +150,22 @@ def to_torch(x: Any) -> torch.Tensor:
     From `cpu` it shares the values, and the indices of csr and csc. PyTorch needs those sorted and
     without duplicates, so a matrix that is not is copied. Other formats become CSR. From an NPU
     it copies on the device, in order with PyTorch's current stream.
+
+    Parameters
+    ----------
+    x : sparse or dense array
+        On any device.
+
+    Returns
+    -------
+    torch.Tensor
+        On the same NPU if `torch_npu` is imported, and else on the CPU.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.torch.to_torch(sp.eye_array(3, format="coo")).layout
+    torch.sparse_coo
     """
     device = device_of(x) or CPU
     home = home_of(device)

@@ -167,8 +167,23 @@ def _install(backend: str) -> torch.library.Library:
 def register(cpu: bool = False) -> None:
     """Make PyTorch's products of two COO or two CSR tensors on an NPU run our kernels.
 
-    With `cpu`, those of CPU tensors do too, on the current device. The latest registration of an
-    operator wins, so calling it again takes back what another library has registered since.
+    The latest registration of an operator wins, so calling it again takes back what another library
+    has registered since.
+
+    Parameters
+    ----------
+    cpu : bool, optional
+        Whether CPU tensors run our kernels too, on the current device.
+
+    Examples
+    --------
+    >>> import torch
+    >>> import npsparse as sp
+    >>> a = torch.eye(3).to_sparse()
+    >>> sp.torch.register(cpu=True)
+    >>> torch.sparse.mm(a, a).values()
+    tensor([1., 1., 1.])
+    >>> sp.torch.unregister()
     """
     with _changing:
         for backend in (_NPU, "CPU") if cpu else (_NPU,):
@@ -178,7 +193,14 @@ def register(cpu: bool = False) -> None:
 
 
 def unregister() -> None:
-    """Take our kernels out, which leaves those of PyTorch and of other libraries."""
+    """Take our kernels out, which leaves those of PyTorch and of other libraries.
+
+    Examples
+    --------
+    >>> import npsparse as sp
+    >>> sp.torch.register(cpu=True)
+    >>> sp.torch.unregister()
+    """
     with _changing:
         while _libraries:
             _libraries.popitem()[1]._destroy()
