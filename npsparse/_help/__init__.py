@@ -49,7 +49,7 @@ def _parameters(function: Callable[..., object], entries: dict[str, str]) -> str
     text = ""
     for each in parameters:
         if each.name in entries:
-            stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
+            stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}.get(each.kind.name, "")
             kind, _, meaning = entries[each.name].partition("\n")
             optional = "" if each.default is each.empty else ", optional"
             text += f"{stars}{each.name}{kind}{optional}\n{meaning}"
