@@ -1,7 +1,6 @@
 """Routines whose iteration SciPy runs on the host, while our kernels form the products."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._runtime.versions import bound_arguments, scipy_routine
 from npsparse._sparse.formats import on_device
-from npsparse.linalg._blas_threads import fewer_blas_threads, on_scipys_blas_threads
 from npsparse.linalg._operators import (
     LinearOperator,
     SciPyOperator,
@@ -25,10 +23,6 @@ from npsparse.linalg._operators import (
 
 Arguments = dict[str, Any]
 
-# With fewer entries, in all or in a row, the products gain less than BLAS loses.
-_MANY_ENTRIES, _LONG_ROW = 100_000, 10
-# These iterate with SciPy's BLAS alone. The others call NumPy's too, which has threads of its own.
-_ON_ARPACK = linalg.eigs, linalg.eigsh, linalg.svds
 _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
 
 
@@ -65,11 +59,7 @@ def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
     }
     if callback := given.get("callback"):
         arguments["callback"] = lambda x: callback(from_scipy(x, device))
-    A = given["A"]
-    products_dominate = issparse(A) and A.nnz >= max(_MANY_ENTRIES, _LONG_ROW * min(A.shape))
-    sharing = on_scipys_blas_threads if routine in _ON_ARPACK else fewer_blas_threads
-    with sharing() if device.is_host and products_dominate else nullcontext():
-        return routine(**arguments)
+    return routine(**arguments)
 
 
 def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> object:

@@ -19,10 +19,6 @@ int64_t get_num_threads(Device&) { return thread_count(); }
 
 void set_num_threads(Device&, int64_t count) { set_thread_count(static_cast<int>(count)); }
 
-void borrow_threads(Device&, int64_t address, int64_t threads) {
-    set_lender({reinterpret_cast<decltype(Lender::run)>(address), static_cast<int>(threads)});
-}
-
 }  // namespace
 
 int workers_for(int64_t steps) {
@@ -65,7 +61,6 @@ int64_t Device::read(const Array& array, int64_t i) {
     return array.dtype == DType::int32 ? array.in<int32_t>()[i] : array.in<int64_t>()[i];
 }
 
-NPS_PRIMITIVE(borrow_threads);
 NPS_PRIMITIVE(empty);
 NPS_PRIMITIVE(get_num_threads);
 NPS_PRIMITIVE(set_num_threads);

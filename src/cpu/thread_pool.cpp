@@ -4,11 +4,13 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -20,8 +22,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Long enough to bridge the passes of one operation, which a wake-up would double in cost.
+// A wake-up would double the cost of a short job. So a waiting thread spins between the passes of
+// one operation, and an idle helper stays awake for longer, offering its core to other threads.
 constexpr auto spin_time = std::chrono::microseconds(150);
+constexpr auto idle_time = std::chrono::microseconds(1000);
 constexpr auto interrupt_period = std::chrono::milliseconds(100);
 
 std::atomic<int> configured_threads{1};
@@ -35,20 +39,77 @@ void relax() {
 }
 
 template <class Condition>
-bool spin_until(const Condition& condition) {
-    const auto deadline = Clock::now() + spin_time;
+bool spin_until(const Condition& condition, Clock::duration limit) {
+    if (condition()) return true;
+    const auto start = Clock::now();
     while (!condition()) {
-        if (Clock::now() > deadline) return false;
-        for (int i = 0; i < 8; ++i) relax();
+        const auto waited = Clock::now() - start;
+        if (waited > limit) return false;
+        if (waited > spin_time) sched_yield();
+        for (int i = 0; i < 4; ++i) relax();
     }
     return true;
 }
 
 thread_local Clock::time_point next_interrupt_check;
-thread_local Lender lender;
 
 // On a pool's helper, whether the job that it serves has failed.
 thread_local const std::atomic<bool>* job_failed = nullptr;
+
+// A job's chunks, in a stretch for each worker. A worker takes its own from the front, and then the
+// others' from the back.
+class Stretches {
+  public:
+    static constexpr int64_t most_chunks = (1 << 24) - 1;
+
+    void deal(int64_t chunks, int workers) {
+        const int count = count_for(workers);
+        for (int i = 0; i < count; ++i) {
+            stretches_[i].left.store({uint64_t(chunks * i / count),
+                                      uint64_t(chunks * (i + 1) / count), uint64_t(workers)},
+                                     std::memory_order_release);
+        }
+    }
+
+    // Calls run(chunk) on all that this worker can claim, and returns how many those were.
+    template <class Run>
+    int64_t drain(int worker, int workers, const Run& run) {
+        const int count = count_for(workers);
+        int64_t claimed = 0;
+        for (int i = 0; i < count; ++i) {
+            for (; const auto chunk = stretches_[(worker + i) % count].claim(worker, i == 0);
+                 ++claimed)
+                run(*chunk);
+        }
+        return claimed;
+    }
+
+  private:
+    static constexpr int most_stretches = 64;
+
+    static int count_for(int workers) { return std::min(workers, most_stretches); }
+
+    // One word, so that a claim and the right to make it are checked together: a worker may come so
+    // late that the chunks are those of the next job.
+    struct Left {
+        uint64_t begin : 24, end : 24, workers : 16;
+    };
+
+    struct alignas(64) Stretch {
+        std::atomic<Left> left{Left{0, 0, 0}};
+
+        std::optional<int64_t> claim(int worker, bool from_front) {
+            for (Left seen = left; seen.begin < seen.end && worker < int(seen.workers);) {
+                Left rest = seen;
+                const int64_t chunk = from_front ? rest.begin++ : --rest.end;
+                if (left.compare_exchange_weak(seen, rest)) return chunk;
+            }
+            return std::nullopt;
+        }
+    };
+
+    std::array<Stretch, most_stretches> stretches_;
+};
 
 // The caller works too, and waits for chunks, never for workers: a worker that the system is slow
 // to schedule costs nothing unless it has claimed one.
@@ -62,10 +123,9 @@ class Pool {
         post(chunks, workers, function, context);
         if (sleepers_ > 0) notify(work_ready_);
 
-        while (run_one(0)) {
-        }
+        take_part(0, workers);
         const auto finished = [this] { return unfinished_ == 0; };
-        for (bool done = spin_until(finished); !done;) {
+        for (bool done = spin_until(finished, spin_time); !done;) {
             attempt([] {});
             std::unique_lock lock(mutex_);
             done = job_done_.wait_for(lock, interrupt_period, finished);
@@ -76,26 +136,10 @@ class Pool {
         return true;
     }
 
-    // For a pool that has no threads of its own.
-    void run_borrowed(int64_t chunks, int workers, ChunkFunction function, const void* context) {
-        post(chunks, workers, function, context);
-        const auto take_part = [](void* argument) {
-            Pool& self = *static_cast<Pool*>(argument);
-            const int worker = self.borrowed_++;
-            while (self.run_one(worker)) {
-            }
-        };
-        lender.run(workers, take_part, this, 0);
-        if (error_) std::rethrow_exception(error_);
-    }
-
   private:
-    // One word, so that a claim and the right to make it are checked together.
-    struct alignas(8) Ticket {
-        uint32_t unclaimed;
-        uint32_t workers;
-
-        bool admits(int worker) const { return unclaimed > 0 && worker < int(workers); }
+    struct alignas(8) Notice {
+        uint32_t job;
+        int32_t workers;
     };
 
     struct Helper {
@@ -106,10 +150,10 @@ class Pool {
     void post(int64_t chunks, int workers, ChunkFunction function, const void* context) {
         function_ = function;
         context_ = context;
-        chunks_ = chunks;
-        failed_ = false;
-        unfinished_ = chunks;
-        ticket_ = Ticket{static_cast<uint32_t>(chunks), static_cast<uint32_t>(workers)};
+        failed_.store(false, std::memory_order_relaxed);
+        unfinished_.store(chunks, std::memory_order_relaxed);
+        stretches_.deal(chunks, workers);
+        notice_ = Notice{++jobs_, workers};
     }
 
     void grow(int workers) {
@@ -146,14 +190,11 @@ class Pool {
         condition.notify_all();
     }
 
-    bool run_one(int worker) {
-        Ticket seen = ticket_;
-        do {
-            if (!seen.admits(worker)) return false;
-        } while (!ticket_.compare_exchange_weak(seen, {seen.unclaimed - 1, seen.workers}));
-        attempt([&] { function_(context_, chunks_ - seen.unclaimed, worker); });
-        if (--unfinished_ == 0 && worker != 0) notify(job_done_);
-        return true;
+    void take_part(int worker, int workers) {
+        const int64_t done = stretches_.drain(worker, workers, [&](int64_t chunk) {
+            attempt([&] { function_(context_, chunk, worker); });
+        });
+        if (done > 0 && (unfinished_ -= done) == 0 && worker != 0) notify(job_done_);
     }
 
     template <class Step>
@@ -177,28 +218,37 @@ class Pool {
 
     void serve(int worker) {
         job_failed = &failed_;
-        const auto has_work = [&] { return ticket_.load().admits(worker); };
+        Notice served{0, 0};
+        const auto has_work = [&] {
+            const Notice notice = notice_;
+            if (notice.job == served.job || worker >= notice.workers) return false;
+            served = notice;
+            return true;
+        };
         while (true) {
-            if (run_one(worker) || spin_until(has_work)) continue;
-            std::unique_lock lock(mutex_);
-            ++sleepers_;
-            work_ready_.wait(lock, has_work);
-            --sleepers_;
+            if (!spin_until(has_work, idle_time)) {
+                std::unique_lock lock(mutex_);
+                ++sleepers_;
+                work_ready_.wait(lock, has_work);
+                --sleepers_;
+            }
+            take_part(worker, served.workers);
         }
     }
 
     std::atomic<bool> busy_{false};
     std::vector<Helper> helpers_;
+    uint32_t jobs_ = 0;
+    std::exception_ptr error_;
+    std::atomic<int> sleepers_{0};
+    // What a helper needs in order to begin shares a cache line.
+    alignas(64) std::atomic<Notice> notice_{Notice{0, 0}};
     ChunkFunction function_ = nullptr;
     const void* context_ = nullptr;
-    int64_t chunks_ = 0;
-    std::exception_ptr error_;
     std::atomic<bool> failed_{false};
-    std::atomic<int> sleepers_{0};
-    std::atomic<int> borrowed_{0};
-    alignas(64) std::atomic<Ticket> ticket_{Ticket{0, 0}};
+    Stretches stretches_;
     alignas(64) std::atomic<int64_t> unfinished_{0};
-    std::mutex mutex_;
+    alignas(64) std::mutex mutex_;
     std::condition_variable work_ready_;
     std::condition_variable job_done_;
 };
@@ -215,8 +265,6 @@ int thread_count() { return configured_threads; }
 
 void set_thread_count(int count) { configured_threads = std::max(count, 1); }
 
-void set_lender(Lender from) { lender = from; }
-
 void check_interrupt() {
     if (job_failed && *job_failed) throw Error(ErrorKind::runtime, "another thread failed");
     if (Clock::now() < next_interrupt_check) return;
@@ -226,9 +274,7 @@ void check_interrupt() {
 
 void run_chunks(int64_t chunks, int workers, ChunkFunction function, const void* context) {
     if (chunks == 1) return function(context, 0, 0);
-    const bool shareable = workers > 1 && chunks > 1 && chunks <= INT32_MAX;
-    if (shareable && workers <= lender.threads)
-        return Pool().run_borrowed(chunks, workers, function, context);
+    const bool shareable = workers > 1 && chunks > 1 && chunks <= Stretches::most_chunks;
     if (shareable && pool->try_run(chunks, workers, function, context)) return;
     for (int64_t chunk = 0; chunk < chunks; ++chunk) {
         check_interrupt();

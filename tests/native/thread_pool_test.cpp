@@ -2,6 +2,7 @@
 // promises and does not provide is reported as a race.
 #include "src/cpu/thread_pool.h"
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -84,26 +85,19 @@ void mixed_jobs() {
     }
 }
 
-int lent_jobs = 0;
-
-int run_on_new_threads(int count, void (*task)(void*), void* argument, int) {
-    ++lent_jobs;
-    std::vector<std::thread> threads;
-    for (int i = 1; i < count; ++i) threads.emplace_back(task, argument);
-    task(argument);
-    for (std::thread& thread : threads) thread.join();
-    return 0;
+void a_slow_workers_stretch_is_taken_over() {
+    std::atomic<int> left{30};
+    parallel_chunks(30, 3, [&](int64_t, int) {
+        if (left-- < 30) return;
+        while (left > 0) std::this_thread::yield();
+    });
 }
 
-void a_lender_takes_the_jobs_that_it_has_threads_for() {
-    set_lender({run_on_new_threads, 3});
-    each_chunk_runs_once(40, 3);
-    each_chunk_runs_once(40, 4);
-    errors_reach_the_caller(20);
-    an_interrupt_ends_the_job();
-    set_lender({});
-    each_chunk_runs_once(40, 3);
-    expect(lent_jobs == 3, "the lender runs the jobs of up to three workers while it is set");
+void chunks_in_order_begin_in_order() {
+    std::atomic<int64_t> begun{0};
+    parallel_chunks_in_order(200, 3, [&](int64_t chunk, int) {
+        expect(chunk < ++begun + 2, "only the other workers' chunks are passed over");
+    });
 }
 
 }  // namespace
@@ -112,7 +106,9 @@ int main() {
     workers_take_part();
     mixed_jobs();
     an_interrupt_ends_the_job();
-    a_lender_takes_the_jobs_that_it_has_threads_for();
+    a_slow_workers_stretch_is_taken_over();
+    chunks_in_order_begin_in_order();
+    each_chunk_runs_once(300, 70);
     std::vector<std::thread> callers;
     for (int i = 0; i < 3; ++i) callers.emplace_back(mixed_jobs);
     for (std::thread& caller : callers) caller.join();

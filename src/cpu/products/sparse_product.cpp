@@ -147,7 +147,7 @@ CompressedArrays SparseProduct::multiply() {
                                        sum_bytes_, labels_ ? labels_->labels.data() : nullptr};
     OrderedResult result(format, split(expected > 0 ? expected : terms()), multipliers_.size(),
                          expected);
-    parallel_chunks(result.chunks(), multipliers_.size(), [&](int64_t chunk, int worker) {
+    parallel_chunks_in_order(result.chunks(), multipliers_.size(), [&](int64_t chunk, int worker) {
         result.add(chunk, worker, [&](int64_t begin, int64_t end, RowBuffer& rows) {
             multiplier(worker).multiply(begin, end, rows);
         });

@@ -58,7 +58,7 @@ int64_t merge_in_parallel(Device& device, const TileWalker& walk, const MergeOpe
     std::vector<MergedTile> tiles(count);
     std::mutex mutex;
     int64_t sized = 0, total = 0;
-    parallel_chunks(count, workers, [&](int64_t i, int) {
+    parallel_chunks_in_order(count, workers, [&](int64_t i, int) {
         // A cut moves by one step to keep a pair of entries together.
         MergedTile tile{device.allocate(steps_per_buffer + 1, out.indices.dtype),
                         device.allocate(steps_per_buffer + 1, out.data.dtype)};
