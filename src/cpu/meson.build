@@ -12,6 +12,9 @@ cpu_sources += files(
   'products/spgemm.cpp',
   'products/spmm.cpp',
   'products/term_counts.cpp',
+  'rows/moments.cpp',
+  'rows/softmax.cpp',
+  'rows/topk.cpp',
   'structure/append_rows.cpp',
   'structure/argextrema.cpp',
   'structure/bucket.cpp',
@@ -33,6 +36,7 @@ cpu_isa_sources = files(
   'kernels/spgemm/multiply.cpp',
   'kernels/spmm/multiply.cpp',
   'kernels/spmm/transposed.cpp',
+  'rows/exponentials.cpp',
   'structure/sort_rows.cpp',
   'structure/spr_columns.cpp',
 )

@@ -1,4 +1,6 @@
 backend_sources += files(
+  'fused/primitives.cpp',
+  'fused/sparse_products.cpp',
   'pool.cpp',
   'products/spgemm.cpp',
   'products/spmm.cpp',
@@ -24,6 +26,7 @@ ascend_sources = files(
   'dense/reduce.cpp',
   'dense/select.cpp',
   'dense/whole_arrays.cpp',
+  'fused/rows.cpp',
   'products/spgemm_bound.cpp',
   'structure/merge_by_counting.cpp',
 )

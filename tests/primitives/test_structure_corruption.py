@@ -12,13 +12,14 @@ import numpy as np
 import pytest
 
 from npsparse._ascend.copying import strided
-from npsparse._primitives import dense, products, structure
+from npsparse._primitives import dense, fused, products, structure
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.devices import find_device
 from primitives import random_matrices as make
 
 CASES = int(os.environ.get("NPSPARSE_CORRUPTION_CASES", "40"))
 COLUMNS = 50
+NO_THRESHOLD = np.empty(0, "f4")
 
 # Each takes a matrix, a second one with as many rows, and a list of positions.
 CALLS = {
@@ -64,6 +65,28 @@ CALLS = {
     "spmm_transposed": lambda d, a, b, at: products.spmm_transposed(
         d, a, COLUMNS, d.zeros((len(a[0]) - 1) * 3, "f4"), 3
     ),
+    "spmm_max": lambda d, a, b, at: fused.spmm_reduce(
+        d, a, COLUMNS, zeros(d, COLUMNS, 3), 3, "max", zeros(d, len(a[0]) - 1, 3), True
+    ),
+    "spmm_mean": lambda d, a, b, at: fused.spmm_reduce(
+        d, a, COLUMNS, zeros(d, COLUMNS, 2), 2, "mean", zeros(d, len(a[0]) - 1, 2)
+    ),
+    "sddmm": lambda d, a, b, at: fused.sddmm(
+        d, a[:2], COLUMNS, zeros(d, len(a[0]) - 1, 2), zeros(d, COLUMNS, 2), 2
+    ),
+    "spgemm_dense": lambda d, a, b, at: fused.dense_spgemm(
+        d, picks(d, b, at), a, COLUMNS, zeros(d, 2, COLUMNS)
+    ),
+    "spgemm_masked": lambda d, a, b, at: fused.masked_spgemm(
+        d, b, band(d, a), COLUMNS, a[:2], len(a[1]) % 2 == 0
+    ),
+    "spgemm_topk": lambda d, a, b, at: fused.topk_spgemm(
+        d, a, band(d, a), COLUMNS, 2, NO_THRESHOLD
+    ),
+    "topk": lambda d, a, b, at: fused.topk(d, a, COLUMNS, 2, NO_THRESHOLD),
+    "softmax": lambda d, a, b, at: fused.softmax(d, a[0], a[2]),
+    "softmax_gradient": lambda d, a, b, at: fused.softmax_gradient(d, a[0], a[2], b[2]),
+    "moments": lambda d, a, b, at: fused.moments(d, a, COLUMNS, len(a[1]) % 2 == 0, 0),
 }
 READS_ONLY_SOME_OF_INDPTR = {
     "inspect",
@@ -73,9 +96,14 @@ READS_ONLY_SOME_OF_INDPTR = {
     "slice_block",
     "find_entries",
     "scatter_reduce",
+    "moments",
 }
 # They accept an indptr that starts late or ends early, which the matrix classes refuse.
-PRODUCTS = {name for name in CALLS if name.startswith(("spgemm", "spmv", "spmm"))}
+PRODUCTS = {name for name in CALLS if name.startswith(("spgemm", "spmv", "spmm", "sddmm"))}
+
+
+def zeros(device, rows, width):
+    return device.zeros(rows * width, "f4")
 
 
 def band(device, like, width=2):
