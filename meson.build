@@ -3,7 +3,7 @@ project(
   'c',
   'cpp',
   'cython',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'BSD-3-Clause',
   meson_version: '>= 1.4',
   default_options: ['buildtype=release', 'cpp_std=c++17', 'warning_level=1'],

@@ -115,7 +115,7 @@ def numpy_section() -> str:
     names = textwrap.fill(", ".join(f"`{name}`" for name in names_with_kernels()), 100)
     return (
         "## NumPy on Ascend arrays\n\nThese names have kernels; any other is a fallback.\n"
-        f"[Dense arrays](../guides/dense-arrays.md) says for which dtypes.\n\n{names}\n"
+        f"[Dense arrays](dense-arrays.md) says for which dtypes.\n\n{names}\n"
     )
 
 

@@ -6,6 +6,7 @@ import importlib.util
 import inspect
 import pkgutil
 import re
+from pathlib import Path
 
 import pytest
 
@@ -82,6 +83,19 @@ def test_a_name_has_an_example_or_a_link_to_scipys_page():
         if not (is_error(value) or section(value, "Examples") or "docs.scipy.org" in value.__doc__)
     ]
     assert lacking == []
+
+
+def test_the_reference_lists_every_name():
+    pages = (Path(__file__).parents[1] / "docs/reference/api").glob("*.md")
+    text = "\n".join(page.read_text() for page in pages)
+    listed = {
+        f"{module}.{name}"
+        for module, names in re.findall(r"<!-- api: (\S+) -->\n(.*?)\n$", text, re.DOTALL | re.M)
+        for name in re.findall(r"`(\w+)`", names)
+    }
+    assert EXPORTED.keys() - listed == set()
+    exported = ((name, getattr(each, name)) for each in (sp, *MODULES) for name in each.__all__)
+    assert [name for name, value in exported if callable(value) and f"`{name}`" not in text] == []
 
 
 def test_a_missing_argument_is_noticed():

@@ -111,7 +111,7 @@ lgmres = _driven(linalg.lgmres, "Solve A x = b by GMRES with augmented restarts;
 minres = _driven(linalg.minres, "Solve A x = b for a symmetric A of any signs; return (x, info).")
 qmr = _driven(linalg.qmr, "Solve A x = b by quasi-minimal residuals; return (x, info).")
 tfqmr = _driven(linalg.tfqmr, "Solve A x = b by QMR without A's transpose; return (x, info).")
-lsmr = _driven(linalg.lsmr, "Minimise |A x - b| by LSMR; return x and seven figures of the run.")
+lsmr = _driven(linalg.lsmr, "Solve least squares by LSMR; return x and seven figures of it.")
 eigs = _driven(linalg.eigs, "Return k eigenpairs of a square matrix, by ARPACK.", _find_eigenpairs)
 eigsh = _driven(
     linalg.eigsh, "Return k eigenpairs of a Hermitian matrix, by ARPACK.", _find_eigenpairs

@@ -16,7 +16,7 @@ FOLDERS = [
 FILES = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*")]
 CODE = re.sub("//.*", "", "".join(f.read_text() for f in FILES if f.suffix in {".h", ".cpp"}))
 
-TABLES = (ROOT / "docs/inside/ascend.md").read_text().partition("## The vendor's names")[2]
+TABLES = (ROOT / "docs/reference/vendor-names.md").read_text()
 LISTED = set(re.findall(r"`(\w+)`", TABLES))
 
 
