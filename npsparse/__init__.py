@@ -53,6 +53,7 @@ from npsparse._construct.index_dtypes import get_index_dtype, safely_cast_index_
 from npsparse._files.npz import load_npz, save_npz
 from npsparse._interop.anndata_protocol import follow_anndata_import as _follow_anndata_import
 from npsparse._interop.dask_protocol import follow_dask_imports as _follow_dask_imports
+from npsparse._interop.openblas import follow_blas_imports as _follow_blas_imports
 from npsparse._runtime.devices import (
     asarray,
     asnumpy,
@@ -169,6 +170,7 @@ _LAZY_MODULES = ("csgraph", "dask", "io", "linalg", "torch")
 _compat.publish(__name__)
 _compat.register_modules()
 _follow_anndata_import()
+_follow_blas_imports()
 _follow_dask_imports()
 
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "src/backend/registry.h"
+#include "src/cpu/blas_threads.h"
 #include "src/cpu/memory.h"
 
 namespace nps {
@@ -18,6 +19,13 @@ Array empty(Device& device, int64_t size, DType dtype) { return device.allocate(
 int64_t get_num_threads(Device&) { return thread_count(); }
 
 void set_num_threads(Device&, int64_t count) { set_thread_count(static_cast<int>(count)); }
+
+void watch_openblas(Device&, int64_t run, int64_t threads, int64_t has_started_threads) {
+    watch_blas({reinterpret_cast<decltype(BlasLibrary::run)>(run), reinterpret_cast<int*>(threads),
+                reinterpret_cast<int*>(has_started_threads)});
+}
+
+void allow_blas_loans(Device&, bool allow) { allow ? resume_blas_loans() : suspend_blas_loans(); }
 
 }  // namespace
 
@@ -61,8 +69,10 @@ int64_t Device::read(const Array& array, int64_t i) {
     return array.dtype == DType::int32 ? array.in<int32_t>()[i] : array.in<int64_t>()[i];
 }
 
+NPS_PRIMITIVE(allow_blas_loans);
 NPS_PRIMITIVE(empty);
 NPS_PRIMITIVE(get_num_threads);
 NPS_PRIMITIVE(set_num_threads);
+NPS_PRIMITIVE(watch_openblas);
 
 }  // namespace nps

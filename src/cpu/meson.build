@@ -1,5 +1,6 @@
 cpu_sources = files('bulk.cpp', 'device.cpp', 'isa.cpp', 'memory.cpp', 'system_limits.cpp', 'thread_pool.cpp')
 cpu_sources += files(
+  'blas_threads.cpp',
   'halves/convert.cpp',
   'host_pool.cpp',
   'products/bsr.cpp',

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "src/backend/interrupt.h"
+#include "src/cpu/blas_threads.h"
 
 namespace nps {
 namespace {
@@ -53,7 +54,7 @@ bool spin_until(const Condition& condition, Clock::duration limit) {
 
 thread_local Clock::time_point next_interrupt_check;
 
-// On a pool's helper, whether the job that it serves has failed.
+// Whether the job that this thread helps with has failed.
 thread_local const std::atomic<bool>* job_failed = nullptr;
 
 // A job's chunks, in a stretch for each worker. A worker takes its own from the front, and then the
@@ -71,15 +72,21 @@ class Stretches {
         }
     }
 
-    // Calls run(chunk) on all that this worker can claim, and returns how many those were.
+    void take_over(const Stretches& others, int workers) {
+        for (int i = 0; i < count_for(workers); ++i)
+            stretches_[i].left.store(others.stretches_[i].left, std::memory_order_release);
+    }
+
+    // Calls run(chunk) on what this worker can claim, until it returns false. Returns how often.
     template <class Run>
     int64_t drain(int worker, int workers, const Run& run) {
         const int count = count_for(workers);
         int64_t claimed = 0;
         for (int i = 0; i < count; ++i) {
-            for (; const auto chunk = stretches_[(worker + i) % count].claim(worker, i == 0);
-                 ++claimed)
-                run(*chunk);
+            while (const auto chunk = stretches_[(worker + i) % count].claim(worker, i == 0)) {
+                ++claimed;
+                if (!run(*chunk)) return claimed;
+            }
         }
         return claimed;
     }
@@ -118,18 +125,13 @@ class Pool {
     // False if another job has the pool.
     bool try_run(int64_t chunks, int workers, ChunkFunction function, const void* context) {
         if (busy_.exchange(true)) return false;
-        grow(workers);
-        keep_off_this_core(workers);
-        post(chunks, workers, function, context);
-        if (sleepers_ > 0) notify(work_ready_);
-
-        take_part(0, workers);
-        const auto finished = [this] { return unfinished_ == 0; };
-        for (bool done = spin_until(finished, spin_time); !done;) {
-            attempt([] {});
-            std::unique_lock lock(mutex_);
-            done = job_done_.wait_for(lock, interrupt_period, finished);
-        }
+        function_ = function;
+        context_ = context;
+        failed_.store(false, std::memory_order_relaxed);
+        unfinished_.store(chunks, std::memory_order_relaxed);
+        dealt_.deal(chunks, workers);
+        attempt([&] { run_on_blas(workers); });
+        if (unfinished_ > 0) run_on_helpers(workers);
         const std::exception_ptr error = std::exchange(error_, nullptr);
         busy_ = false;
         if (error) std::rethrow_exception(error);
@@ -147,13 +149,43 @@ class Pool {
         int avoided_core = -1;
     };
 
-    void post(int64_t chunks, int workers, ChunkFunction function, const void* context) {
-        function_ = function;
-        context_ = context;
-        failed_.store(false, std::memory_order_relaxed);
-        unfinished_.store(chunks, std::memory_order_relaxed);
-        stretches_.deal(chunks, workers);
+    // BLAS's threads get a short turn, so that Python's signal handlers, which may fork, can wait
+    // for its end. Only a chunk that cannot be kept short runs them within it.
+    void run_on_blas(int workers) {
+        const auto end = Clock::now() + interrupt_period;
+        const auto due = std::exchange(next_interrupt_check, end + 3 * interrupt_period);
+        std::atomic<int> at_work{0};
+        const auto work = [&](int worker) {
+            if (worker != 0) job_failed = &failed_;
+            ++at_work;
+            unfinished_ -= dealt_.drain(worker, workers, [&](int64_t chunk) {
+                attempt([&] { function_(context_, chunk, worker); });
+                return Clock::now() < end;
+            });
+            if (--at_work == 0 && worker != 0) notify(job_done_);
+            if (worker == 0) wait_until([&] { return at_work == 0; });
+        };
+        run_on_spinning_blas(workers, std::cref(work));
+        next_interrupt_check = due;
+    }
+
+    void run_on_helpers(int workers) {
+        grow(workers);
+        keep_off_this_core(workers);
+        stretches_.take_over(dealt_, workers);
         notice_ = Notice{++jobs_, workers};
+        if (sleepers_ > 0) notify(work_ready_);
+        take_part(0, workers);
+        wait_until([this] { return unfinished_ == 0; });
+    }
+
+    template <class Condition>
+    void wait_until(const Condition& finished) {
+        for (bool done = spin_until(finished, spin_time); !done;) {
+            attempt([] {});
+            std::unique_lock lock(mutex_);
+            done = job_done_.wait_for(lock, interrupt_period, finished);
+        }
     }
 
     void grow(int workers) {
@@ -193,6 +225,7 @@ class Pool {
     void take_part(int worker, int workers) {
         const int64_t done = stretches_.drain(worker, workers, [&](int64_t chunk) {
             attempt([&] { function_(context_, chunk, worker); });
+            return true;
         });
         if (done > 0 && (unfinished_ -= done) == 0 && worker != 0) notify(job_done_);
     }
@@ -246,7 +279,8 @@ class Pool {
     ChunkFunction function_ = nullptr;
     const void* context_ = nullptr;
     std::atomic<bool> failed_{false};
-    Stretches stretches_;
+    // Helpers see only the second, since one that comes late must not join BLAS's threads.
+    Stretches dealt_, stretches_;
     alignas(64) std::atomic<int64_t> unfinished_{0};
     alignas(64) std::mutex mutex_;
     std::condition_variable work_ready_;
