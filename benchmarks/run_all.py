@@ -20,7 +20,8 @@ RUNS = {
     "Planned products": "plan.py --seconds 0.1",
     # Fused products
     "Sorting, conversion and arithmetic": "operators.py --seconds 0.05",
-    # Everyday calls, and whole programs
+    "Everyday calls": "sweep.py",
+    "Whole programs": "whole_programs.py",
     "Solvers": "solvers.py --seconds 0.2 --side 40",
     # Unchanged programs
     "PyTorch's sparse product": "torch_product.py --seconds 0.3",

@@ -1,8 +1,8 @@
-"""Time everyday operations beside SciPy on `cpu`, and check that the results agree.
+"""Everyday calls on random matrices of 200, 50,000 and two million entries.
 
-A ratio is SciPy's time over ours, so below 1 is slower. The exit status is 1 if a ratio or a mean
-is below its target, or a result differs. A "shared" matrix is one made on a SciPy matrix's arrays,
-as `csr_array(S)` makes it.
+The two libraries take turns, and a speed-up is the ratio of their median times. The results must
+agree. A "shared" matrix is one made on a SciPy matrix's arrays, as `csr_array(S)` makes it. The two
+constructors that check every index, where SciPy checks none, count in the means but have no floor.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.csgraph
 import scipy.sparse.linalg
+from harness import Report
 
 import npsparse
 
@@ -268,35 +269,31 @@ def main() -> int:
     names = [name for name in CASES if options.only in name]
     if not names:
         parser.error(f"no case has {options.only!r} in its name")
-    npsparse.set_device("cpu")
+    report = Report("Everyday calls")
     warnings.simplefilter("ignore", scipy.sparse.SparseEfficiencyWarning)
 
-    ratios, means, wrong, below = {}, {}, 0, 0
+    ratios: dict[str, dict[str, float]] = {}
     for size in [options.size] if options.size else SIZES:
         n, per_row, seconds = SIZES[size]
-        sides = [operands(sp, n, per_row) for sp in (npsparse, scipy.sparse)]
+        sides, ratios[size] = [operands(sp, n, per_row) for sp in (npsparse, scipy.sparse)], {}
         for name in names:
             ours, theirs, same = measure(CASES[name], sides, seconds)
-            ratio = ratios[name, size] = theirs / ours
-            wrong += not same
-            slow = ratio < TARGETS[size][0] and name not in VALIDATING
-            below += slow
-            note = "  SLOWER" * slow + "  DIFFERS" * (not same)
+            if not same:
+                raise SystemExit(f"{name} differs from SciPy at the {size} size")
+            ratio = ratios[size][name] = theirs / ours
+            report.compare(f"`{name}`, {size}", "SciPy", ratio)
+            note = "  SLOWER" * (ratio < TARGETS[size][0] and name not in VALIDATING)
             times = f"ours {ours * 1e6:10.1f} us  SciPy {theirs * 1e6:10.1f} us"
             print(f"{size:6} {name:22} {times}  ratio {ratio:7.3f}{note}", flush=True)
-        means[size] = statistics.geometric_mean(ratios[name, size] for name in names)
 
-    judged = [key for key in ratios if key[0] not in VALIDATING]
-    lowest = min(judged, key=ratios.__getitem__) if judged else None
-    parts = [
-        "geometric mean " + ", ".join(f"{size} {mean:.2f}" for size, mean in means.items()),
-        f"lowest {ratios[lowest]:.3f} ({'; '.join(lowest)})" if lowest else "",
-        f"{below} of {len(ratios)} under target",
-        f"{wrong} differ",
-    ]
-    print(" | ".join(filter(None, parts)))
-    short = not options.only and any(mean < TARGETS[size][1] for size, mean in means.items())
-    return int(below > 0 or wrong > 0 or short)
+    for size, found in ratios.items():
+        floor, mean = TARGETS[size]
+        report.mean_target(f"{len(found)} calls, {size}", found.values(), mean * (not options.only))
+        slow = [name for name in found if found[name] < floor and name not in VALIDATING]
+        report.target(f"Calls under {floor}, {size}", len(slow), most=0)
+    if "large" in ratios:
+        report.headline("Everyday calls, two million entries", "SciPy", ratios["large"].values())
+    return report.finish(None)
 
 
 if __name__ == "__main__":

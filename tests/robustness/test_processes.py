@@ -121,3 +121,36 @@ def test_a_child_forked_beside_busy_threads_works_on_cpu(device, tmp_path):
     stop.set()
     """
     assert run_script("\n    sp.get_device()" + script, device, tmp_path).split() == ["0"] * 5
+
+
+@pytest.mark.slow
+def test_products_between_blas_calls_survive_forks_and_exit(tmp_path):
+    script = """
+    import os, signal, threading, time
+    import scipy.linalg
+    from threadpoolctl import threadpool_limits
+
+    signal.alarm(100)
+    threadpool_limits(2)
+    A, x = sp.csr_array(np.ones((400, 400))), np.ones(50_000)
+
+    def products():
+        return all((A @ x[:400] == 400).all() for _ in range(20))
+
+    def work():
+        while products():
+            pass
+        print("wrong")
+
+    threading.Thread(target=work, daemon=True).start()
+    for dot in [np.dot] * 3 + [scipy.linalg.blas.ddot] * 3:
+        print(dot(x, x) == len(x) and products())
+        time.sleep(0.03)
+        if os.fork() == 0:
+            signal.alarm(100)
+            os._exit(0 if dot(x, x) == len(x) and products() else 1)
+        print(os.wait()[1] == 0)
+    x @ x
+    time.sleep(0.03)
+    """
+    assert run_script(script, "cpu", tmp_path).split() == ["True"] * 12
