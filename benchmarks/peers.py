@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ def mkl_runtime() -> str | None:
     return next((str(f.locate()) for f in files if f.name.startswith("libmkl_rt.so")), None)
 
 
-def _mkl() -> Peer | None:
+def mkl_library() -> ModuleType | None:
+    """Return sparse_dot_mkl, on as many threads as we have, if it is installed."""
     if not (runtime := mkl_runtime()):
         return None
     os.environ.setdefault("MKL_RT", runtime)
@@ -36,29 +38,45 @@ def _mkl() -> Peer | None:
     except ImportError:
         return None
     sparse_dot_mkl.mkl_set_num_threads(npsparse.get_num_threads())
+    return sparse_dot_mkl
+
+
+def _mkl() -> Peer | None:
+    if not (mkl := mkl_library()):
+        return None
 
     def product(a: Any, b: Any) -> Contender:
         # MKL has no integer product, so its users convert.
         dtype = a.dtype if a.dtype.kind in "fc" else np.float64
-        return with_scipy(sparse_dot_mkl.dot_product_mkl, a.astype(dtype), b.astype(dtype))
+        return with_scipy(mkl.dot_product_mkl, a.astype(dtype), b.astype(dtype))
 
     return Peer(product, lambda result: result)
 
 
-def _graphblas() -> Peer | None:
+def graphblas_library() -> ModuleType | None:
+    """Return python-graphblas, on as many threads as we have, if it is installed."""
     try:
         import graphblas
     except ImportError:
         return None
     graphblas.ss.config["nthreads"] = npsparse.get_num_threads()
+    return graphblas
+
+
+def to_graphblas(*matrices: Any) -> list[Any]:
+    import graphblas
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return [graphblas.io.from_scipy_sparse(matrix).wait() for matrix in matrices]
+
+
+def _graphblas() -> Peer | None:
+    if not (graphblas := graphblas_library()):
+        return None
 
     def product(a: Any, b: Any) -> Contender:
-        def prepare() -> list[Any]:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", DeprecationWarning)
-                return [graphblas.io.from_scipy_sparse(matrix).wait() for matrix in (a, b)]
-
-        return Contender(prepare, lambda x, y: x.mxm(y).new())
+        return Contender(lambda: to_graphblas(a, b), lambda x, y: x.mxm(y).new())
 
     return Peer(product, lambda result: graphblas.io.to_scipy_sparse(result, "csr"))
 

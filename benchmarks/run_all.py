@@ -18,7 +18,7 @@ RUNS = {
     "Sparse @ sparse": "spgemm.py --seconds 0.15",
     # Products beside tuned peers
     "Planned products": "plan.py --seconds 0.1",
-    # Fused products
+    "Fused products": "fused.py --seconds 0.3",
     "Sorting, conversion and arithmetic": "operators.py --seconds 0.05",
     "Everyday calls": "sweep.py",
     "Whole programs": "whole_programs.py",
