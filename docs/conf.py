@@ -9,6 +9,7 @@ import shutil
 from importlib import import_module
 from pathlib import Path
 from types import FunctionType
+from typing import Any
 
 from sphinx.application import Sphinx
 
@@ -24,6 +25,7 @@ exclude_patterns = [".*", "build"]
 
 myst_enable_extensions = ["alert"]
 myst_heading_anchors = 3
+add_module_names = smartquotes = False
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_mock_imports = ["torch", "dask"]
@@ -58,6 +60,18 @@ def describe(module: str, name: str, shown: set[str]) -> str:
     return f".. autoclass:: {name}\n{listed}"
 
 
+def menu(section: str, titled: bool) -> str:
+    """Return the pages that a section lists, as one group of the menu."""
+    pages = re.findall(r"^- \[.*?\]\((.+?)\.md\)", section, re.MULTILINE)
+    caption = [f":caption: {section.splitlines()[0]}"] if titled and section[0] != "#" else []
+    return "\n".join(["\n```{toctree}", ":hidden:", *caption, *pages, "```\n"]) if pages else ""
+
+
+def shorten_link(app: Sphinx, *context: Any) -> None:
+    lines = context[-1]
+    lines[:] = [re.sub(r"(SciPy's page): (\S+)", r"`\1 <\2>`__", line) for line in lines]
+
+
 def expand(app: Sphinx, page: str, source: list[str]) -> None:
     """Turn each list of names into their descriptions, and an index's links into the menu."""
     shown: set[str] = set()
@@ -71,8 +85,7 @@ def expand(app: Sphinx, page: str, source: list[str]) -> None:
 
     source[0] = NAMES.sub(descriptions, source[0])
     if page == root_doc or page.endswith("/index"):
-        pages = re.findall(r"^- \[.*?\]\((.+?)\.md\)", source[0], re.MULTILINE)
-        source[0] += "\n".join(["\n```{toctree}", ":hidden:", *pages, "```"])
+        source[0] += "".join(menu(part, page != root_doc) for part in source[0].split("\n## "))
 
 
 def add_index(app: Sphinx, error: Exception | None) -> None:
@@ -82,4 +95,5 @@ def add_index(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("source-read", expand)
+    app.connect("autodoc-process-docstring", shorten_link)
     app.connect("build-finished", add_index)
