@@ -29,7 +29,8 @@ bool has_avx2() {
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
            __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
-           has_feature(1, bit_F16C) && has_feature(0x80000001, bit_LZCNT);
+           __builtin_cpu_supports("fma") && has_feature(1, bit_F16C) &&
+           has_feature(0x80000001, bit_LZCNT);
 }
 
 // In the order of NPS_EACH_ISA. Each set includes those before it.

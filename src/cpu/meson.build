@@ -35,8 +35,10 @@ cpu_sources += files(
 cpu_isa_sources = files(
   'halves/ranges.cpp',
   'kernels/spgemm/multiply.cpp',
-  'kernels/spmm/multiply.cpp',
+  'kernels/spmm/matrix.cpp',
+  'kernels/spmm/sampled.cpp',
   'kernels/spmm/transposed.cpp',
+  'kernels/spmm/vector.cpp',
   'rows/exponentials.cpp',
   'structure/sort_rows.cpp',
   'structure/spr_columns.cpp',
@@ -44,7 +46,7 @@ cpu_isa_sources = files(
 
 # For each set beyond the baseline, the features that isa.h turns on, and the macros that tell the
 # kernels, since a pragma defines none.
-x86_sets = {'avx2': ['avx2,f16c,bmi,bmi2,lzcnt,popcnt', '-DNPS_AVX2']}
+x86_sets = {'avx2': ['avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt', '-DNPS_AVX2']}
 instruction_sets = host_machine.cpu_family() == 'x86_64' ? x86_sets : {}
 
 cpu_variants = []

@@ -7,7 +7,7 @@ import scipy.sparse
 from numpy.testing import assert_array_equal
 
 import npsparse as sp
-from npsparse._primitives import products
+from npsparse._primitives import fused, products
 from npsparse._runtime.cpu import CPU
 
 DTYPES = [
@@ -57,14 +57,36 @@ def test_shared_among_threads(rng, threads, dtype, columns, width):
     check_both(rng, random_rows(rng, 20_000, columns, 12, dtype), columns, width)
 
 
+def uneven_rows(rng, longest, dtype, index=np.int64):
+    """Short rows, among which a few end on and beyond the edge of a batch."""
+    lengths = rng.integers(longest + 1, size=4000)
+    lengths[[0, 1, 2, 700, 701, 2500, -1]] = 1024, 0, 1025, 16, 17, 2100, 9
+    indptr = np.r_[0, lengths.cumsum()].astype(index)
+    indices = rng.integers(500, size=indptr[-1]).astype(index)
+    return indptr, indices, whole_numbers(rng, indptr[-1], dtype)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_short_uneven_rows_with_a_few_long_ones(instruction_set, rng, dtype):
-    lengths = rng.integers(6, size=4000)
-    lengths[[0, 700, 701, 2500, -1]] = 1025, 1024, 20, 3000, 9
-    indptr = np.r_[0, lengths.cumsum()]
-    a = indptr, rng.integers(500, size=indptr[-1]), whole_numbers(rng, indptr[-1], dtype)
-    a[2][::1000] = np.nan
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+@pytest.mark.parametrize("longest", [2, 7, 40])
+def test_short_uneven_rows_with_a_few_long_ones(instruction_set, rng, dtype, index, longest):
+    a = uneven_rows(rng, longest, dtype, index)
     check_both(rng, a, 500, 1)
+    a[2][::500] = np.nan
+    check_both(rng, a, 500, 1)
+
+
+def test_corrupt_uneven_rows_raise(instruction_set, rng):
+    a = uneven_rows(rng, 7, float, np.int32)
+    for array, at in (a[0], 1), (a[0], 3), (a[0], 2000), (a[0], 3999), (a[1], 3000), (a[1], 3001):
+        good = array[at]
+        for array[at] in (-1, -(2**31), 2**31 - 1, len(a[1]) + 1):
+            with pytest.raises(ValueError, match=r"index|indptr"):
+                products.spmm(CPU, a, 500, np.ones(500), 1)
+        array[at] = good
+    a[0][2000] = a[0][3000]
+    with pytest.raises(ValueError, match="indptr"):
+        products.spmm(CPU, a, 500, np.ones(500), 1)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float64, np.complex64])
@@ -104,3 +126,66 @@ def test_corrupt_matrix_raises(instruction_set, rng, width, dtype):
                 with pytest.raises(ValueError, match=r"index|indptr"):
                     multiply(CPU, a, 30, x, width)
         array[at] = good
+
+
+def check_reduction(a, x, how, y, with_winners):
+    indptr, indices, data = a
+    want, places = np.zeros_like(y), np.full(y.shape, len(data))
+    for row in np.flatnonzero(np.diff(indptr)):
+        entries = slice(indptr[row], indptr[row + 1])
+        with np.errstate(invalid="ignore"):
+            terms = data[entries, None] * x[indices[entries]]
+        if how in ("sum", "mean"):
+            sums = terms.sum(0, dtype=np.result_type(y, np.float32))
+            parts = sums.view(sums.real.dtype) / (len(terms) if how == "mean" else 1)
+            want[row] = parts.view(sums.dtype)
+        else:
+            want[row] = getattr(terms, how)(0)
+            places[row] = entries.start + getattr(terms, "arg" + how)(0)
+    winners = fused.spmm_reduce(CPU, a, len(x), x, x.shape[1], how, y, with_winners)
+    assert_array_equal(y, want)
+    assert_array_equal(winners, places.ravel() if with_winners else [])
+
+
+WIDTHS = [*range(1, 10), 15, 16, 17, 33, 64, 65, 130]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.complex64])
+def test_means_of_every_width(instruction_set, rng, dtype):
+    a = random_rows(rng, 20, 30, 9, dtype)
+    for width in WIDTHS:
+        x = whole_numbers(rng, (30, width), dtype)
+        check_reduction(a, x, "mean", np.ones((20, width), dtype), False)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+@pytest.mark.parametrize("how", ["max", "min"])
+def test_extremes_of_every_width(instruction_set, rng, dtype, index, how):
+    a = random_rows(rng, 20, 30, 6, dtype, index)
+    for width in WIDTHS:
+        x = rng.choice([-2, -1, 0, 1, 2, 3, np.inf, -np.inf, np.nan], (30, width)).astype(dtype)
+        for with_winners in False, True:
+            check_reduction(a, x, how, np.ones((20, width), dtype), with_winners)
+
+
+@pytest.mark.parametrize(("dtype", "index"), [(np.float32, np.int64), (np.float64, np.int32)])
+@pytest.mark.parametrize("offset", [0, 1], ids=["streamed", "unaligned"])
+def test_results_larger_than_the_cache(instruction_set, rng, dtype, index, offset):
+    rows = 130
+    a = random_rows(rng, rows, 5, 2, dtype, index)
+    for width, how in (8192 + 16, "sum"), (8192 + 48, "min"), (8192 + 32, "max"):
+        y = CPU.empty(rows * width + offset, dtype)[offset:].reshape(rows, width)
+        check_reduction(a, whole_numbers(rng, (5, width), dtype), how, y, how == "max")
+
+
+@pytest.mark.parametrize("dtype", DTYPES[:5])
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+def test_sampled_products_of_every_depth(instruction_set, rng, dtype, index):
+    indptr, indices, _ = random_rows(rng, 40, 30, 9, dtype, index)
+    rows = np.repeat(np.arange(40), np.diff(indptr))
+    for depth in WIDTHS:
+        x, y = whole_numbers(rng, (40, depth), dtype), whole_numbers(rng, (30, depth), dtype)
+        want = (x.astype(complex) @ y.astype(complex).T)[rows, indices]
+        got = fused.sddmm(CPU, (indptr, indices), 30, x, y, depth)
+        assert_array_equal(got, (want if got.dtype.kind == "c" else want.real).astype(dtype))

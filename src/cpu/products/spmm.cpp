@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/common/fused/dense_products.h"
 #include "src/cpu/kernels/spmm/dense_product.h"
 #include "src/cpu/products/operand.h"
+#include "src/primitives/fused/steps.h"
 
 namespace nps {
 namespace {
 
+constexpr int64_t fewest_steps_per_chunk = 1 << 13;
 constexpr int64_t most_steps_per_chunk = 1 << 24;
 
 int64_t steps_of(const Csr& a, int64_t width) {
@@ -66,21 +69,60 @@ void add_copies(const std::vector<Array>& copies, Array& y) {
     });
 }
 
+template <class Job>
+void run_on_rows(void (*kernel)(const Job&, int64_t, int64_t), const Job& job, const Csr& a,
+                 int64_t width) {
+    const int64_t steps = steps_of(a, width);
+    const int workers = workers_for(steps);
+    const int64_t each =
+        workers == 1 ? 1 : std::clamp<int64_t>(steps / workers / fewest_steps_per_chunk, 2, 16);
+    const auto bounds = split_rows(a, std::max(workers * each, steps / most_steps_per_chunk));
+    parallel_chunks(bounds.size() - 1, workers,
+                    [&](int64_t chunk, int) { kernel(job, bounds[chunk], bounds[chunk + 1]); });
+}
+
+void fold_rows(DenseJob job) {
+    if (job.width == 1) return run_on_rows(NPS_FOR_ISA(multiply_vector), job, job.a, 1);
+    const auto has_whole_lines = [&](const void* rows, DType dtype) {
+        return (reinterpret_cast<uintptr_t>(rows) | job.width * width_of(dtype)) % 64 == 0;
+    };
+    job.streams = job.a.rows * job.width * width_of(job.a.dtype) >= cached_bytes &&
+                  has_whole_lines(job.y, job.a.dtype) &&
+                  (!job.winners || has_whole_lines(job.winners, job.a.index));
+    run_on_rows(NPS_FOR_ISA(multiply_matrix), job, job.a, job.width);
+}
+
 }  // namespace
 
 void target::spmm(Device&, const Array& indptr, const Array& indices, const Array& data,
                   int64_t columns, const Array& x, int64_t width, Array& y) {
-    const Csr a = csr_of({indptr, indices, data, columns});
     record_kernel(width == 1 ? "spmv" : "spmm");
+    fold_rows({csr_of({indptr, indices, data, columns}), x.data, y.data, width});
+}
 
-    const int64_t steps = steps_of(a, width);
-    const int workers = workers_for(steps);
-    const auto bounds = split_rows(
-        a, std::max<int64_t>(workers == 1 ? 1 : 16 * workers, steps / most_steps_per_chunk));
-    const DenseJob job{a, x.data, y.data, width};
-    parallel_chunks(bounds.size() - 1, workers, [&](int64_t chunk, int) {
-        NPS_FOR_ISA(multiply_dense)(job, bounds[chunk], bounds[chunk + 1]);
-    });
+void target::spmm_reduce(Device& device, const Operand& a, const Array& x, int64_t width,
+                         RowReduction how, Array& y, Array& winners) {
+    const bool is_mean = how == RowReduction::mean;
+    const bool suits = is_mean ? y.dtype != DType::longdouble && y.dtype != DType::clongdouble
+                               : y.dtype == DType::float32 || y.dtype == DType::float64;
+    // Beside float32, a winner's place in its row is counted in 32 bits.
+    if (!suits || width == 1 || (winners.size > 0 && a.indices.size > INT32_MAX))
+        return generic::spmm_reduce(device, a, x, width, how, y, winners);
+    record_kernel("spmm_reduce");
+    const Fold extreme = how == RowReduction::greatest ? Fold::greatest : Fold::least;
+    fold_rows({csr_of(a), x.data, y.data, width, is_mean ? Fold::mean : extreme,
+               winners.size > 0 ? winners.data : nullptr});
+}
+
+void target::sddmm(Device& device, const Operand& pattern, const Array& x, const Array& y,
+                   int64_t depth, Array& out) {
+    const DType sums = accumulator_of(out.dtype);
+    if (depth == 1 || (sums != DType::float32 && sums != DType::float64))
+        return generic::sddmm(device, pattern, x, y, depth, out);
+    record_kernel("sddmm");
+    Csr a = csr_of(pattern, true);
+    a.dtype = out.dtype;
+    run_on_rows(NPS_FOR_ISA(sample_product), {a, x.data, y.data, out.data, depth}, a, depth);
 }
 
 void target::spmm_transposed(Device& device, const Array& indptr, const Array& indices,

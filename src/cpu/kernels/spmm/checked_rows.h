@@ -1,15 +1,22 @@
 // Checked reads of a thread's range of rows, and the samples that choose a loop for it.
 #pragma once
 
+#include <functional>
+
 #include "src/backend/dispatch.h"
 #include "src/cpu/kernels/spmm/dense_product.h"
 #include "src/cpu/kernels/value_lanes.h"
 
 NPS_ISA_BEGIN
 
-// Short rows are handled in batches of this many entries, and each as if it had `short_row`.
+// Short rows are handled in batches of this many entries.
 constexpr int batch_entries = 1024;
-constexpr int short_row = 8;
+
+// Out of line, since an unrolled loop has many checks.
+[[noreturn]] inline __attribute__((noinline, cold)) void refuse(Fault fault) {
+    raise_if(fault);
+    __builtin_unreachable();
+}
 
 // A matrix's arrays with their types, read through the bounds checks.
 template <class T, class Index>
@@ -23,20 +30,32 @@ struct CheckedRows {
 
     NPS_DEVICE int64_t start(int64_t row) const {
         const int64_t start = load_once(indptr, row);
-        if (!within(start, entries + 1)) raise_if(Fault::bad_indptr);
+        if (!within(start, entries + 1)) refuse(Fault::bad_indptr);
         return start;
     }
 
     NPS_DEVICE int64_t end(int64_t row, int64_t start) const {
         const int64_t end = load_once(indptr, row + 1);
-        if (end < start || end > entries) raise_if(Fault::bad_indptr);
+        if (end < start || end > entries) refuse(Fault::bad_indptr);
         return end;
     }
 
-    NPS_DEVICE int64_t column(int64_t entry) const {
-        const int64_t column = load_once(indices, entry);
-        if (!within(column, columns)) raise_if(Fault::bad_index);
+    NPS_DEVICE int64_t checked(int64_t column) const {
+        if (!within(column, columns)) refuse(Fault::bad_index);
         return column;
+    }
+
+    NPS_DEVICE int64_t column(int64_t entry) const { return checked(load_once(indices, entry)); }
+
+    // Those of an entry and the next, in one load if they fit: loads are what limits a product.
+    NPS_DEVICE std::array<int64_t, 2> two_columns(int64_t entry) const {
+        if constexpr (sizeof(Index) == 4 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+            typedef int64_t Pair __attribute__((aligned(4), may_alias));
+            const int64_t pair = *reinterpret_cast<const volatile Pair*>(indices + entry);
+            return {checked(int32_t(pair)), checked(pair >> 32)};
+        } else {
+            return {column(entry), column(entry + 1)};
+        }
     }
 
     NPS_DEVICE Accumulator<T> value(int64_t entry) const { return widen(data[entry]); }
@@ -47,16 +66,32 @@ struct CheckedRows {
         prefetch(data, entry + 256);
     }
 
-    // Whether a loop over each row would spend its time on mispredicting where the row ends.
-    bool short_and_uneven(int64_t begin, int64_t end) const {
-        constexpr int sample = 32;
-        if (end - begin < 16 * sample || start(end) - start(begin) > 6 * (end - begin))
-            return false;
-        const int64_t middle = begin + (end - begin) / 2;
+    int64_t mean_length(int64_t begin, int64_t end) const {
+        return (start(end) - start(begin)) / (end - begin);
+    }
+
+    // The percentage of rows whose length is not the last one's, so that a loop over the row would
+    // mispredict its end.
+    int uneven_percent(int64_t begin, int64_t end) const {
+        constexpr int sample = 50;
+        if (end - begin < 4 * sample) return 0;
+        const Index* const middle = indptr + begin + (end - begin) / 2;
         int changes = 0;
-        for (int64_t row = middle; row < middle + sample; ++row)
-            changes += start(row + 2) - start(row + 1) != start(row + 1) - start(row);
-        return changes > sample / 3;
+        for (int i = 0; i < sample; ++i)
+            changes += subtract(middle[i + 2], middle[i + 1]) != subtract(middle[i + 1], middle[i]);
+        return changes * 100 / sample;
+    }
+
+    // Whether most entries follow on from the last one's column, as in a mesh. The processor then
+    // fetches the rows of a dense operand ahead by itself.
+    bool runs_on(int64_t begin, int64_t end) const {
+        constexpr int sample = 128;
+        const int64_t first = start(begin), count = start(end) - first;
+        if (count < 4 * sample) return false;
+        const Index* const middle = indices + first + count / 2;
+        int following = 0;
+        for (int i = 0; i < sample; ++i) following += subtract(middle[i + 1], middle[i]) == 1;
+        return following > sample * 9 / 16;
     }
 
     // Whether a vector with an element for each column is large, and the rows jump about in it.
@@ -104,10 +139,45 @@ void with_rows(const Csr& matrix, Body body, Baseline baseline) {
     });
 }
 
-// Fetches the first few cache lines of a row; the processor follows on from there.
+template <class V>
+using LaneOf = std::decay_t<decltype(V{}[0])>;
+
+// sums + a * b, rounded once where the instruction set can.
+template <class V>
+NPS_DEVICE V multiply_add(V a, V b, V sums) {
+#ifdef NPS_AVX2
+    constexpr bool is_single = std::is_same_v<LaneOf<V>, float>;
+    if constexpr (sizeof a == 32 && is_single) return _mm256_fmadd_ps(a, b, sums);
+    if constexpr (sizeof a == 32 && !is_single) return _mm256_fmadd_pd(a, b, sums);
+#endif
+    return sums + a * b;
+}
+
+// Keeps the compiler from splitting an address into parts, which it then adds up for each load.
+template <class T>
+NPS_DEVICE const T* whole(const T* address) {
+    asm("" : "+r"(address));
+    return address;
+}
+
+// Halving the vector at each step is quicker than swapping its halves.
+template <class V>
+NPS_DEVICE auto add_lanes(V vector) {
+    if constexpr (sizeof vector == 32) {
+        Vector<LaneOf<V>, LaneSequence<V>::size() / 2> halves[2];
+        __builtin_memcpy(halves, &vector, sizeof vector);
+        return reduce_lanes(halves[0] + halves[1], std::plus());
+    } else {
+        return reduce_lanes(vector, std::plus());
+    }
+}
+
+// Fetches the start of a row. If that is not aligned, one line is left to the processor, which
+// fetches lines in pairs.
 template <class T>
 NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t bytes) {
-    for (int64_t at = 0; at < bytes; at += 64) prefetch(array, first + at / sizeof(T));
+    prefetch(array, first);
+    for (int64_t at = 64; at + 64 < bytes; at += 64) prefetch(array, first + at / sizeof(T));
     prefetch(array, first + (bytes - 1) / sizeof(T));
 }
 

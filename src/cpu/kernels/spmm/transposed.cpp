@@ -35,6 +35,7 @@ __attribute__((noinline)) void scatter_vector(const Rows a, const T* x, Accumula
 template <class T, class Rows>
 __attribute__((noinline)) void scatter_short_rows(const Rows a, const T* x, T* y, int64_t begin,
                                                   int64_t end) {
+    constexpr int short_row = 8;
     T factors[batch_entries + short_row];
     for (int64_t row = begin; row < end;) {
         const int64_t first_row = row;
@@ -128,7 +129,8 @@ void add_transposed(const DenseJob& job, int64_t begin, int64_t end, Segment own
             if (a.scattered(begin, end)) return scatter_vector<true>(a, x, y, begin, end);
         }
         if constexpr (is_real<T> && has_lanes<T>) {
-            if (a.short_and_uneven(begin, end)) return scatter_short_rows(a, x, y, begin, end);
+            if (a.mean_length(begin, end) < 6 && a.uneven_percent(begin, end) > 33)
+                return scatter_short_rows(a, x, y, begin, end);
         }
         scatter_vector(a, x, y, begin, end);
     };
