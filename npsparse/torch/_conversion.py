@@ -9,6 +9,7 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Device
 from npsparse._runtime.devices import device_of, find_device
 from npsparse._runtime.dtypes import INT64, check_dtype
+from npsparse._runtime.warn import warn
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import CLASSES, on_device
 from npsparse.torch._memory import array_of, copy_to_torch, device_for, home_of, tensor_of
@@ -22,7 +23,7 @@ def is_plain_sparse(tensor: torch.Tensor) -> bool:
     return tensor.layout in FORMATS and tensor.sparse_dim() == tensor.dim() > 0
 
 
-def _parts_of(tensor: torch.Tensor) -> tuple[torch.Tensor, ...]:
+def parts_of(tensor: torch.Tensor) -> tuple[torch.Tensor, ...]:
     """Return the values and then the index arrays, in the order of our constructors."""
     tensor = tensor.detach()
     if tensor.layout == torch.sparse_coo:
@@ -34,7 +35,7 @@ def _parts_of(tensor: torch.Tensor) -> tuple[torch.Tensor, ...]:
 
 def matrix_of(tensor: torch.Tensor, device: Device, as_array: bool) -> Sparse:
     format = FORMATS[tensor.layout]
-    data, *indices = (array_of(part, device) for part in _parts_of(tensor))
+    data, *indices = (array_of(part, device) for part in parts_of(tensor))
     parts = (data, tuple(indices[0])) if format == "coo" else (data, *indices)
     matrix = CLASSES[format, as_array](parts, tuple(tensor.shape), device=device.name)
     if format == "coo":
@@ -48,7 +49,7 @@ def borrowed_matrix(tensor: torch.Tensor) -> Sparse:
     Looking at its indices would cost a wait, so they are left to the kernels that read them.
     """
     device, format, shape = device_for(tensor), FORMATS[tensor.layout], tuple(tensor.shape)
-    data, *indices = (array_of(part, device) for part in _parts_of(tensor))
+    data, *indices = (array_of(part, device) for part in parts_of(tensor))
     check_dtype(data.dtype)
     blank = CLASSES[format, True]._blank_(device, shape, data)
     if format == "coo":
@@ -67,8 +68,9 @@ def borrowed_matrix(tensor: torch.Tensor) -> Sparse:
 def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
     """Return a COO, CSR or CSC tensor as the `_array` class of its format; a dense one as an array.
 
-    A result on the tensor's own device shares its memory. It takes no part in autograd. On an NPU
-    each use is ordered with PyTorch's current stream, and invalid indices raise only when used.
+    A result on the tensor's own device shares its memory. It takes no part in autograd, and warns
+    if that cuts a gradient. On an NPU each use is ordered with PyTorch's current stream, and
+    invalid indices raise only when used.
 
     Parameters
     ----------
@@ -95,6 +97,12 @@ def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
     """
     if not isinstance(tensor, torch.Tensor):
         raise TypeError(f"from_torch takes a torch.Tensor, got {type(tensor).__name__}")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        warn(
+            "from_torch cuts this tensor's gradient. Pass tensor.detach() if that is meant; "
+            "npsparse.torch.spmm, sddmm and softmax keep gradients",
+            UserWarning,
+        )
     target = device_for(tensor) if device is None else find_device(device)
     if tensor.layout == torch.strided:
         return target.public(array_of(tensor, target))

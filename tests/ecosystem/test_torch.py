@@ -205,7 +205,7 @@ def test_gradients_are_pytorchs_own(device, dtype):
         assert torch.equal(result.to_dense(), expected.to_dense())
 
 
-def test_other_layouts_reach_the_original_kernel():
+def test_tiny_products_reach_the_original_kernel():
     a, x = sparse(4, 4, "csr"), dense(4, 4, seed=1)
     calls = [lambda: a @ x, lambda: x @ a, lambda: torch.addmm(x, a, x, beta=2, alpha=3)]
     expected = [call() for call in calls]
@@ -266,7 +266,7 @@ def test_a_product_can_grow_in_place(format):
 
 def test_a_pytorch_that_cannot_fetch_its_kernels_still_has_them(monkeypatch):
     monkeypatch.delattr(torch.library, "get_kernel", raising=False)
-    test_other_layouts_reach_the_original_kernel()
+    test_tiny_products_reach_the_original_kernel()
     a = sparse(3, 4, "csr")
     assert torch.equal(ours(torch.mm, a, sparse(4, 2, "csr")).to_dense(), a @ dense(4, 2))
     sp.torch.register(cpu=True)

@@ -1,0 +1,212 @@
+"""The differentiable steps behind the operators, on a `Graph` and a dense vector of its values."""
+
+import numpy as np
+import torch
+from torch.autograd import Function
+from torch.autograd.function import FunctionCtx, once_differentiable
+
+from npsparse._primitives import fused, products, structure
+from npsparse._primitives.fused import RowReduction
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Array
+from npsparse._runtime.dtypes import accumulator, index_dtype
+from npsparse.ops._operands import by_rows
+from npsparse.torch._conversion import is_plain_sparse, matrix_of, parts_of
+from npsparse.torch._graph import Graph
+
+Gradients = tuple[torch.Tensor | None, ...]
+
+
+class Context(FunctionCtx):
+    """What a forward step leaves for the backward one."""
+
+    graph: Graph
+    reduce: RowReduction
+    winners: Array
+    saved_tensors: tuple[torch.Tensor, ...]
+    needs_input_grad: tuple[bool, ...]
+
+
+def _values_at(graph: Graph, tensor: torch.Tensor) -> torch.Tensor:
+    """Return a gradient's elements at the graph's positions, whichever it stores itself."""
+    device = graph.device
+    if tensor.layout == graph.layout and is_plain_sparse(tensor):
+        other = Graph.of(tensor)
+        same_memory = all(
+            (a.data_ptr(), a.shape, a.stride()) == (b.data_ptr(), b.shape, b.stride())
+            for a, b in zip(graph.parts, other.parts, strict=True)
+        )
+        if same_memory or all(map(device.same_indices, graph.arrays(), other.arrays())):
+            return Values.apply(graph, tensor)
+    rows = graph.rows
+    places = structure.expand_indptr(device, rows.indptr, len(rows.indices)), rows.indices
+    if tensor.layout == torch.strided:
+        return tensor[tuple(graph.tensor(rows.to_stored(each)) for each in places)]
+    return _LookUp.apply(graph, tensor, places)
+
+
+class _LookUp(Function):
+    @staticmethod
+    def forward(
+        ctx: Context, graph: Graph, a: torch.Tensor, places: tuple[Array, Array]
+    ) -> torch.Tensor:
+        ctx.graph, device = graph, graph.device
+        indptr, indices, data = matrix_of(a, device, True).tocsr()._canonical_()._arrays_()
+        found = structure.find_entries(device, indptr, indices, *places)
+        padded = np.concatenate([data, device.zeros(1, data.dtype)])
+        return graph.tensor(graph.rows.to_stored(padded.take(found)))
+
+    @staticmethod
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        return None, Assemble.apply(ctx.graph, gradient, False), None
+
+
+class Values(Function):
+    """From a sparse tensor to its values."""
+
+    @staticmethod
+    def forward(ctx: Context, graph: Graph, a: torch.Tensor) -> torch.Tensor:
+        ctx.graph = graph
+        return parts_of(a)[0].detach()  # else autograd takes it for a view of the sparse tensor
+
+    @staticmethod
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        return None, Assemble.apply(ctx.graph, gradient.contiguous(), False)
+
+
+class Assemble(Function):
+    """From values to a sparse tensor. PyTorch's own CSR constructor densifies its gradient."""
+
+    @staticmethod
+    def forward(ctx: Context, graph: Graph, values: torch.Tensor, copy: bool) -> torch.Tensor:
+        ctx.graph = graph
+        return graph.holding(values.detach(), copy)
+
+    @staticmethod
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        return None, _values_at(ctx.graph, gradient), None
+
+
+def multiply(
+    graph: Graph, values: torch.Tensor, x: torch.Tensor, reduce: RowReduction, with_winners: bool
+) -> tuple[torch.Tensor, Array]:
+    device, rows, data = graph.device, graph.rows, graph.array(values)
+    a, width = (rows.indptr, rows.indices, rows.from_stored(data)), x.shape[1]
+    dense = by_rows(device, graph.array(x), data.dtype)
+    y = device.empty((graph.shape[0], width), data.dtype)
+    winners = fused.spmm_reduce(device, a, len(x), dense, width, reduce, y, with_winners)
+    return graph.tensor(y), winners
+
+
+class Product(Function):
+    """The product with a dense matrix, whose terms are summed or averaged."""
+
+    @staticmethod
+    def forward(
+        ctx: Context, graph: Graph, values: torch.Tensor, x: torch.Tensor, reduce: RowReduction
+    ) -> torch.Tensor:
+        ctx.graph, ctx.reduce = graph, reduce
+        _, of_values, of_x, _ = ctx.needs_input_grad
+        ctx.save_for_backward(values if of_x else None, x if of_values else None)
+        return multiply(graph, values, x, reduce, False)[0]
+
+    @staticmethod
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        graph, (values, x) = ctx.graph, ctx.saved_tensors
+        _, of_values, of_x, _ = ctx.needs_input_grad
+        if ctx.reduce == "mean":
+            indptr = graph.rows.indptr
+            gradient = gradient / graph.tensor(np.maximum(indptr[1:] - indptr[:-1], 1))[:, None]
+        return (
+            None,
+            Sampled.apply(graph, gradient, x.conj()) if of_values else None,
+            Product.apply(graph.T, values.conj(), gradient, "sum") if of_x else None,
+            None,
+        )
+
+
+class Extremes(Function):
+    """The product with a dense matrix, of whose terms the greatest or the least is taken."""
+
+    @staticmethod
+    def forward(
+        ctx: Context, graph: Graph, values: torch.Tensor, x: torch.Tensor, reduce: RowReduction
+    ) -> torch.Tensor:
+        ctx.graph = graph
+        ctx.save_for_backward(values, x)
+        y, ctx.winners = multiply(graph, values, x, reduce, any(ctx.needs_input_grad))
+        return y
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        """Each element of the result came from one entry and one element of x."""
+        graph, (values, x) = ctx.graph, ctx.saved_tensors
+        _, of_values, of_x, _ = ctx.needs_input_grad
+        if not (values.numel() and x.numel()):
+            return None, torch.zeros_like(values), torch.zeros_like(x), None
+        device, rows, (height, width) = graph.device, graph.rows, x.shape
+        index = index_dtype(x.numel() + width, ctx.winners.dtype)
+        entries, upstream = cast(device, ctx.winners, index), graph.array(gradient)
+        # An empty row's winner is one past the entries. Its gradient goes one row past x.
+        starts = np.concatenate([cast(device, rows.indices, index), device.full(1, height, index)])
+        elements = (starts * width).take(entries).reshape(-1, width)
+        elements += device.arange(0, width, dtype=index)
+        by_values = by_x = None
+        if of_x:
+            data = np.concatenate(
+                [rows.from_stored(graph.array(values)), device.zeros(1, upstream.dtype)]
+            )
+            sums = products.coo_spmv(device, elements, entries, upstream, x.numel() + width, data)
+            by_x = graph.tensor(sums[: x.numel()].reshape(height, width))
+        if of_values:
+            np.minimum(elements, x.numel() - 1, out=elements)
+            sums = products.coo_spmv(
+                device, entries, elements, upstream, len(starts), graph.array(x)
+            )
+            by_values = graph.tensor(rows.to_stored(sums[:-1]))
+        return None, by_values, by_x, None
+
+
+class Sampled(Function):
+    """The values of x @ y.T at the graph's positions."""
+
+    @staticmethod
+    def forward(ctx: Context, graph: Graph, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        ctx.graph, device, rows = graph, graph.device, graph.rows
+        ctx.save_for_backward(x, y)
+        left, right = (by_rows(device, each, each.dtype) for each in map(graph.array, (x, y)))
+        data = fused.sddmm(device, (rows.indptr, rows.indices), len(y), left, right, x.shape[1])
+        return graph.tensor(rows.to_stored(data))
+
+    @staticmethod
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        graph, (x, y), (_, of_x, of_y) = ctx.graph, ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            None,
+            Product.apply(graph, gradient, y.conj(), "sum") if of_x else None,
+            Product.apply(graph.T, gradient, x.conj(), "sum") if of_y else None,
+        )
+
+
+def _wide_rows(graph: Graph, values: torch.Tensor) -> Array:
+    data = graph.rows.from_stored(graph.array(values))
+    return cast(graph.device, data, accumulator(data.dtype))
+
+
+class Softmax(Function):
+    @staticmethod
+    def forward(ctx: Context, graph: Graph, values: torch.Tensor) -> torch.Tensor:
+        ctx.graph, rows = graph, graph.rows
+        shares = fused.softmax(graph.device, rows.indptr, _wide_rows(graph, values))
+        result = graph.tensor(rows.to_stored(shares)).to(values.dtype)
+        ctx.save_for_backward(result)
+        return result
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Context, gradient: torch.Tensor) -> Gradients:
+        graph, rows = ctx.graph, ctx.graph.rows
+        result, upstream = (_wide_rows(graph, each) for each in (*ctx.saved_tensors, gradient))
+        found = fused.softmax_gradient(graph.device, rows.indptr, result, upstream)
+        return None, graph.tensor(rows.to_stored(found)).to(gradient.dtype)

@@ -1,0 +1,162 @@
+"""The positions that a sparse tensor stores, grouped by row once for a whole training loop."""
+
+import threading
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary, WeakSet
+
+import torch
+
+from npsparse._primitives import structure
+from npsparse._runtime.device import Array, Device, Shape
+from npsparse.torch._conversion import FORMATS, parts_of
+from npsparse.torch._memory import array_of, device_for, tensor_of
+
+
+@dataclass(eq=False)
+class Rows:
+    """Entries in the order of their rows."""
+
+    device: Device
+    indptr: Array
+    indices: Array
+    #: Where the tensor stores each of them; None if it stores them in this order.
+    order: Array | None = None
+
+    def from_stored(self, values: Array) -> Array:
+        return values if self.order is None else values.take(self.order)
+
+    def to_stored(self, values: Array) -> Array:
+        return values if self.order is None else values.take(self._inverse)
+
+    @cached_property
+    def _inverse(self) -> Array:
+        assert self.order is not None
+        inverse = self.device.empty(len(self.order), self.order.dtype)
+        inverse[self.order] = self.device.arange(0, len(inverse), dtype=inverse.dtype)
+        return inverse
+
+
+class _Regrouping:
+    """The rows of csc or coo arrays, with a copy of those by which to know them again."""
+
+    def __init__(self, device: Device, format: str, shape: Shape, arrays: list[Array]) -> None:
+        self._key = device, format, shape, [(array.shape, array.dtype) for array in arrays]
+        self._arrays = first, second = [device.copy_indices(array) for array in arrays]
+        stored = device.arange(0, len(second))
+        if format == "csc":
+            indptr, indices, order = structure.transpose(device, (first, second, stored), shape[0])
+        else:
+            indptr, indices, order = structure.bucket(device, first, second, stored, shape[0])
+        # This wait also keeps what an invalid tensor gave from being remembered.
+        is_in_order = device.same_indices(order, stored)
+        self.rows = Rows(device, indptr, indices, None if is_in_order else order)
+
+    def matches(self, device: Device, format: str, shape: Shape, arrays: list[Array]) -> bool:
+        key = device, format, shape, [(array.shape, array.dtype) for array in arrays]
+        return key == self._key and all(map(device.same_indices, arrays, self._arrays))
+
+
+# A regrouping lives as long as the indices that it served. Models also rebuild equal tensors in
+# every step, so the latest outlive them.
+_known: WeakSet[_Regrouping] = WeakSet()
+_held: WeakKeyDictionary[torch.UntypedStorage, dict[bool, _Regrouping]] = WeakKeyDictionary()
+_latest: deque[_Regrouping] = deque(maxlen=2)
+_remembering = threading.Lock()
+
+
+def forget_graphs() -> None:
+    with _remembering:
+        _held.clear()
+        _latest.clear()
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A sparse matrix tensor without its values, or the transpose of one."""
+
+    device: Device
+    layout: torch.layout
+    #: Of the tensor, transposed or not.
+    stored_shape: Shape
+    #: COO's indices, or the pointers and then the indices.
+    parts: tuple[torch.Tensor, ...]
+    is_coalesced: bool
+    transposed: bool = False
+
+    @classmethod
+    def of(cls, tensor: torch.Tensor) -> "Graph":
+        values, *parts = parts_of(tensor)
+        if parts[0].shape[-1] != len(values):
+            raise ValueError(f"there are {parts[0].shape[-1]} indices for {len(values)} values")
+        coalesced = tensor.layout != torch.sparse_coo or tensor.is_coalesced()
+        return cls(
+            device_for(tensor), tensor.layout, tuple(tensor.shape), (*parts[::-1],), coalesced
+        )
+
+    @property
+    def shape(self) -> Shape:
+        return self.stored_shape[:: -1 if self.transposed else 1]
+
+    @cached_property
+    def T(self) -> "Graph":
+        return replace(self, transposed=not self.transposed)
+
+    @cached_property
+    def rows(self) -> Rows:
+        device, format, arrays = self.device, FORMATS[self.layout], self.arrays()
+        if format == "coo":
+            arrays = arrays[:: -1 if self.transposed else 1]
+        else:
+            pointers = self.stored_shape[format == "csc"] + 1
+            if arrays[0].shape != (pointers,):
+                raise ValueError(f"expected {pointers} pointers, got shape {arrays[0].shape}")
+            if (format == "csr") != self.transposed:
+                return Rows(device, *arrays)
+            format = "csc"
+        # By content, since neither a tensor's identity nor its version tells of every edit.
+        wanted = device, format, self.shape, arrays
+        with _remembering:
+            storage = self.parts[-1].untyped_storage()
+            likely = [*_held.get(storage, {}).values()]
+            found = next((each for each in (*likely, *_known) if each.matches(*wanted)), None)
+            found = _held.setdefault(storage, {})[self.transposed] = found or _Regrouping(*wanted)
+            _known.add(found)
+            if found not in _latest:
+                _latest.append(found)
+        return found.rows
+
+    def arrays(self) -> list[Array]:
+        """Return the two index arrays as the tensor stores them."""
+        arrays = [self.array(part) for part in self.parts]
+        return list(arrays[0]) if self.layout == torch.sparse_coo else arrays
+
+    def array(self, tensor: torch.Tensor) -> Array:
+        return array_of(tensor, self.device)
+
+    def tensor(self, array: Array) -> torch.Tensor:
+        return tensor_of(array, self.device, self.parts[0].device)
+
+    def holding(self, values: torch.Tensor, copy: bool) -> torch.Tensor:
+        """Return the sparse tensor with these values, and with `copy` its own indices."""
+        parts = [part.clone() if copy else part for part in self.parts]
+        shape, home = self.stored_shape, values.device
+        if self.layout == torch.sparse_coo:
+            return torch.sparse_coo_tensor(
+                parts[0],
+                values,
+                shape,
+                device=home,
+                is_coalesced=self.is_coalesced,
+                check_invariants=False,
+            )
+        return torch.sparse_compressed_tensor(
+            parts[0],
+            parts[1],
+            values,
+            shape,
+            layout=self.layout,
+            device=home,
+            check_invariants=False,
+        )
