@@ -25,7 +25,7 @@ RUNS = {
     "Solvers": "solvers.py --seconds 0.2 --side 40",
     # Unchanged programs
     "PyTorch's sparse product": "torch_product.py --seconds 0.3",
-    # Graph networks
+    "Graph networks": "graph_training.py",
     "Matrix Market": "matrix_market.py --seconds 0.2 --scale 0.3",
     "Linear": "linear.py --seconds 0.1",
     # Modelled

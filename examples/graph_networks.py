@@ -14,6 +14,7 @@ from torch.nn import functional
 import npsparse as sp
 
 FEATURES, HIDDEN, CLASSES, HEADS = 128, 64, 40, 2
+LEARNING_RATE = 2.0
 
 
 class Dataset(NamedTuple):
@@ -110,15 +111,16 @@ def train(model: str, data: Dataset, steps: int, ours: bool) -> tuple[list[float
         if model == "GCN"
         else [Attention(FEATURES, HIDDEN, ours, HEADS), Attention(HIDDEN, CLASSES, ours)]
     ).to(data.features.device)
-    optimiser = torch.optim.Adam(layers.parameters(), lr=0.02)
     losses, times = [], []
     for _ in range(steps):
         start = time.perf_counter()
-        optimiser.zero_grad()
+        layers.zero_grad()
         hidden = layers[0](data.adjacency, data.features).relu_()
         loss = functional.cross_entropy(layers[1](data.adjacency, hidden), data.labels)
         loss.backward()
-        optimiser.step()
+        with torch.no_grad():
+            for weights in layers.parameters():
+                weights -= LEARNING_RATE * weights.grad
         losses.append(loss.item())
         times.append(time.perf_counter() - start)
     return losses, statistics.median(times)
@@ -133,6 +135,4 @@ if __name__ == "__main__":
     for model in ("GCN", "GAT"):
         for library in ("npsparse", "PyTorch"):
             losses, seconds = train(model, data, options.steps, ours=library == "npsparse")
-            print(
-                f"{model}, {library}: loss {losses[0]:.4f} to {losses[-1]:.4f}, {seconds:.2f} s a step"
-            )
+            print(f"{model}, {library}: loss {losses[-1]:.4f}, {seconds:.2f} s a step")

@@ -62,6 +62,9 @@ class CpuDevice(Device):
     def copy_indices(self, array: Array) -> Array:
         return self.primitives["copy_array"](array)
 
+    def take(self, values: Array, positions: Array) -> Array:
+        return self.primitives["take_values"](values, positions)
+
     def same_indices(self, a: Array, b: Array) -> bool:
         if a.dtype != b.dtype:
             return super().same_indices(a, b)

@@ -96,6 +96,10 @@ class Device(ABC):
         """Return a copy of a 1-D integer array."""
         return array.copy()
 
+    def take(self, values: Array, positions: Array) -> Array:
+        """Return a vector's elements at positions that are in range and not negative."""
+        return values.take(positions)
+
     def same_indices(self, a: Array, b: Array) -> bool:
         """Return whether two 1-D integer arrays hold the same numbers. Waits."""
         return len(a) == len(b) and bool((a == b).all())

@@ -150,7 +150,7 @@ class Extremes(Function):
         entries, upstream = cast(device, ctx.winners, index), graph.array(gradient)
         # An empty row's winner is one past the entries. Its gradient goes one row past x.
         starts = np.concatenate([cast(device, rows.indices, index), device.full(1, height, index)])
-        elements = (starts * width).take(entries).reshape(-1, width)
+        elements = device.take(starts * width, entries).reshape(-1, width)
         elements += device.arange(0, width, dtype=index)
         by_values = by_x = None
         if of_x:

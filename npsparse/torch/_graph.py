@@ -10,6 +10,7 @@ import torch
 
 from npsparse._primitives import structure
 from npsparse._runtime.device import Array, Device, Shape
+from npsparse._runtime.dtypes import index_dtype
 from npsparse.torch._conversion import FORMATS, parts_of
 from npsparse.torch._memory import array_of, device_for, tensor_of
 
@@ -25,10 +26,10 @@ class Rows:
     order: Array | None = None
 
     def from_stored(self, values: Array) -> Array:
-        return values if self.order is None else values.take(self.order)
+        return values if self.order is None else self.device.take(values, self.order)
 
     def to_stored(self, values: Array) -> Array:
-        return values if self.order is None else values.take(self._inverse)
+        return values if self.order is None else self.device.take(values, self._inverse)
 
     @cached_property
     def _inverse(self) -> Array:
@@ -44,7 +45,7 @@ class _Regrouping:
     def __init__(self, device: Device, format: str, shape: Shape, arrays: list[Array]) -> None:
         self._key = device, format, shape, [(array.shape, array.dtype) for array in arrays]
         self._arrays = first, second = [device.copy_indices(array) for array in arrays]
-        stored = device.arange(0, len(second))
+        stored = device.arange(0, len(second), dtype=index_dtype(len(second)))
         if format == "csc":
             indptr, indices, order = structure.transpose(device, (first, second, stored), shape[0])
         else:

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <cstring>
 
+#include "kernels/common/structure/keys.h"
 #include "src/backend/registry.h"
 #include "src/cpu/memory.h"
+#include "src/primitives/structure/launch.h"
 
 namespace nps {
 namespace {
@@ -39,9 +41,21 @@ int64_t same_bytes(Device&, const Array& a, const Array& b) {
     return same;
 }
 
+Array take_values(Device& device, const Array& values, const Array& positions) {
+    Array out = device.allocate(positions.size, values.dtype);
+    with_index_and_word(positions.dtype, values.dtype, [&](auto index, auto word) {
+        using Index = NPS_TYPE(index);
+        using Word = NPS_TYPE(word);
+        device.launch<Permute<Index, Word>>(out.size, positions.in<Index>(), values.in<Word>(),
+                                            values.size, out.out<Word>());
+    });
+    return out;
+}
+
 }  // namespace
 
 NPS_PRIMITIVE(copy_array);
+NPS_PRIMITIVE(take_values);
 NPS_PRIMITIVE(same_bytes);
 
 }  // namespace nps

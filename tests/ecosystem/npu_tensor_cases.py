@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 import torch_npu
+from ecosystem.test_examples import check_training
 from ecosystem.test_torch import dense, sparse, uncoalesced, values_of
 from torch_npu import _acl, npu
 
@@ -271,3 +272,27 @@ def test_gradients_flow_through_the_stand_ins_dense_operators():
     weight = torch.ones(3, 2).to("npu").requires_grad_()
     (torch.arange(6.0).reshape(2, 3).to("npu") @ weight).relu().sum().backward()
     assert weight.grad.tolist() == [[3, 3], [5, 5], [7, 7]]
+
+
+@pytest.mark.parametrize("model", ["GCN", "GAT"])
+def test_graph_networks(model):
+    check_training(model, "npu")
+
+
+@pytest.mark.parametrize(
+    ("format", "call"),
+    [
+        ("csr", lambda a, x: a @ x),
+        ("coo", lambda a, x: torch.sparse.mm(a, x)),
+        ("csr", lambda a, x: torch.sparse.mm(a, x, "amax")),
+        ("csr", lambda a, x: torch.sparse.mm(torch.sparse.sampled_addmm(a, x, x.T), x, "mean")),
+        ("coo", lambda a, x: sp.torch.spmm(torch.sparse.softmax(sp.torch.sddmm(a, x, x.T), 1), x)),
+    ],
+)
+def test_pytorchs_operators_and_their_gradients(format, call):
+    def both_ways(home):
+        x = torch.arange(12.0).reshape(6, 2).sin().to(home).requires_grad_()
+        y = call(sparse(6, 6, format, torch.float32).to(home), x)
+        return y.detach().cpu(), torch.autograd.grad(y, x, y.detach())[0].cpu()
+
+    torch.testing.assert_close(both_ways("npu"), both_ways("cpu"))

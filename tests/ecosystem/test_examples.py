@@ -1,7 +1,10 @@
+import importlib
 import runpy
 from pathlib import Path
 
 import pytest
+
+import npsparse as sp
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -26,3 +29,21 @@ def test_misspelt_names_find_their_entries(device):
 def test_the_finite_elements_converge_at_second_order(device):
     solve = runpy.run_path(f"{EXAMPLES}/finite_elements.py")["solve"]
     assert solve(6) / solve(12) == pytest.approx(4, rel=0.1)
+
+
+def check_training(model, home):
+    """The losses of a few steps on tensors at `home` are those of PyTorch alone on the CPU."""
+    example = runpy.run_path(f"{EXAMPLES}/graph_networks.py")
+    train, graph = example["train"], example["citation_graph"]
+    with sp.profile() as record:
+        losses, _ = train(model, graph(40, 50, home), 3, ours=True)
+    assert losses == pytest.approx(train(model, graph(40, 50), 3, ours=False)[0], rel=1e-4)
+    assert losses[-1] < 0.8 * losses[0]
+    assert any("spmm" in kernel.name for kernel in record.kernels)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse .* beta")
+@pytest.mark.parametrize("model", ["GCN", "GAT"])
+def test_graph_networks_reach_pytorchs_loss(model):
+    importlib.import_module("ecosystem.test_torch")  # which skips if there is no PyTorch
+    check_training(model, "cpu")

@@ -7,6 +7,7 @@ import pytest
 from ecosystem.test_torch import LAYOUTS, assert_valid, dense, sparse, torch, uncoalesced
 
 import npsparse as sp
+from npsparse._runtime.devices import find_device
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse .* (beta|implicitly disabled)")
 
@@ -142,15 +143,17 @@ def test_nothing_stored(device, m, k, n):
             assert not any(t.any() for t in (y, *torch.autograd.grad(y.sum(), (left, right, x))))
 
 
-def test_a_loop_transposes_once_and_sees_an_edit(device):
+def test_a_loop_transposes_once_and_sees_an_edit(device, monkeypatch):
+    primitives, calls = find_device(device).primitives, []
+    transpose = primitives["transpose"]
+    monkeypatch.setitem(primitives, "transpose", lambda *x: calls.append(1) or transpose(*x))
     (x,), a = leaves((4, 3)), STORED.double().to_sparse_csr()
     upstream = torch.randn(5, 3).double()
 
     def transposes(a):
-        y = sp.torch.spmm(a, x)
-        (gradient,), names = kernels_of(lambda: torch.autograd.grad(y, x, upstream))
-        close(gradient, a.to_dense().T @ upstream)
-        return any(word in name for name in names for word in ("transpose", "bucket", "sort"))
+        calls.clear()
+        close(torch.autograd.grad(sp.torch.spmm(a, x), x, upstream)[0], a.to_dense().T @ upstream)
+        return bool(calls)
 
     assert [transposes(each) for each in (a, a, a.clone())] == [True, False, False]
     a.values().mul_(2)

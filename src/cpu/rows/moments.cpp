@@ -66,6 +66,7 @@ void moments_of_columns(Device& device, const Operand& matrix, int64_t divisor, 
             const int64_t width = columns;
             Sums* const own = sums + part * width;
             for (auto [p, end] = share(part, parts, entries); p < end; ++p) {
+                if (p + entries_ahead < end) prefetch(own, indices[p + entries_ahead]);
                 const int64_t column = load_once(indices, p);
                 if (!within(column, width)) raise_if(Fault::bad_index);
                 update(own[column], data[p]);
