@@ -14,7 +14,6 @@ from torch.nn import functional
 import npsparse as sp
 
 FEATURES, HIDDEN, CLASSES, HEADS = 128, 64, 40, 2
-LEARNING_RATE = 2.0
 
 
 class Dataset(NamedTuple):
@@ -111,16 +110,15 @@ def train(model: str, data: Dataset, steps: int, ours: bool) -> tuple[list[float
         if model == "GCN"
         else [Attention(FEATURES, HIDDEN, ours, HEADS), Attention(HIDDEN, CLASSES, ours)]
     ).to(data.features.device)
+    optimiser = torch.optim.Adam(layers.parameters(), lr=0.02)
     losses, times = [], []
     for _ in range(steps):
         start = time.perf_counter()
-        layers.zero_grad()
+        optimiser.zero_grad()
         hidden = layers[0](data.adjacency, data.features).relu_()
         loss = functional.cross_entropy(layers[1](data.adjacency, hidden), data.labels)
         loss.backward()
-        with torch.no_grad():
-            for weights in layers.parameters():
-                weights -= LEARNING_RATE * weights.grad
+        optimiser.step()
         losses.append(loss.item())
         times.append(time.perf_counter() - start)
     return losses, statistics.median(times)

@@ -140,6 +140,13 @@ OURS = {
     "to cpu": lambda m, A: m.csr_array(A, device="cpu", copy=True),
     "spgemm": lambda m, A: m.ops.spgemm(A, A),
     "plan": lambda m, A: m.ops.SpGEMMPlan(A, A).compute(A, A),
+    "row maxima of a product": lambda m, A: m.ops.matmul(A, VECTOR, reduce="max"),
+    "dense product": lambda m, A: m.ops.matmul(A, A, dense=True),
+    "masked product": lambda m, A: m.ops.masked_matmul(A, other(m), A),
+    "topk of a product": lambda m, A: m.ops.topk_matmul(A, A, 2),
+    "sddmm": lambda m, A: m.ops.sddmm(A, FULL, FULL),
+    "softmax": lambda m, A: m.ops.softmax(A),
+    "variance": lambda m, A: m.ops.mean_var(A, 0)[1],
     "spr": lambda m, A: A.spr(2.0, VECTOR),
     "matrix market": written_and_read,
 }
