@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import results
 from harness import Report, size_of
 from modelled_cases import (
     DTYPES,
@@ -165,8 +166,11 @@ def report_chip(
     host_times: HostTimes,
     options: argparse.Namespace,
 ) -> None:
+    # In the manual, a measured time never shares a table with modelled ones.
+    shows_host = not results.section_being_recorded()
     headings = (
-        *("slice", "modelled us (low to high)".rjust(32), "bound", "launch/wait", "floor", "SciPy"),
+        *("slice", "modelled us (low to high)".rjust(32), "bound", "launch/wait", "floor"),
+        *["SciPy"] * shows_host,
         *("x SciPy".rjust(14), "scalar", "bytes", "busiest", "missed"),
     )
     table = Table(f"sim:{chip}", *headings, first_width=31, write=report.write)
@@ -186,7 +190,7 @@ def report_chip(
             str(on_device(launches).bound),
             f"{len(launches)}/{outcome.waits}",
             f"{1e6 * host.bytes / HBM_RATES[chip]:,.1f}",
-            f"{1e6 * host.seconds:,.0f}",
+            *[f"{1e6 * host.seconds:,.0f}"] * shows_host,
             f"{host.seconds / time.typical:.2f}, {host.seconds / time.high:.2f}",
             f"{outcome.scalar_share:.0%}",
             f"{outcome.moved / host.bytes:.1f}",

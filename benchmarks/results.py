@@ -73,6 +73,10 @@ def describe_machine() -> str:
     return f"{model[1] if model else platform.machine()}, {CPU.describe()}"
 
 
+def section_being_recorded() -> str | None:
+    return os.environ.get(SECTION_VARIABLE)
+
+
 def record(
     report: Iterable[str],
     headlines: Iterable[Headline] = (),
@@ -84,7 +88,7 @@ def record(
 
     `report` is lines of Markdown: tables, and a summary. The script's docstring is its method.
     """
-    name = os.environ.get(SECTION_VARIABLE)
+    name = section_being_recorded()
     if not name:
         return
     versions = [

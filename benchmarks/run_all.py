@@ -28,9 +28,10 @@ RUNS = {
     "Graph networks": "graph_training.py",
     "Matrix Market": "matrix_market.py --seconds 0.2 --scale 0.3",
     "Linear": "linear.py --seconds 0.1",
-    # Modelled
-    "Ascend 910B": "modelled.py --chip 910b",
-    "Ascend 950": "modelled.py --chip 950",
+    # A simulator takes one core, and about three seconds a case.
+    "910B, float32": "modelled.py --chip 910b --dtype float32 --input uniform mesh power-law",
+    "910B, float64": "modelled.py --chip 910b --dtype float64 --input uniform",
+    "950, float32": "modelled.py --chip 950 --dtype float32 --input uniform mesh power-law",
 }
 
 
