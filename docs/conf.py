@@ -28,7 +28,6 @@ myst_heading_anchors = 3
 add_module_names = smartquotes = False
 default_role = "literal"
 autodoc_typehints = "none"
-autodoc_mock_imports = ["torch", "dask"]
 autosummary_generate = False
 numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
@@ -40,14 +39,13 @@ html_copy_source = html_show_copyright = False
 html_sidebars: dict[str, list[str]] = {"README": []}
 html_theme_options = {"footer_start": [], "footer_end": []}
 
-MOCKED = [f"npsparse.{name}" for name in autodoc_mock_imports]
 DESCRIBED = FunctionType, classmethod, property
 NAMES = re.compile(r"<!-- api: (\S+) -->\n(.*?)\n$", re.DOTALL | re.MULTILINE)
 
 
 def describe(module: str, name: str, shown: set[str]) -> str:
     """Return the directive for a name. A matrix class leaves out members that `shown` has."""
-    value = None if module in MOCKED else getattr(import_module(module), name)
+    value = getattr(import_module(module), name)
     if not inspect.isclass(value):
         return f".. autofunction:: {name}\n"
     ours = [base for base in value.__mro__ if base.__module__.startswith("npsparse")]

@@ -14,7 +14,7 @@ from npsparse.ops._operands import by_rows
 from npsparse.torch._conversion import is_plain_sparse, matrix_of, parts_of
 from npsparse.torch._graph import Graph
 
-Gradients = tuple["torch.Tensor | None", ...]  # quoted, since the manual's build mocks torch
+Gradients = tuple[torch.Tensor | None, ...]
 
 
 class Context(FunctionCtx):
