@@ -1,5 +1,6 @@
 """The fused products: `matmul`, `masked_matmul`, `topk_matmul` and `sddmm`."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import get_args
@@ -64,6 +65,7 @@ def _memory_of(operand: object) -> list[Array]:
         if operand._format == "coo":
             return [operand._stored_, *operand._coords_]
         return [operand._stored_, operand._pattern_.indptr, operand._pattern_.indices]
+    operand = getattr(operand, "_scipy_", operand)  # a builder's contents
     held = vars(operand).values() if issparse(operand) else [operand]
     parts = (part for each in held for part in (each if isinstance(each, tuple) else [each]))
     return list(filter(is_dense, parts))
@@ -83,6 +85,12 @@ def _check_out(out: object, shape: Shape, dtype: DType, *operands: object) -> No
         raise ValueError("out must not overlap an operand")
 
 
+def _copied_to(out: Array | None, result: Array, device: Device) -> Array:
+    if out is not None:
+        out[...] = result if device_of(out) is device else device.to_host(result)
+    return result
+
+
 @contextmanager
 def _filling(out: Array | None, device: Device, shape: Shape, dtype: DType) -> Iterator[Array]:
     """Yield a row-major array for a kernel to fill: `out`, or one that is then copied to it."""
@@ -91,8 +99,7 @@ def _filling(out: Array | None, device: Device, shape: Shape, dtype: DType) -> I
         return
     result = device.empty(shape, dtype)
     yield result
-    if out is not None:
-        out[...] = result if device_of(out) is device else device.to_host(result)
+    _copied_to(out, result, device)
 
 
 def _dense_dtype(sparse: DType, dense: DType) -> DType:
@@ -123,14 +130,12 @@ def _sparse_times_dense(
     if out is not None:
         _check_out(out, shape, dtype, A, B)
         a._index_arrays_()  # so that a fault is raised before anything is written
+    if reduce == "sum" and (out is None or a._format != "csr"):
+        return _copied_to(out, dense_product(a, x).reshape(shape), device)
+    rows = a if reduce == "sum" else a._compress_("csr", False)._without_duplicates_()
+    arrays, width = rows._arrays_as_(rows._index_dtype_(), dtype), math.prod(x.shape[1:])
     with _filling(out, device, shape, dtype) as result:
-        if reduce == "sum" and a._format != "csr":
-            result[...] = dense_product(a, x).reshape(shape)
-        else:
-            rows = a if reduce == "sum" else a._compress_("csr", False)._without_duplicates_()
-            arrays, width = rows._arrays_as_(rows._index_dtype_(), dtype), (*shape, 1)[1]
-            x = by_rows(device, x, dtype)
-            fused.spmm_reduce(device, arrays, len(x), x, width, reduce, result)
+        fused.spmm_reduce(device, arrays, len(x), by_rows(device, x, dtype), width, reduce, result)
     return result
 
 
@@ -141,9 +146,7 @@ def _dense_times_sparse(A: object, B: object, device: Device, out: Array | None)
     if out is not None:
         _check_out(out, shape, dtype, A, B)
         b._index_arrays_()
-    with _filling(out, device, shape, dtype) as result:
-        result[...] = dense_product(b, x.T, True).reshape(shape[::-1]).T
-    return result
+    return _copied_to(out, dense_product(b, x.T, True).reshape(shape[::-1]).T, device)
 
 
 @retried_with_empty_pool
