@@ -20,7 +20,7 @@ _OPERATORS: dict[str, tuple[_Kernel, tuple[str, ...]]] = {
     "mv": (_kernels.mv, ("Sparse", "SparseCsr")),
     "addmm": (_kernels.addmm, ("Sparse", "SparseCsr")),
     "_sparse_mm": (_kernels.sparse_mm, ("Autograd", "Sparse", "SparseCsr")),
-    "_sparse_mm.reduce": (_kernels.sparse_mm, ("Autograd", "Sparse", "SparseCsr")),
+    "_sparse_mm.reduce": (_kernels.sparse_mm_reduce, ("Autograd", "Sparse", "SparseCsr")),
     "_sparse_softmax.int": (_kernels.sparse_softmax, ("Autograd", "Sparse", "SparseCsr")),
     "sparse_sampled_addmm": (_kernels.sparse_sampled_addmm, ("Autograd", "SparseCsr")),
 }

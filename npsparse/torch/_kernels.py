@@ -118,16 +118,29 @@ def addmm(
 # The rest record their own gradients, so they stand above autograd as well as below it.
 
 
-def sparse_mm(a: torch.Tensor, x: torch.Tensor, reduce: str = "sum") -> torch.Tensor:
+def _check_untransformed() -> None:
+    if torch._C._are_functorch_transforms_active():
+        raise NotOurs("torch.func needs PyTorch's own derivatives")
+
+
+def sparse_mm_reduce(a: torch.Tensor, x: torch.Tensor, reduce: str) -> torch.Tensor:
+    _check_untransformed()
     _check_dense_product(a, x)
     if _is_dense(a) or reduce not in REDUCTIONS or (a.is_complex() and reduce != "sum"):
         raise NotOurs(f"expected a sparse mat1 and a reduction of real values, got {reduce!r}")
     return spmm(a, x, reduce)
 
 
+def sparse_mm(a: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
+    if torch.is_autocast_enabled(a.device.type):
+        raise NotOurs("PyTorch casts the operands, and then calls addmm")
+    return sparse_mm_reduce(a, x, "sum")
+
+
 def sparse_sampled_addmm(
     a: torch.Tensor, x: torch.Tensor, y: torch.Tensor, *, beta: complex = 1, alpha: complex = 1
 ) -> torch.Tensor:
+    _check_untransformed()
     fits = a.layout == torch.sparse_csr and _is_dense(x) and _is_dense(y)
     _check_matrices(fits, "a CSR matrix and two dense ones", a, x, y)
     _check_shapes(x, y, a)
@@ -136,6 +149,7 @@ def sparse_sampled_addmm(
 
 
 def sparse_softmax(a: torch.Tensor, dim: int, dtype: torch.dtype | None = None) -> torch.Tensor:
+    _check_untransformed()
     fits = not _is_dense(a) and -2 <= dim < 2 and {a.dtype, dtype or a.dtype} <= {*_REALS}
     _check_matrices(fits, "an axis of a sparse matrix of real floats", a)
     return softmax_along(a, dim % 2, dtype or a.dtype)

@@ -274,3 +274,11 @@ def test_calls_that_are_not_ours_stay_pytorchs():
     assert [t.requires_grad for t in got] == [True, True, False]
     with pytest.raises(RuntimeError, match="reduce"):
         torch.sparse.mm(a, x[0], "prod")
+
+
+def test_autocast_and_function_transforms_keep_working():
+    a, x = sparse(16, 16, dtype=torch.float32), torch.ones(16, 4)
+    sp.torch.register(cpu=True)
+    with torch.autocast("cpu"):
+        close(torch.sparse.mm(a, x), a.to_dense() @ x)
+    close(torch.func.grad(lambda x: torch.sparse.mm(a, x).sum())(x), a.to_dense().T @ x)

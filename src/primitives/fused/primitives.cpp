@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/common/fused/dense_products.h"
 #include "src/backend/registry.h"
 #include "src/primitives/fused/steps.h"
@@ -134,7 +136,7 @@ std::tuple<Array, Array> moments(Device& device, const Array& indptr, const Arra
     Array variances = device.allocate(means.size, data.dtype);
     const int64_t length = of_rows ? columns : matrix.rows();
     require(ddof >= 0, "ddof cannot be negative");
-    target::moments(device, matrix, of_rows, larger<int64_t>(length - ddof, 0), means, variances);
+    target::moments(device, matrix, of_rows, std::max<int64_t>(length - ddof, 0), means, variances);
     return {means, variances};
 }
 
