@@ -2,6 +2,13 @@
 
 Nothing here is measured on a card. A modelled time is that of a whole call whose operands are in
 HBM and not in L2, with its launches and waits, and without Python's own time.
+
+Times are in us. Ours are modelled: typical (low to high). `floor` is operands and result at HBM's
+peak rate. `x SciPy` is at the typical and the pessimistic constants. `scalar` is the share of
+global bytes that scalar code or threads move, `bytes` those moved per byte of operands and result,
+and `busiest` the busiest core's work over the mean, in all launches. A `slice` of 1/k was simulated
+with all its columns, and each launch's work, but not its start, multiplied by k. That overstates
+what grows with the columns or has a fixed latency, and misses an overflow of L2 or a further pass.
 """
 
 import argparse
@@ -34,15 +41,6 @@ from npsparse._runtime.profile import Profile
 #: The vendor's peak rates, in bytes a second.
 HBM_RATES = {"910b": 1.8e12, "950": 1.6e12}
 WITH_RANDOM_LOADS = ("spmv", "spmv-T", "cg")
-
-LEGEND = """\
-Times are in us. Ours are modelled: typical (low to high). `floor` is operands and result at HBM's
-peak rate. `x SciPy` is at the typical and the pessimistic constants. `scalar` is the share of
-global bytes that scalar code or threads move, `bytes` those moved per byte of operands and result,
-and `busiest` the busiest core's work over the mean, in all launches. A `slice` of 1/k was simulated
-with all its columns, and each launch's work, but not its start, multiplied by k. That overstates
-what grows with the columns or has a fixed latency, and misses an overflow of L2 or a further pass.
-"""
 
 
 class OnHost(NamedTuple):
@@ -254,7 +252,7 @@ def main() -> int:
 
     title = f"Modelled times at {options.entries:,} entries; none is from a card"
     report = Report(title, modelled=True)
-    report.write(LEGEND)
+    print(__doc__)
     for chip in options.chip:
         report_chip(report, chip, chosen, host_times, options)
     return report.finish(options.output)

@@ -117,13 +117,16 @@ def _setting(section: Section) -> str:
 
 def _in_full(sections: dict[str, Section]) -> list[str]:
     lines: list[str] = []
-    setting = None
+    setting = method = None
     for name, section in sections.items():
         lines += [f"## {name}", ""]
         if _setting(section) != setting:
             setting = _setting(section)
             lines += [f"From here on: {setting}.", ""]
-        lines += [section["method"], "", f"`{section['command']}`", "", *section["report"], ""]
+        if section["method"] != method:
+            method = section["method"]
+            lines += [method, ""]
+        lines += [f"`{section['command']}`", "", *section["report"], ""]
     return lines
 
 

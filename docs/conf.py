@@ -37,7 +37,11 @@ html_static_path = ["static"]
 html_css_files = ["site.css"]
 html_copy_source = html_show_copyright = False
 html_sidebars: dict[str, list[str]] = {"README": []}
-html_theme_options = {"footer_start": [], "footer_end": []}
+html_theme_options = {
+    "footer_start": [],
+    "footer_end": [],
+    "secondary_sidebar_items": {"**": ["page-toc"], "docs/figures/modelled": []},  # wide tables
+}
 
 DESCRIBED = FunctionType, classmethod, property
 NAMES = re.compile(r"<!-- api: (\S+) -->\n(.*?)\n$", re.DOTALL | re.MULTILINE)
