@@ -51,7 +51,7 @@ def test_every_width(instruction_set, rng, dtype, index):
 @pytest.mark.parametrize("threads", [1, 2, 5])
 @pytest.mark.parametrize("dtype", [np.float16, np.float64, np.int32])
 @pytest.mark.parametrize("columns", [50, 20_000], ids=["copies", "owners"])
-@pytest.mark.parametrize("width", [1, 3, 24])
+@pytest.mark.parametrize("width", [1, 3, 13, 24])
 def test_shared_among_threads(rng, threads, dtype, columns, width):
     sp.set_num_threads(threads)
     check_both(rng, random_rows(rng, 20_000, columns, 12, dtype), columns, width)

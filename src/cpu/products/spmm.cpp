@@ -27,7 +27,9 @@ Sharing choose_sharing(const Csr& a, int64_t width) {
     const int64_t workers = workers_for(steps_of(a, width));
     // A copy costs about as much as a matrix with one entry in each column.
     const int64_t copies = std::min(workers, 1 + a.entries / a.columns / (width == 1 ? 2 : width));
-    const int64_t owners = std::min(workers, width * width_of(a.dtype) / 8);
+    // Every owner reads all the entries, so it takes more work to repay one.
+    const int64_t owners =
+        std::min<int64_t>(workers_for(steps_of(a, width) / 8), width * width_of(a.dtype) / 8);
     if (width == 1 || copies >= owners) return {static_cast<int>(copies), true};
     return {static_cast<int>(owners), false};
 }
@@ -122,6 +124,9 @@ void target::sddmm(Device& device, const Operand& pattern, const Array& x, const
     record_kernel("sddmm");
     Csr a = csr_of(pattern, true);
     a.dtype = out.dtype;
+    // Otherwise part of `out` would not be written.
+    if (device.read(pattern.indptr, 0) != 0 || device.read(pattern.indptr, a.rows) != a.entries)
+        raise_if(Fault::bad_indptr);
     run_on_rows(NPS_FOR_ISA(sample_product), {a, x.data, y.data, out.data, depth}, a, depth);
 }
 

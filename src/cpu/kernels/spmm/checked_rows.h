@@ -155,7 +155,7 @@ NPS_DEVICE V multiply_add(V a, V b, V sums) {
 
 // Keeps the compiler from splitting an address into parts, which it then adds up for each load.
 template <class T>
-NPS_DEVICE const T* whole(const T* address) {
+NPS_DEVICE T* whole(T* address) {
     asm("" : "+r"(address));
     return address;
 }

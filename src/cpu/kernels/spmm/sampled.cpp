@@ -18,17 +18,16 @@ __attribute__((noinline)) void sample_rows(const CheckedRows<T, Index> pattern,
     Mask is_new;
     for (int lane = 0; lane < lanes; ++lane)
         is_new[lane] = -(tail + lane >= (depth - 1) / lanes * lanes);
-    const int64_t fetched_bytes = smaller<int64_t>(depth * sizeof(T), 512);
-    const int64_t ahead = fetched_bytes > 128 ? 16 : 32;
-    const int64_t fetch_until = pattern.runs_on(begin, end) ? 0 : pattern.entries - ahead;
+    const int64_t ahead = larger<int64_t>(2, smaller<int64_t>(4096 / (depth * sizeof(T)), 32));
 
     int64_t entry = pattern.start(begin);
     for (int64_t row = begin; row < end; ++row) {
-        const T* const left = static_cast<const T*>(job.x) + row * depth;
+        const T* const left = whole(static_cast<const T*>(job.x) + row * depth);
+        for (int64_t k = 0; k < depth; k += 64 / sizeof(T)) prefetch(left, ahead * depth + k);
         for (const int64_t last = pattern.end(row, entry); entry < last; ++entry) {
-            if (entry < fetch_until)
-                prefetch_row(y, uint64_t(pattern.indices[entry + ahead]) * depth, fetched_bytes);
-            const T* const right = y + pattern.column(entry) * depth;
+            const uint64_t coming =
+                uint64_t(pattern.indices[smaller(entry + ahead, pattern.entries - 1)]) * depth;
+            const T* const right = whole(y + pattern.column(entry) * depth);
             const auto add_terms = [&](V sums, int64_t k) __attribute__((always_inline)) {
                 return multiply_add(load_widened<lanes>(left + k), load_widened<lanes>(right + k),
                                     sums);
@@ -36,9 +35,12 @@ __attribute__((noinline)) void sample_rows(const CheckedRows<T, Index> pattern,
             V sums = V(Mask(add_terms(V{}, tail)) & is_new), more{};
             int64_t k = 0;
             for (; k + lanes < tail; k += 2 * lanes) {
+                prefetch(y, coming + k);
                 more = add_terms(more, k);
                 sums = add_terms(sums, k + lanes);
             }
+            prefetch(y, coming + k);
+            prefetch(y, coming + depth - 1);
             if (k < tail) more = add_terms(more, k);
             static_cast<T*>(job.out)[entry] = narrow<T>(add_lanes(sums + more));
         }

@@ -77,10 +77,44 @@ NPS_DEVICE void add_scaled(Accumulator<T> factor, const T* x, Accumulator<T>* __
     }
 }
 
+// The same without a loop, for a row that two runs of `vectors` cover, one from each end.
+template <int lanes, int vectors, class T>
+NPS_DEVICE void add_scaled_narrow(T factor, const T* x, T* y, int64_t width) {
+    using Part = PartOf<T>;
+    const int64_t second = width * parts_in<T> - lanes * vectors;
+    const auto at = [&](auto* row, int v) __attribute__((always_inline)) {
+        return row + (v < vectors ? 0 : second) + v % vectors * lanes;
+    };
+    const Part* const from = whole(reinterpret_cast<const Part*>(x));
+    Part* const to = whole(reinterpret_cast<Part*>(y));
+    Vector<Part, lanes> sums[2 * vectors];
+    for (int v = 0; v < 2 * vectors; ++v) {
+        sums[v] =
+            load_vector<lanes>(at(to, v)) + multiply_lanes(factor, load_vector<lanes>(at(from, v)));
+    }
+    for (int v = 0; v < 2 * vectors; ++v) store_vector(at(to, v), sums[v]);
+}
+
+template <int lanes, int vectors, class T, class Rows>
+__attribute__((noinline)) void scatter_narrow(const Rows a, const T* x, T* y, int64_t width,
+                                              int64_t begin, int64_t end) {
+    constexpr int ahead = 16;
+    int64_t entry = a.start(begin);
+    for (int64_t row = begin; row < end; ++row) {
+        for (const int64_t last = a.end(row, entry); entry < last; ++entry) {
+            const uint64_t coming = a.indices[smaller(entry + ahead, a.entries - 1)];
+            prefetch_row(y, coming * width, 2 * lanes * vectors * sizeof(PartOf<T>));
+            add_scaled_narrow<lanes, vectors>(a.value(entry), x + row * width,
+                                              y + a.column(entry) * width, width);
+        }
+    }
+}
+
 // The owned entries are listed first, without a branch, so that their rows can be fetched ahead.
-template <class T, class Rows>
-__attribute__((noinline)) void scatter_matrix(const Rows a, const DenseJob job, int64_t begin,
-                                              int64_t end, Segment owned) {
+// With no `lanes`, rows have any width.
+template <int lanes, int vectors, class T, class Rows>
+__attribute__((noinline)) void scatter_owned(const Rows a, const DenseJob job, int64_t begin,
+                                             int64_t end, Segment owned) {
     using Sum = Accumulator<T>;
     struct Listed {
         int64_t row;
@@ -88,12 +122,13 @@ __attribute__((noinline)) void scatter_matrix(const Rows a, const DenseJob job, 
         Sum value;
     };
     constexpr int capacity = 512;
-    constexpr int ahead = 8;
+    constexpr int ahead = lanes ? 24 : 8;
     Listed list[capacity];
     const T* const x = static_cast<const T*>(job.x);
     Sum* const y = static_cast<Sum*>(job.y);
     const int64_t width = job.width;
-    const int64_t fetched_bytes = smaller<int64_t>(width * sizeof(Sum), 256);
+    const int64_t fetched_bytes = lanes ? 2 * lanes * vectors * sizeof(PartOf<T>)
+                                        : smaller<int64_t>(width * sizeof(Sum), 256);
 
     int64_t row = begin;
     int64_t entry = a.start(row);
@@ -112,9 +147,34 @@ __attribute__((noinline)) void scatter_matrix(const Rows a, const DenseJob job, 
         }
         for (int i = 0; i < count; ++i) {
             if (i + ahead < count) prefetch_row(y, list[i + ahead].column * width, fetched_bytes);
-            add_scaled(list[i].value, x + list[i].row * width, y + list[i].column * width, width);
+            const auto [from, to, value] = list[i];
+            if constexpr (lanes > 0) {
+                add_scaled_narrow<lanes, vectors>(value, x + from * width, y + to * width, width);
+            } else {
+                add_scaled(value, x + from * width, y + to * width, width);
+            }
         }
     }
+}
+
+template <class T, class Rows>
+void scatter_matrix(const Rows& a, const DenseJob& job, int64_t begin, int64_t end, Segment owned) {
+    if constexpr (has_lanes<T> && !is_float16<T>) {
+        constexpr int lanes = lanes_of<PartOf<T>>, half = lanes > 2 ? lanes / 2 : 2;
+        const auto scatter = [&](auto of_all, auto of_owned) {
+            if (owned.end - owned.begin < a.columns) return of_owned(a, job, begin, end, owned);
+            of_all(a, static_cast<const T*>(job.x), static_cast<T*>(job.y), job.width, begin, end);
+        };
+        const int64_t parts = job.width * parts_in<T>;
+        if (parts <= 4) return scatter(scatter_narrow<2, 1, T, Rows>, scatter_owned<2, 1, T, Rows>);
+        if (parts <= lanes)
+            return scatter(scatter_narrow<half, 1, T, Rows>, scatter_owned<half, 1, T, Rows>);
+        if (parts <= 2 * lanes)
+            return scatter(scatter_narrow<lanes, 1, T, Rows>, scatter_owned<lanes, 1, T, Rows>);
+        if (parts <= 4 * lanes)
+            return scatter(scatter_narrow<lanes, 2, T, Rows>, scatter_owned<lanes, 2, T, Rows>);
+    }
+    scatter_owned<0, 0, T>(a, job, begin, end, owned);
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ __attribute__((noinline)) void multiply_in_batches(const Rows a, const T* x, T* 
         uint64_t from = 0;
         for (uint64_t to; (to = uint64_t(load_once(a.indptr, row + 1)) - first) <= listed;
              from = to) {
-            if (to < from) refuse(Fault::bad_indptr);
+            if (__builtin_expect(to - from > slots, 0) && to < from) refuse(Fault::bad_indptr);
             y[row] = sum_of<slots>(terms + from, to - from);
             if (++row == end) return;
         }
