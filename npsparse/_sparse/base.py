@@ -93,9 +93,15 @@ class Sparse(Storage):
     def __matmul__(self, other: Any) -> Sparse | Array:
         device = self._device_
         if type(other) in device.array_types:
-            # The commonest call, matrix by vector, is short enough for dispatch to show.
+            # The commonest calls are short enough for dispatch to show.
             if other.ndim == 1 and other.shape == self._shape[1:]:
                 return device.public(products.dense_product(self, device.asarray(other)))
+            if (
+                other.shape[:-1] == self._shape[1:]
+                and other.ndim == 2
+                and other.dtype == self._stored_.dtype
+            ):
+                return products.times_matrix(self, other)
         elif isinstance(other, Sparse):
             return products.times_sparse(self, other._operand_(device))
         return products.matmul(self, other, reflected=False)

@@ -107,6 +107,13 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
 
 
 @retried_with_empty_pool
+def times_matrix(a: Sparse, x: Array) -> Dense:
+    """Return a @ x, where both have two axes that match, and one dtype."""
+    device = a._device_
+    return device.public(dense_product(a, device.asarray(x)).reshape(a._shape[0], x.shape[1]))
+
+
+@retried_with_empty_pool
 def matmul(matrix: Sparse, other: Operand, reflected: bool) -> Sparse | Array:
     if issparse(other):
         other = on_device(other, matrix._device_)
