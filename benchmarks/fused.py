@@ -2,17 +2,19 @@
 
 A is a uniform or a power-law graph in float64, and the product is A @ A. The mask is A's pattern;
 for triangles all three are its lower triangle. The dense result is of the first fifth of the
-rows. A peer has the same number of threads, is
-given operands in its own format, and need not sort. Every result is checked against the peer's.
+rows. The mean, the max and sddmm are in float32, with dense operands of 16 or 64 columns. A peer
+has the same number of threads, is given operands in its own format, and need not sort. Every result
+is checked against the peer's.
 
 Peak memory is the rise in resident memory during one call, over the bytes of operands and result.
 """
 
 import importlib.util
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -93,6 +95,35 @@ def dense(a: Any) -> Case | None:
     )
 
 
+def beside_torch(a: Any, operation: Literal["mean", "max", "sddmm"], width: int) -> Case | None:
+    if not importlib.util.find_spec("torch"):
+        return None
+    import torch
+
+    torch.set_num_threads(npsparse.get_num_threads())
+    a, rng = a.astype(np.float32), np.random.default_rng(0)
+    x, y = (rng.random((n, width), np.float32) for n in a.shape)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        tensor = torch.sparse_csr_tensor(a.indptr, a.indices, a.data, a.shape)
+    operands = [tensor, torch.from_numpy(x), torch.from_numpy(y)]
+    if operation == "sddmm":
+        return Case(
+            with_npsparse(lambda m, x, y: ops.sddmm(m, x, y.T), a, x, y),
+            "PyTorch",
+            Contender(
+                lambda: operands, lambda m, x, y: torch.sparse.sampled_addmm(m, x, y.T, beta=0)
+            ),
+            lambda ours, theirs: np.allclose(ours.data, theirs.values().numpy(), rtol=1e-4),
+        )
+    return Case(
+        with_npsparse(partial(ops.matmul, reduce=operation), a, y),
+        "PyTorch",
+        Contender(lambda: operands, lambda m, _, y: torch.sparse.mm(m, y, operation)),
+        lambda ours, theirs: np.allclose(ours, theirs.numpy(), rtol=1e-4),
+    )
+
+
 #: Each operator's maker, and its graphs' vertices and mean degree.
 OPERATORS: dict[str, tuple[Maker, int, int]] = {
     "masked": (masked, 100_000, 10),
@@ -100,6 +131,12 @@ OPERATORS: dict[str, tuple[Maker, int, int]] = {
     "complement": (partial(masked, complement=True), 40_000, 8),
     "top 10": (largest, 100_000, 8),
     "dense result": (dense, 10_000, 32),
+    "mean of 16": (partial(beside_torch, operation="mean", width=16), 100_000, 8),
+    "mean of 64": (partial(beside_torch, operation="mean", width=64), 100_000, 8),
+    "max of 16": (partial(beside_torch, operation="max", width=16), 100_000, 8),
+    "max of 64": (partial(beside_torch, operation="max", width=64), 100_000, 8),
+    "sddmm of 16": (partial(beside_torch, operation="sddmm", width=16), 100_000, 8),
+    "sddmm of 64": (partial(beside_torch, operation="sddmm", width=64), 100_000, 8),
 }
 GRAPHS = {"uniform": cache(inputs.uniform), "power law": cache(inputs.power_law)}
 

@@ -6,6 +6,9 @@ out, unless the column says so. Each library has a process to itself, so that no
 spinning threads, and each result is checked against SciPy. The floor of a product with a vector is
 the time that a threaded dot product takes to read as many bytes.
 
+The stencils have 27 points, on cubes of 40 and 80 a side. The uniform matrices have 100,000 and a
+million rows of 8 entries, and the power-law graph 50,000 of 6. Sparse @ sparse is A @ A.
+
 A ratio is the fastest peer's time over ours, so below 1 is slower.
 """
 
@@ -36,6 +39,7 @@ from npsparse._cli.bench.timing import Table, milliseconds
 
 
 class Product(NamedTuple):
+    title: str
     #: The columns of the dense operand; None stands for a sparse one.
     width: int | None
     lowest_target: float
@@ -43,10 +47,10 @@ class Product(NamedTuple):
 
 
 PRODUCTS = {
-    "spmv": Product(1, 0.85, 1.15),
-    "spmm16": Product(16, 1.0, 2.2),
-    "spmm64": Product(64, 1.0, 2.0),
-    "spgemm": Product(None, 1.1, 2.5),
+    "spmv": Product("Sparse @ vector", 1, 0.85, 1.15),
+    "spmm16": Product("Sparse @ 16 columns", 16, 1.0, 2.2),
+    "spmm64": Product("Sparse @ 64 columns", 64, 1.0, 2.0),
+    "spgemm": Product("Sparse @ sparse", None, 1.1, 2.5),
 }
 NAMED = "bcsstk16", "bcsstk33", "fe_body", "luxembourg_osm", "astro-ph_pattern", "wiki-Vote"
 OURS, FLOOR = "npsparse", "floor"
@@ -268,17 +272,20 @@ def measure(
 def report_product(report: Report, product: str, names: list[str], times: Times) -> None:
     entrants = [e for e in (OURS, *PEERS, FLOOR) if (product, names[0], e) in times]
     peers = [entrant for entrant in entrants if entrant in PEERS]
-    table = Table(product, *entrants, "ratio", write=report.write)
+    title, _, lowest, mean = PRODUCTS[product]
+    table = Table(title, *entrants, "ratio", write=report.write)
     ratios = []
     for name in names:
         row = {entrant: times[product, name, entrant] for entrant in entrants}
         ratios.append(min((row[peer] for peer in peers), default=np.nan) / row[OURS])
+        for peer in peers:
+            report.compare(f"{title}, {name}", peer, row[peer] / row[OURS])
         table.add(name, *map(milliseconds, row.values()), f"{ratios[-1]:.2f}")
     report.write("")
     if peers:
-        _, lowest, mean = PRODUCTS[product]
-        report.mean_target(f"{product} over the best peer", ratios, mean)
-        report.target(f"{product} over the best peer, lowest", min(ratios), lowest)
+        report.mean_target(f"{title} over the best peer", ratios, mean)
+        report.target(f"{title} over the best peer, lowest", min(ratios), lowest)
+        report.headline(title, "Best of MKL and PyTorch", ratios)
         report.write("")
 
 
