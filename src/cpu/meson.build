@@ -6,6 +6,7 @@ cpu_sources += files(
   'products/bsr.cpp',
   'products/column_labels.cpp',
   'products/dia.cpp',
+  'products/fused.cpp',
   'products/operand.cpp',
   'products/ordered_result.cpp',
   'products/row_buffer.cpp',
@@ -34,6 +35,8 @@ cpu_sources += files(
 # Compiled once for each instruction set; isa.h has the rules.
 cpu_isa_sources = files(
   'halves/ranges.cpp',
+  'kernels/largest.cpp',
+  'kernels/sort_network.cpp',
   'kernels/spgemm/multiply.cpp',
   'kernels/spmm/matrix.cpp',
   'kernels/spmm/sampled.cpp',

@@ -7,7 +7,7 @@ import scipy.sparse
 from numpy.testing import assert_array_equal
 
 import npsparse as sp
-from npsparse._primitives import products
+from npsparse._primitives import fused, products
 from npsparse._runtime.cpu import CPU
 
 HALVES = [np.float16, ml_dtypes.bfloat16]
@@ -47,6 +47,26 @@ def left(rng, rows, longest, shortest=0, inner=50):
     return scattered(rng, rows, inner, longest, shortest)
 
 
+def band(rows, offsets, columns):
+    """Each row is the one before shifted, but where it wraps round."""
+    return pattern((np.arange(rows)[:, None] + offsets) % columns, columns)
+
+
+def of_every_length(rng, columns):
+    """Rows of up to a few more terms than the sorting network takes, with repeated columns."""
+    lengths = np.r_[0:130, 130:1100:13]
+    used = rng.integers(columns, size=3000)
+    b = pattern([*(rng.choice(used, n) for n in lengths), np.arange(columns // 7)], columns)
+    return pattern(rng.permutation(len(lengths))[:, None], len(lengths) + 1), b
+
+
+def in_nodes(rng, rows):
+    """A node has one to four rows with the same columns; every third's are unsorted and repeat."""
+    columns = (rng.integers(290, size=(rows, 6, 1)) + np.arange(9)).reshape(rows, -1)
+    nodes = np.repeat(np.arange(rows), rng.integers(1, 5, rows))[:rows]
+    return pattern([np.unique(columns[node]) if node % 3 else columns[node] for node in nodes], 300)
+
+
 CASES = {
     "tiny rows": lambda rng: (left(rng, 9000, 3), scattered(rng, 50, 40, 4)),
     "narrow range": lambda rng: (left(rng, 300, 12), scattered(rng, 50, 200, 12)),
@@ -54,6 +74,8 @@ CASES = {
     "word marks": lambda rng: (left(rng, 60, 150, 100), few_used(rng, 2**21, 6)),
     "sorted terms": lambda rng: (left(rng, 200, 6, inner=3000), wide(rng, 400_000)),
     "keys too long": lambda rng: (left(rng, 40, 40, 30), few_used(rng, 2**24 + 99, 6)),
+    "every length": lambda rng: of_every_length(rng, 400_000),
+    "shifted rows": lambda rng: (band(700, [0, 1, 30, 2, 0], 690), band(690, [5, 0, 90, 1], 700)),
     "diagonal": lambda rng: (
         pattern(np.arange(50)[:, None], 50),
         pattern([np.arange(row, 90_000, 9 * row + 9) for row in range(50)], 90_000),
@@ -67,6 +89,7 @@ CASES = {
     "grouped": lambda rng: (left(rng, 500, 20), runs(rng, 50, 300, 6)),
     "grouped with marks": lambda rng: (left(rng, 500, 20), runs(rng, 50, 15_000, 6)),
     "grouped with word marks": lambda rng: (left(rng, 700, 4), runs(rng, 50, 70_000, 3, 40)),
+    "grouped in nodes": lambda rng: (runs(rng, 300, 50, 4, 5), in_nodes(rng, 50)),
     "renumbered": lambda rng: (left(rng, 100, 9), scattered(rng, 50, 2**31 - 1, 200)),
 }
 
@@ -94,9 +117,12 @@ def scipy_product(a, b):
     return product.indptr, used[product.indices], product.data
 
 
-def without_zeros(indptr, indices, data):
-    kept = data != 0
+def keeping(kept, indptr, indices, data):
     return np.r_[0, kept.cumsum()][indptr], indices[kept], data[kept]
+
+
+def without_zeros(indptr, indices, data):
+    return keeping(data != 0, indptr, indices, data)
 
 
 def assert_same(got, want):
@@ -145,6 +171,74 @@ def test_path_equals_scipy(instruction_set, rng, case, dtype):
 @pytest.mark.parametrize("dtype", [np.float32, *OTHERS])
 def test_other_dtypes_and_wide_indices(instruction_set, rng, case, dtype):
     check_product(*operands(rng, case, dtype, np.int64))
+
+
+def test_grouped_integers_of_either_width(instruction_set, rng):
+    a, b, columns = operands(rng, "grouped", np.int64)
+    a[2][::7], b[2][::301] = 2**31, -(2**31) - 1
+    check_product(a, b, columns)
+
+
+def rows_of(indptr):
+    return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+
+
+def largest(indptr, indices, data, k, threshold=()):
+    order = np.lexsort((-np.arange(len(data)), data, -rows_of(indptr)))[::-1]
+    kept = np.zeros(len(data), bool)
+    kept[order] = np.arange(len(data)) - indptr[rows_of(indptr)] < k
+    return keeping(kept & (data > threshold[0]) if len(threshold) else kept, indptr, indices, data)
+
+
+def mask_for(rng, indptr, indices, columns):
+    """Return a pattern with none, few or most of each row's entries, and which those are."""
+    rows, height = rows_of(indptr), len(indptr) - 1
+    keys = rows * columns + indices
+    chosen = keys[rng.random(len(keys)) < rng.choice([0, 0.002, 0.05, 0.8], height)[rows]]
+    chosen = np.union1d(chosen, rng.integers(height * columns, size=height))
+    starts = np.searchsorted(chosen, np.arange(height + 1) * columns)
+    mask = starts.astype(indptr.dtype), (chosen % columns).astype(indptr.dtype)
+    return mask, np.isin(keys, chosen)
+
+
+@pytest.mark.parametrize(
+    ("case", "dtype", "index"),
+    [(case, np.float64, np.int32) for case in CASES if case != "keys too long"]
+    + [
+        (case, dtype, np.int64)
+        for case in ("narrow range", "grouped in nodes")
+        for dtype in (np.float16, np.complex64, np.bool_, np.uint8, np.int64, np.longdouble)
+    ],
+)
+def test_fused_products_are_parts_of_the_plain_one(instruction_set, rng, case, dtype, index):
+    sp.set_num_threads(3)
+    a, b, columns = operands(rng, case, dtype, index)
+    whole = indptr, indices, data = products.spgemm(CPU, a, b, columns, False)
+    mask, inside = mask_for(rng, indptr, indices, columns)
+    for complement in False, True:
+        got = fused.masked_spgemm(CPU, a, b, columns, mask, complement)
+        assert_same(got, keeping(inside != complement, *whole))
+    if data.dtype.kind != "c":
+        got = fused.topk_spgemm(CPU, a, b, columns, 5, data[:0])
+        assert_same(got, largest(*whole, 5))
+    if (size := (len(indptr) - 1) * columns) < 5_000_000:
+        out, want = np.ones(size, dtype), np.zeros(size, dtype)
+        want[rows_of(indptr) * columns + indices] = data
+        fused.dense_spgemm(CPU, a, b, columns, out)
+        assert np.array_equal(out, want)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.uint64])
+@pytest.mark.parametrize("k", [1, 10, 400, 700])
+def test_largest_among_values_too_close_for_their_keys(instruction_set, rng, k, dtype):
+    indptr = np.cumsum([0, *np.tile([k, k + 1, 40, 1000, 1025, 5000], 4)])
+    spread, crowded = rng.integers(2**30, size=indptr[-1]), 2**40 + rng.integers(9, size=indptr[-1])
+    rows = rows_of(indptr) // 6
+    data = np.choose(rows, [spread, crowded, np.arange(len(rows)), spread % 3]).astype(dtype)
+    matrix = indptr, np.arange(len(data)), data
+    for threshold in data[:0], np.array([2**29], dtype):
+        got = fused.topk(CPU, matrix, len(data), k, threshold)
+        assert_same(got, largest(*matrix, k, threshold))
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -53,7 +53,7 @@ bool is_too_wide(const Csr& matrix) {
 }
 
 ColumnLabels::ColumnLabels(const Csr& matrix)
-    : indices(Device().allocate(matrix.entries, matrix.index)) {
+    : columns(matrix.columns), indices(Device().allocate(matrix.entries, matrix.index)) {
     record_kernel("spgemm_renumber");
     with_index(matrix.index, [&](auto index) {
         using Index = NPS_TYPE(index);
@@ -85,7 +85,9 @@ Array ColumnLabels::renumber(const Array& others) const {
                 const int64_t column = load_once(others.in<Index>(), i);
                 const auto found = std::lower_bound(labels.begin(), labels.end(), column);
                 const bool known = found != labels.end() && *found == column;
-                renumbered.out<Index>()[i] = known ? found - labels.begin() : -1;
+                renumbered.out<Index>()[i] = known                     ? found - labels.begin()
+                                             : within(column, columns) ? labels.size()
+                                                                       : -1;
             }
         });
     });

@@ -14,9 +14,11 @@ bool is_too_wide(const Csr& matrix);
 struct ColumnLabels {
     explicit ColumnLabels(const Csr& matrix);
 
-    // Renumbers other indices in the same way; a column without a label becomes -1.
+    // Renumbers other indices in the same way; a column without a label becomes the number
+    // of labels, and one that is out of range -1.
     Array renumber(const Array& others) const;
 
+    int64_t columns;
     Array indices;
     std::vector<int64_t> labels;  // the original of each new column
 };

@@ -12,6 +12,10 @@
 namespace nps {
 namespace {
 
+// In a chunk.
+constexpr int64_t fewest_terms = 4096;
+constexpr int64_t most_terms = 1 << 22;
+
 int64_t sum_bytes_of(DType dtype) {
     return with_ring(dtype, [](auto tag) -> int64_t { return sizeof(SumOf<NPS_TYPE(tag)>); });
 }
@@ -22,11 +26,18 @@ SparseProduct::SparseProduct(const ProductJob& job)
     : job_(job),
       columns_(job.b.columns),
       sum_bytes_(sum_bytes_of(job.a.dtype)),
-      counts_(job.a, job.b) {
+      counts_(job.a, job.b, job.is_pattern) {
     if (is_too_wide(job.b)) {
         labels_.emplace(job.b);
         job_.b.indices = labels_->indices.data;
         job_.b.columns = labels_->labels.size();
+        if (job.mask.indptr) {
+            const Array indices{
+                const_cast<void*>(job.mask.indices), job.mask.entries, job.mask.index, {}};
+            mask_indices_ = labels_->renumber(indices);
+            job_.mask.indices = mask_indices_.data;
+            job_.mask.columns = job_.b.columns + 1;
+        }
     }
     // Each thread may need a row of sums; together they must stay small beside the operands.
     const int64_t row_sums = std::max<int64_t>(job_.b.columns, 1 << 20);
@@ -34,7 +45,6 @@ SparseProduct::SparseProduct(const ProductJob& job)
     const int wanted = workers_for(2 * terms() + 4 * (job.a.entries + job.a.rows));
     multipliers_.resize(job_.b.columns < row_sums ? wanted
                                                   : std::clamp<int64_t>(affordable + 2, 1, wanted));
-    if (groups_would_pay()) group_b();
 }
 
 RowMultiplier& SparseProduct::multiplier(int worker) {
@@ -71,8 +81,9 @@ bool SparseProduct::groups_would_pay() {
     return saved * terms() > cycles_to_group * sampled;
 }
 
-// Leaves B as it is if the groups turn out too many, or memory is short.
+// Leaves B as it is if the groups would not pay or turn out too many, or memory is short.
 void SparseProduct::group_b() {
+    if (!groups_would_pay()) return;
     const Csr& b = job_.b;
     const int64_t capacity = b.entries * 7 / 8 / 16 * 16;
     try {
@@ -103,7 +114,7 @@ void SparseProduct::group_b() {
 
 // Computes a few rows, chosen in proportion to their terms. The answer is seldom too small, and 0
 // when the product is too small to sample.
-int64_t SparseProduct::estimate_entries() {
+int64_t SparseProduct::estimate_entries(const ComputeRows& compute) {
     if (terms() < (1 << 16) || job_.a.rows < 64) return 0;
     constexpr int fewest_samples = 4;
     const int most_samples = std::clamp<int64_t>(terms() >> 16, 32, 4096);
@@ -114,9 +125,9 @@ int64_t SparseProduct::estimate_entries() {
     int samples = 0;
     int64_t spent = 0;
     for (; samples < fewest_samples || (samples < most_samples && spent <= budget); ++samples) {
-        const RowRange range = counts_.rows_near(spread(samples));
+        const Segment range = counts_.rows_near(spread(samples));
         const int64_t terms = std::max<int64_t>(counts_.in_rows(range), 1);
-        multiplier(0).multiply(range.begin, range.end, rows);
+        compute(0, range, rows);
         const double yield = static_cast<double>(rows.size) / terms;
         sum += yield;
         sum_of_squares += yield * yield;
@@ -125,14 +136,21 @@ int64_t SparseProduct::estimate_entries() {
     const double mean = sum / samples;
     const double error = std::sqrt(std::max(sum_of_squares / samples - mean * mean, 0.0) / samples);
     const double generous = (mean * (1.02 + 2.0 / samples) + 3 * error) * terms();
-    return std::min({generous, double(terms()), double(job_.a.rows) * job_.b.columns});
+    return std::min({generous, counts_.most(), double(job_.a.rows) * job_.b.columns});
+}
+
+// A bound that is not far out is better than an estimate: pages that stay unused cost nothing,
+// while too few cost a copy.
+int64_t SparseProduct::room_for(const ComputeRows& compute, double most_entries) {
+    const double bound = std::min(most_entries, counts_.most());
+    if (bound <= 2.0 * (job_.a.entries + job_.b.entries)) return bound;
+    const int64_t estimate = estimate_entries(compute);
+    return bound <= 2.0 * estimate ? bound : estimate;
 }
 
 // Chunks whose entries fit a core's cache, and enough of them to even out.
 std::vector<int64_t> SparseProduct::split(int64_t entries) const {
     constexpr double cached_bytes = 96 << 10;
-    constexpr int64_t fewest_terms = 4096;
-    constexpr int64_t most_terms = 1 << 22;
     const double bytes_per_term = (sum_bytes_ + 4.0) * (entries + 1) / (terms() + 1);
     const int64_t workers = multipliers_.size();
     const int64_t for_balance = workers == 1 ? most_terms : terms() / (24 * workers);
@@ -140,8 +158,7 @@ std::vector<int64_t> SparseProduct::split(int64_t entries) const {
     return counts_.split(std::clamp<double>(wanted, fewest_terms, most_terms));
 }
 
-CompressedArrays SparseProduct::multiply() {
-    const int64_t expected = estimate_entries();
+CompressedArrays SparseProduct::join_rows(const ComputeRows& compute, int64_t expected) {
     const OrderedResult::Format format{index_dtype_for(job_.a.index, columns_),
                                        job_.is_pattern ? std::nullopt : std::optional(job_.a.dtype),
                                        sum_bytes_, labels_ ? labels_->labels.data() : nullptr};
@@ -149,13 +166,72 @@ CompressedArrays SparseProduct::multiply() {
                          expected);
     parallel_chunks_in_order(result.chunks(), multipliers_.size(), [&](int64_t chunk, int worker) {
         result.add(chunk, worker, [&](int64_t begin, int64_t end, RowBuffer& rows) {
-            multiplier(worker).multiply(begin, end, rows);
+            compute(worker, {begin, end}, rows);
         });
     });
     return result.finish();
 }
 
+CompressedArrays SparseProduct::multiply() {
+    group_b();
+    const ComputeRows compute = [&](int worker, Segment rows, RowBuffer& out) {
+        multiplier(worker).multiply(rows.begin, rows.end, out);
+    };
+    return join_rows(compute, estimate_entries(compute));
+}
+
+CompressedArrays SparseProduct::multiply_inside() {
+    const ComputeRows compute = [&](int worker, Segment rows, RowBuffer& out) {
+        multiplier(worker).multiply_inside(rows.begin, rows.end, out);
+    };
+    return join_rows(compute, room_for(compute, job_.mask.entries));
+}
+
+CompressedArrays SparseProduct::multiply_filtered(
+    const std::function<std::unique_ptr<RowFilter>()>& make, int64_t most_per_row) {
+    constexpr int64_t terms_per_piece = 1 << 13;
+    group_b();
+    std::vector<std::unique_ptr<RowFilter>> filters(multipliers_.size());
+    std::vector<RowBuffer> pieces(multipliers_.size(), RowBuffer(sum_bytes_));
+    const ComputeRows compute = [&](int worker, Segment rows, RowBuffer& out) {
+        if (!filters[worker]) filters[worker] = make();
+        out.size = 0;
+        out.offsets.assign(1, 0);
+        for (int64_t row = rows.begin, next; row < rows.end; row = next) {
+            next = std::min(counts_.row_after(row, terms_per_piece), rows.end);
+            multiplier(worker).multiply(row, next, pieces[worker]);
+            filters[worker]->append(pieces[worker], row, out);
+        }
+    };
+    return join_rows(compute, most_per_row < columns_
+                                  ? room_for(compute, double(most_per_row) * job_.a.rows)
+                                  : estimate_entries(compute));
+}
+
+void SparseProduct::multiply_densely(Array& out) {
+    constexpr int64_t bytes_per_piece = 16 << 10;
+    constexpr int64_t bytes_per_chunk = 16 << 20;
+    group_b();
+    const int64_t row_bytes = columns_ * sum_bytes_;
+    const int workers = workers_for(2 * terms() + out.size / 2);
+    multipliers_.resize(workers);
+    const int64_t rows_per_piece = bytes_per_piece / row_bytes + 1;
+    const int64_t most_rows = std::min(bytes_per_chunk / row_bytes, job_.a.rows / (16 * workers));
+    const std::vector<int64_t> bounds = counts_.split(
+        std::clamp(terms() / (16 * workers), fewest_terms, most_terms), most_rows + 1);
+    std::vector<RowBuffer> pieces(workers, RowBuffer(sum_bytes_));
+    parallel_chunks(bounds.size() - 1, workers, [&](int64_t chunk, int worker) {
+        RowBuffer& rows = pieces[worker];
+        for (int64_t row = bounds[chunk]; row < bounds[chunk + 1]; row += rows_per_piece) {
+            const int64_t end = std::min(row + rows_per_piece, bounds[chunk + 1]);
+            multiplier(worker).multiply_densely(row, end, rows);
+            write_out(out, row * columns_, rows.values<char>(), rows.size);
+        }
+    });
+}
+
 Array SparseProduct::fill(const Array& indptr, const Array& indices) {
+    group_b();
     const Array columns = labels_ ? labels_->renumber(indices) : indices;
     const Csr pattern = csr_of({indptr, columns, {}, job_.b.columns}, true);
     if (row_start(pattern, 0) != 0 || row_start(pattern, pattern.rows) != pattern.entries)

@@ -51,10 +51,17 @@ void drop_zeros(RowBuffer& rows) {
     rows.size = kept;
 }
 
+enum class Zeros {
+    kept,
+    dropped,
+    gone,  // no sum is zero, though one may become so when narrowed
+};
+
 template <class T, class Sum>
-void finish_rows(RowBuffer& rows, bool keep_zeros) {
-    if constexpr (!std::is_same_v<T, Sum>) narrow_rows<T, Sum>(rows);
-    if (!keep_zeros) drop_zeros<T>(rows);
+void finish_rows(RowBuffer& rows, Zeros zeros) {
+    constexpr bool narrows = !std::is_same_v<T, Sum>;
+    if constexpr (narrows) narrow_rows<T, Sum>(rows);
+    if (zeros == Zeros::dropped || (zeros == Zeros::gone && narrows)) drop_zeros<T>(rows);
 }
 
 NPS_ISA_END

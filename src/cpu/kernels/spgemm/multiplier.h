@@ -29,6 +29,8 @@ struct GroupedRows {
         int32_t count;
         int32_t first_group;
         int32_t last_group;
+        bool fits_32_bits;      // of integer values
+        bool is_like_previous;  // has the groups of the row before, and is stored after it
     };
 
     Row* rows;
@@ -42,6 +44,7 @@ struct ProductJob {
     Csr b;
     bool is_pattern;  // every value counts as a float32 one, and no data is read
     bool keep_zeros;  // only for floating-point sums
+    Csr mask{};       // a pattern of at least B's columns, for `multiply_inside`
     const GroupedRows* grouped = nullptr;
 };
 
@@ -56,6 +59,12 @@ class RowMultiplier {
 
     // Computes the values alone, for the pattern in `out`. keep_zeros must be false.
     virtual void fill(int64_t begin, int64_t end, RowBuffer& out) = 0;
+
+    // Computes the entries that the mask has too. keep_zeros must be false.
+    virtual void multiply_inside(int64_t begin, int64_t end, RowBuffer& out) = 0;
+
+    // Computes every element of the rows, as values without columns. keep_zeros must be false.
+    virtual void multiply_densely(int64_t begin, int64_t end, RowBuffer& out) = 0;
 
     virtual bool can_use_groups() const = 0;
 

@@ -31,15 +31,16 @@ void read_values(const Csr& matrix, int64_t first, int64_t count, Sum* __restric
     for (int64_t i = 0; i < count; ++i) to[i] = read_value<Sum>(data, first + i);
 }
 
+constexpr int batch_terms = 2048;
+
 // A batch of terms in SciPy's order. None is -0.0, so no sum of them is.
 template <class Sum>
 struct Terms {
-    static constexpr int capacity = 2048;
     static constexpr int most_entries = 512;
     static constexpr int padding = 64;
 
-    alignas(64) int32_t columns[capacity + padding];
-    alignas(64) Sum values[capacity + padding];
+    alignas(64) int32_t columns[batch_terms + padding];
+    alignas(64) Sum values[batch_terms + padding];
     int32_t starts[most_entries + 1];  // for each of A's entries in this batch, and one more
     int32_t size;
     int64_t first_entry;
@@ -89,64 +90,73 @@ constexpr int terms_per_step = is_real<Sum> && has_lanes<Sum> ? 8 : 4;
 
 constexpr int entries_ahead = 8;
 
-// Appends whole rows of B, and stops at the first that is invalid, does not fit, or ends too near
-// the end of B's arrays to be read in steps.
-template <bool fetch_ahead, class Sum, class T, class Index>
+// Notes where the next entries' rows of B begin and where their terms will, and returns how many.
+// It stops at the first row that is invalid, does not fit, or ends after `last_position`.
+template <class Index>
+int locate_rows(const ProductJob& job, const Index* selected, int most, int64_t last_position,
+                int64_t* begins, int32_t* starts) {
+    const auto* const indptr = static_cast<const Index*>(job.b.indptr);
+    const int64_t rows = job.b.rows;
+    int64_t size = starts[0];
+    int64_t i = 0;
+    for (; i < most; ++i) {
+        const int64_t row = load_once(selected, i);
+        if (!within(row, rows)) break;
+        const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
+        if (!within(segment, last_position)) break;
+        if ((size += segment.end - segment.begin) > batch_terms) break;
+        begins[i] = segment.begin;
+        starts[i + 1] = size;
+    }
+    return i;
+}
+
+// Appends the whole rows of B that `locate_rows` admits.
+template <bool fetch_ahead, int step, class Sum, class T, class Index>
 __attribute__((noinline)) void list_whole_rows(const ProductJob& job, int64_t last,
                                                Terms<Sum>& terms) {
-    constexpr int step = terms_per_step<Sum>;
     constexpr int lanes = std::min(step, lanes_of<int32_t>);
-    const auto* const a_indices = static_cast<const Index*>(job.a.indices);
     const auto* const a_data = static_cast<const T*>(job.a.data);
-    const auto* const indptr = static_cast<const Index*>(job.b.indptr);
     const auto* const indices = static_cast<const Index*>(job.b.indices);
     const auto* const data = static_cast<const T*>(job.b.data);
-    const int64_t rows = job.b.rows;
-    const int64_t steppable = job.b.entries - step;
+    const int64_t first = terms.entry;
+    int32_t* const starts = terms.starts + (first - terms.first_entry);
+    int64_t begins[Terms<Sum>::most_entries + entries_ahead];
+    const int count = locate_rows(job, static_cast<const Index*>(job.a.indices) + first,
+                                  last - first, job.b.entries - step, begins, starts);
+    if (count == 0) return;
+    std::fill_n(begins + count, entries_ahead, 0);
+    const auto fetch = [&](int64_t i) __attribute__((always_inline)) {
+        for (const int64_t position : {begins[i], begins[i] + step - 1}) {
+            prefetch(indices, position);
+            if constexpr (!std::is_same_v<T, One>) prefetch(data, position);
+        }
+    };
+    for (int i = 1; fetch_ahead && i < entries_ahead; ++i) fetch(i);
 
     // Columns read past a row's end are other rows', so they too must be in range.
     Vector<uint32_t, lanes> greatest{};
-    int32_t* start = terms.starts + (terms.entry - terms.first_entry);
-    int64_t entry = terms.entry;
-    int64_t size = terms.size;
-    for (; entry < last; ++entry) {
-        if constexpr (fetch_ahead) {
-            prefetch(indptr, a_indices[entry + 2 * entries_ahead]);
-            if (const int64_t row = load_once(a_indices, entry + entries_ahead);
-                within(row, rows)) {
-                const uint64_t first = indptr[row];
-                prefetch(indices, first);
-                prefetch(indices, first + step - 1);
-                if constexpr (!std::is_same_v<T, One>) {
-                    prefetch(data, first);
-                    prefetch(data, first + step - 1);
-                }
-            }
-        }
-        const int64_t row = load_once(a_indices, entry);
-        if (!within(row, rows)) break;
-        const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
-        if (!within(segment, steppable)) break;
-        const int64_t next_size = size + (segment.end - segment.begin);
-        if (next_size > terms.capacity) break;
-
-        const Sum factor = read_value<Sum>(a_data, entry);
-        int64_t from = segment.begin;
-        do {
-            for (int i = 0; i < step; i += lanes) {
-                const auto columns = load_columns<lanes>(indices + from + i);
+    int64_t size = starts[0];
+    for (int64_t i = 0; i < count; ++i) {
+        if constexpr (fetch_ahead) fetch(i + entries_ahead);
+        const Sum factor = read_value<Sum>(a_data, first + i);
+        const auto list_step = [&](int64_t from, int64_t to) __attribute__((always_inline)) {
+            for (int k = 0; k < step; k += lanes) {
+                const auto columns = load_columns<lanes>(indices + from + k);
                 greatest = greater_lanes(greatest, columns);
-                store_vector(terms.columns + size + i, columns);
+                store_vector(terms.columns + to + k, columns);
             }
-            scale_values<step>(factor, data, from, terms.values + size);
-            from += step;
-        } while ((size += step) < next_size);
-        *++start = size = next_size;
+            scale_values<step>(factor, data, from, terms.values + to);
+        };
+        const int64_t next_size = starts[i + 1];
+        int64_t from = begins[i];
+        list_step(from, size);
+        while ((size += step) < next_size) list_step(from += step, size);
+        size = next_size;
     }
-    if (entry > terms.entry &&
-        reduce_lanes(greatest, [](auto a, auto b) { return greater_lanes(a, b); }) >= job.b.columns)
+    if (reduce_lanes(greatest, [](auto a, auto b) { return greater_lanes(a, b); }) >= job.b.columns)
         raise_if(Fault::bad_index);
-    terms.entry = entry;
+    terms.entry += count;
     terms.size = size;
 }
 
@@ -161,7 +171,7 @@ bool list_part_of_row(const ProductJob& job, Terms<Sum>& terms) {
     const int64_t first = segment.begin + terms.taken;
     if (first > segment.end) raise_if(Fault::changed);
 
-    const int count = std::min<int64_t>(segment.end - first, terms.capacity - terms.size);
+    const int count = std::min<int64_t>(segment.end - first, batch_terms - terms.size);
     const Sum factor = read_value<Sum>(static_cast<const T*>(job.a.data), terms.entry);
     const auto* const indices = static_cast<const Index*>(job.b.indices) + first;
     const auto* const data = static_cast<const T*>(job.b.data);
@@ -201,12 +211,15 @@ void list_terms(const ProductJob& job, int64_t last, Terms<Sum>& terms) {
     terms.first_entry = terms.entry;
     terms.starts[0] = terms.size;
     last = std::min(last, terms.entry + terms.most_entries);
-    const bool fetch_ahead =
-        last + 2 * entries_ahead < job.a.entries && rows_are_scattered<Index>(job, terms.entry);
+    constexpr int step = terms_per_step<Sum>;
+    constexpr int short_step = std::is_same_v<T, double> ? 4 : step;
+    const auto list_rows =
+        terms.entry + entries_ahead < job.a.entries && rows_are_scattered<Index>(job, terms.entry)
+            ? list_whole_rows<true, step, Sum, T, Index>
+        : job.b.entries < 3 * job.b.rows ? list_whole_rows<false, short_step, Sum, T, Index>
+                                         : list_whole_rows<false, step, Sum, T, Index>;
     do {
-        if (terms.taken > 0 || job.b.entries < terms_per_step<Sum>) continue;
-        (fetch_ahead ? list_whole_rows<true, Sum, T, Index>
-                     : list_whole_rows<false, Sum, T, Index>)(job, last, terms);
+        if (terms.taken == 0 && job.b.entries >= step) list_rows(job, last, terms);
     } while (terms.entry < last && list_part_of_row<Sum, T, Index>(job, terms));
 }
 
