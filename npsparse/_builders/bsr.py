@@ -1,19 +1,19 @@
 """bsr: a csr pattern whose entries are dense blocks."""
 
-from typing import NoReturn
+from typing import NoReturn, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._builders.base import for_scipy, host_attribute
-from npsparse._builders.packed import Packed
+from npsparse._builders.packed import Packed, placeholder
 from npsparse._primitives import structure
-from npsparse._primitives.host import bsr_spmm
+from npsparse._primitives.host import bsr_spmm, csr_to_bsr
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array
 from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Device, Shape
-from npsparse._runtime.dtypes import INT32, INT64, index_dtype
+from npsparse._runtime.dtypes import INT32, INT64, index_dtype, is_half
 from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import AnyFormat, Operand, issparse
@@ -21,6 +21,15 @@ from npsparse._sparse.making import compressed_matrix, coo_of, outer
 from npsparse._sparse.pattern import Ordering, Pattern, examine
 from npsparse._sparse.products import in_common_dtype
 from npsparse._sparse.shapes import ShapeLike
+from npsparse._sparse.storage import scipy_shell
+
+
+def _are_larger_tiles(blocksize: object, shape: Shape) -> TypeGuard[tuple[int, int]]:
+    """Return whether blocks tile `shape`, and are not single entries, whose duplicates stay."""
+    if type(blocksize) is not tuple or len(blocksize) != 2 or blocksize == (1, 1):
+        return False
+    pairs = zip(blocksize, shape, strict=True)
+    return all(type(side) is int and 0 < side <= n and n % side == 0 for side, n in pairs)
 
 
 class Bsr(Packed):
@@ -49,9 +58,18 @@ class Bsr(Packed):
     def _of_blocks_(cls, device: Device, arrays: Compressed, shape: Shape) -> Self:
         """Return a builder of valid arrays on the device, which nobody else holds."""
         indptr, indices, data = arrays
-        outline = cls._scipy_class_(shape, blocksize=data.shape[1:])
-        outline.indptr = np.broadcast_to(len(data), indptr.shape)
+        outline = scipy_shell(cls._scipy_class_, shape)
+        outline.indptr = placeholder(np.int64(len(data)), indptr.shape)
         return cls._on_device_(outline, device, data=data, indices=indices, indptr=indptr)
+
+    @classmethod
+    def _of_rows_(cls, matrix: Sparse, blocksize: tuple[int, int] | None) -> Self:
+        """Return a builder with the contents of a csr matrix."""
+        device, shape = matrix._device_, matrix._shape
+        if device.is_host and not is_half(matrix.dtype) and _are_larger_tiles(blocksize, shape):
+            arrays = csr_to_bsr(matrix._arrays_(), shape[1], *blocksize)
+            return cls._of_blocks_(device, arrays, shape)
+        return cls._adopt_(Sparse.get(matrix).tobsr(blocksize=blocksize), device, matrix.dtype)
 
     @property
     def blocksize(self) -> tuple[int, int]:

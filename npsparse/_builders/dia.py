@@ -7,17 +7,20 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._builders.bands import Band, from_bands
 from npsparse._builders.base import as_builder, for_scipy, host_attribute
-from npsparse._builders.packed import Packed
+from npsparse._builders.packed import Packed, placeholder
 from npsparse._primitives import host
 from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.devices import device_of, find_device, move
-from npsparse._runtime.dtypes import check_dtype
+from npsparse._runtime.dtypes import check_dtype, index_dtype
 from npsparse._runtime.versions import Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import DEVICE_FORMATS, AnyFormat, Operand, issparse, on_device
+from npsparse._sparse.making import compressed_matrix
+from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import in_common_dtype
 from npsparse._sparse.shapes import Axes
+from npsparse._sparse.storage import scipy_shell
 
 
 class Dia(Packed):
@@ -29,9 +32,9 @@ class Dia(Packed):
 
     @classmethod
     def _of_diagonals_(cls, device: Device, data: Array, offsets: ArrayLike, shape: Shape) -> Self:
-        """Return a builder of `data`, which is on the device and which nobody else holds."""
-        placeholder = np.broadcast_to(0.0, data.shape)
-        outline = cls._scipy_class_((placeholder, np.array(for_scipy(offsets))), shape=shape)
+        """Return a builder, unchecked, of `data`, which is on the device and nobody else's."""
+        outline = scipy_shell(cls._scipy_class_, shape)
+        outline.offsets = np.array(offsets, index_dtype(max(shape)))
         return cls._on_device_(outline, device, data=data)
 
     def _build_(
@@ -47,7 +50,9 @@ class Dia(Packed):
                 target, move(arg1[0], target), None if dtype is None else check_dtype(dtype)
             )
             data = data.reshape((1,) * (2 - data.ndim) + data.shape)
-            vars(self).update(vars(self._of_diagonals_(target, data, arg1[1], options["shape"])))
+            parts = placeholder(np.float64(0), data.shape), np.array(for_scipy(arg1[1]))
+            outline = self._scipy_class_(parts, shape=options["shape"])
+            vars(self).update(vars(self._on_device_(outline, target, data=data)))
             self.maxprint = self.maxprint if options["maxprint"] is None else options["maxprint"]
         # SciPy narrows the offsets without looking at them.
         if (
@@ -88,9 +93,14 @@ class Dia(Packed):
         return bands
 
     def _convert_(self, format: str, device: Device) -> Sparse:
-        return from_bands(
-            self._is_array_, format, device, self._bands_(device), self._shape, self.dtype
-        )
+        shape = self._shape
+        if not device.is_host:
+            bands = self._bands_(device)
+            return from_bands(self._is_array_, format, device, bands, shape, self.dtype)
+        (data,), offsets = self._arrays_(device), np.asarray(self._scipy_.offsets).tolist()
+        arrays = host.dia_to_csr(data, offsets, shape, format == "csc")
+        cls = self._class_for_("csc" if format == "csc" else "csr")
+        return compressed_matrix(cls, device, arrays, shape, Ordering.CANONICAL).asformat(format)
 
     def _multiply_on_host_(self, x: Array, width: int, transposed: bool) -> Array:
         matrix = self._scipy_

@@ -1,5 +1,6 @@
 """lil and dok, which are filled one element at a time."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -8,20 +9,38 @@ import numpy as np
 from npsparse._builders import backports
 from npsparse._builders.base import for_scipy, host_attribute
 from npsparse._builders.operators import Operators
-from npsparse._runtime.device import Device
-from npsparse._runtime.devices import find_device
+from npsparse._core import flattened, running_lengths
+from npsparse._runtime.arrays import cast
+from npsparse._runtime.device import Array, Device
+from npsparse._runtime.devices import device_of, find_device
+from npsparse._runtime.dtypes import index_dtype
 from npsparse._runtime.versions import BUILDERS_NEED_BACKPORTS, Self
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import AnyFormat, Operand
+from npsparse._sparse.making import compressed_matrix, coo_of
 from npsparse._sparse.shapes import is_integer
 
 _PLAIN = frozenset((int, float, complex, slice))
+_INTEGERS = frozenset((int, np.int32, np.int64))
+_NUMBERS = _INTEGERS | {float, np.float32, np.float64}
 _NO_KEY: Any = object()
 
 
 def _are_positions(key: list[object] | np.ndarray, length: int) -> bool:
     items = key if isinstance(key, list) else key.ravel().tolist()
     return len(items) > 0 and all(type(i) is int and -length <= i < length for i in items)
+
+
+def _put(columns: list[int], values: list[object], column: int, value: np.generic) -> None:
+    k = bisect_left(columns, column)
+    if k < len(columns) and columns[k] == column:
+        if value:
+            values[k] = value
+        else:
+            del columns[k], values[k]
+    elif value:
+        columns.insert(k, column)
+        values.insert(k, value)
 
 
 class Editable(Operators):
@@ -52,9 +71,9 @@ class Editable(Operators):
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(self._shape[0]))
 
-    def _upload_(self, host: Any, format: str, device: Device) -> Sparse:
-        uploaded = self._class_for_(host.format)(host, dtype=self.dtype, device=device.name)
-        return uploaded.asformat(format)
+    def _values_on_(self, device: Device, groups: Iterable[Iterable[object]], count: int) -> Array:
+        values = device.asarray(flattened(groups, count, self._scipy_.dtype))
+        return values if self._half_ is None else cast(device, values, self._half_)
 
 
 class Lil(Editable):
@@ -90,7 +109,36 @@ class Lil(Editable):
             raise ValueError(f"rows must hold columns from 0 to {width - 1}: one is out of range")
 
     def _convert_(self, format: str, device: Device) -> Sparse:
-        return self._upload_(self._checked_host_().tocsr(), format, device)
+        host, shape = self._checked_host_(), self._shape
+        rows = list(host.rows)
+        ends = running_lengths(rows)
+        count = ends.item(-1)
+        index = index_dtype(max(*shape, count))
+        pattern = device.asarray(ends, index), device.asarray(flattened(rows, count, index))
+        arrays = *pattern, self._values_on_(device, list(host.data), count)
+        matrix = compressed_matrix(self._class_for_("csr"), device, arrays, shape, None)
+        matrix._ordering_()
+        return matrix.asformat(format)
+
+    # Element loops are what this format is for, so a position inside the matrix skips all else.
+    def __getitem__(self, key: Any) -> Any:
+        if type(key) is tuple and len(key) == 2:
+            host, (i, j) = self._scipy_, key
+            height, width = host.shape
+            if type(i) in _INTEGERS and type(j) in _INTEGERS and 0 <= i < height and 0 <= j < width:
+                columns = host.rows[i]
+                k = bisect_left(columns, j)
+                is_stored = k < len(columns) and columns[k] == j
+                return host.dtype.type(host.data[i][k] if is_stored else 0)
+        return super().__getitem__(key)
+
+    def __setitem__(self, key: Any, value: Operand) -> None:
+        if type(key) is tuple and len(key) == 2 and type(value) in _NUMBERS:
+            host, (i, j) = self._scipy_, key
+            height, width = host.shape
+            if type(i) in _INTEGERS and type(j) in _INTEGERS and 0 <= i < height and 0 <= j < width:
+                return _put(host.rows[i], host.data[i], int(j), host.dtype.type(value))
+        return super().__setitem__(key, value)
 
     def getrow(self, i: int) -> Self:
         """Return a copy of row `i`."""
@@ -118,7 +166,24 @@ class Dok(Editable, dict):
     _closed_under_ = ("__add__",)
 
     def _convert_(self, format: str, device: Device) -> Sparse:
-        return self._upload_(self._scipy_.tocoo(), format, device)
+        matrix = self._unchecked_coo_(device)
+        matrix._index_arrays_()
+        return matrix.asformat(format)
+
+    def _unchecked_coo_(self, device: Device) -> Sparse:
+        items, shape = self._dict, self._shape
+        count, ndim = len(items), len(shape)
+        keys = flattened(items if ndim == 2 else [items], count * ndim, index_dtype(max(shape)))
+        coords = tuple(device.asarray(keys[axis::ndim].copy()) for axis in range(ndim))
+        entries = coords, self._values_on_(device, [items.values()], count)
+        return coo_of(self._class_for_("coo"), device, entries, shape, canonical=True)
+
+    def __matmul__(self, other: Operand) -> Any:
+        device = self._device_
+        if device.is_host and isinstance(other, np.ndarray) and other.ndim == 1:
+            # That product needs no order among the entries, and checks them as it goes.
+            return self._unchecked_coo_(device_of(other) or device) @ other
+        return self._combine_("__matmul__", other)
 
     def _reformat_(self, name: str, other: Operand, result: Sparse) -> AnyFormat:
         return result.todok() if name == "__add__" else result

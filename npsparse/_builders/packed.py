@@ -8,7 +8,7 @@ import numpy as np
 from npsparse._builders.base import Builder, host_attribute
 from npsparse._builders.operators import Operators
 from npsparse._runtime.arrays import cast, copy_of
-from npsparse._runtime.device import Array, Dense, Device, DType
+from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.devices import move
 from npsparse._runtime.dtypes import FLOAT64, accumulator, check_dtype
 from npsparse._runtime.host_array import HostArray, HostMatrix
@@ -17,6 +17,11 @@ from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import Operand
 
 _HOST_ARRAYS = frozenset((np.ndarray, np.matrix, HostArray, HostMatrix))
+
+
+def placeholder(value: np.generic, shape: Shape) -> np.ndarray:
+    """Return a read-only array of one repeated value, sooner than `np.broadcast_to` does."""
+    return np.ndarray(shape, value.dtype, value.tobytes(), 0, (0,) * len(shape))
 
 
 class Packed(Operators):
@@ -32,9 +37,7 @@ class Packed(Operators):
     def _on_device_(cls, outline: Any, device: Device, **arrays: Array) -> Self:
         """Return a builder of new device arrays; `outline` is a SciPy matrix of all the rest."""
         data = arrays["data"]
-        outline.data = np.broadcast_to(
-            np.zeros((), accumulator(check_dtype(data.dtype))), data.shape
-        )
+        outline.data = placeholder(accumulator(check_dtype(data.dtype)).type(0), data.shape)
         builder = cls._adopt_(outline, device, data.dtype)
         builder._resident_ = arrays
         return builder

@@ -95,7 +95,9 @@ def _banded(
                 f"Diagonal length (index {place}: shape {given.shape} at offset {offset}) does not "
                 f"agree with array size {shape}, which needs {length} values or one"
             )
-        bands.append(Band(offset, max(-offset, 0), np.broadcast_to(values.reshape(-1), (length,))))
+        if values.shape != (length,):
+            values = np.broadcast_to(values.reshape(-1), (length,))
+        bands.append(Band(offset, max(-offset, 0), values))
     offsets = [band.offset for band in bands]
     if len(set(offsets)) != len(offsets):
         raise ValueError("offset array contains duplicate values")

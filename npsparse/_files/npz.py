@@ -39,6 +39,7 @@ _INDEX_MEMBERS = {
 _EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 _LONGEST_HEADER = 16_384
 _LONGEST_DESCRIPTION = 1024
+_PIECE = 1 << 18
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -93,6 +94,8 @@ def save_npz(file: File, matrix: SparseOperand, compressed: bool = True) -> None
 class _Declared(NamedTuple):
     shape: Shape
     dtype: DType
+    is_fortran: bool
+    header_size: int
 
     @property
     def nbytes(self) -> int:
@@ -108,9 +111,10 @@ class _Archive:
         except NotImplementedError as error:
             raise zipfile.BadZipFile(error) from None
         self._length = file.seek(0, os.SEEK_END) or file.tell()
+        self._names = set(self._zip.namelist())
 
     def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self._zip.namelist()
+        return f"{name}.npy" in self._names
 
     def declared(self, name: str) -> _Declared:
         """Return what a member's header says, once that agrees with the bytes that it has."""
@@ -125,10 +129,12 @@ class _Archive:
             head = io.BytesIO(member.read(_LONGEST_HEADER))
         is_first = npy.read_magic(head) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
-        shape, _, dtype = read_header(head)
+        shape, is_fortran, dtype = read_header(head)
+        if dtype.subdtype:
+            raise ValueError(f"{name!r} declares a dtype with axes of its own, {dtype}")
         if dtype.hasobject:
             raise ValueError(f"{name!r} holds pickled objects, which are never loaded")
-        declared = _Declared(shape, dtype)
+        declared = _Declared(shape, dtype, is_fortran, head.tell())
         most = min(info.compress_size, self._length) * _EXPANSION[info.compress_type]
         sound = dtype.itemsize > 0 and min(shape, default=0) >= 0
         if not (sound and head.tell() + declared.nbytes == info.file_size <= most):
@@ -138,15 +144,23 @@ class _Archive:
             )
         return declared
 
-    def read(self, name: str) -> np.ndarray:
+    def read(self, name: str, declared: _Declared) -> np.ndarray:
+        array = np.empty(declared.shape, declared.dtype, "F" if declared.is_fortran else "C")
+        content = array.reshape(-1, order="A").view(np.uint8).data
         with self._zip.open(f"{name}.npy") as member:
-            return npy.read_array(member, allow_pickle=False)
+            member.read(declared.header_size)
+            for start in range(0, len(content), _PIECE):
+                piece = content[start : start + _PIECE]
+                if member.readinto(piece) != len(piece):  # type: ignore[attr-defined]
+                    raise EOFError(f"{name!r} ends early")
+        return array
 
     def description(self, name: str) -> np.ndarray:
         """Return a member that must be tiny, such as the format or the shape."""
-        if (size := self.declared(name).nbytes) > _LONGEST_DESCRIPTION:
-            raise ValueError(f"{name!r} should be a few bytes, but declares {size:,}")
-        return self.read(name)
+        declared = self.declared(name)
+        if declared.nbytes > _LONGEST_DESCRIPTION:
+            raise ValueError(f"{name!r} should be a few bytes, but declares {declared.nbytes:,}")
+        return self.read(name, declared)
 
     def text(self, name: str) -> str:
         value = self.description(name).item()
@@ -197,7 +211,7 @@ def _load(archive: _Archive, max_bytes: float | None) -> Sparse:
     is_array = "_is_array" in archive and bool(archive.description("_is_array").item())
     half = archive.text(_HALF_MEMBER) if _HALF_MEMBER in archive else ""
     dtype = as_dtype(half) if half in _HALVES else None
-    data, *arrays = map(archive.read, declared)
+    data, *arrays = map(archive.read, declared, declared.values())
     if format == "coo":
         arrays = [tuple(arrays[0] if names == ("coords",) else arrays)]  # type: ignore[list-item]
     elif format in ("dia", "bsr"):

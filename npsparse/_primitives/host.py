@@ -60,6 +60,17 @@ def dia_spmm(
     return CPU.primitives["dia_spmm"](data, offsets, *shape, x, width, transposed)
 
 
+def dia_to_csr(data: Array, offsets: list[int], shape: Shape, transposed: bool) -> Compressed:
+    """Return the non-zeros of a dia matrix, or of its transpose, with the narrowest indices."""
+    return CPU.primitives["dia_to_csr"](data, offsets, *shape, transposed)
+
+
+def csr_to_bsr(matrix: Compressed, columns: int, tall: int, wide: int) -> Compressed:
+    """Return the blocks that hold an entry, with duplicates added. Not for 16-bit floats."""
+    indptr, indices, data = CPU.primitives["csr_to_bsr"](*matrix, columns, tall, wide)
+    return indptr, indices, data.reshape(-1, tall, wide)
+
+
 def bsr_spmm(a: Compressed, columns: int, x: Array, width: int, transposed: bool) -> Array:
     """The same for a bsr matrix of so many `columns` of blocks. Its data has three axes."""
     return CPU.primitives["bsr_spmm"](*a, columns, *a[2].shape[1:], x, width, transposed)

@@ -14,11 +14,13 @@ from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtyp
 def is_dense(operand: object) -> TypeGuard[Array]:
     """Return whether `operand` is a NumPy array or a device's."""
     return isinstance(operand, np.ndarray) or (
-        device_of(operand) is not None and not issparse(operand)
+        hasattr(operand, "_device_") and device_of(operand) is not None and not issparse(operand)
     )
 
 
 def is_scalar(operand: object) -> TypeGuard[Scalar]:
+    if type(operand) is np.ndarray:
+        return operand.ndim == 0
     return np.isscalar(operand) or (is_dense(operand) and operand.ndim == 0)
 
 
@@ -66,6 +68,15 @@ def cast(device: Device, array: Array, dtype: DType) -> Array:
     return array if array.dtype == dtype else copy_of(device, array, dtype)
 
 
+def in_index_dtype(device: Device, arrays: tuple[Array, ...], largest: int) -> tuple[Array, ...]:
+    """Return integer arrays in the one index dtype that holds each of theirs, and `largest`."""
+    dtypes = [array.dtype for array in arrays]
+    dtype = index_dtype(largest, *dtypes)
+    if dtypes.count(dtype) == len(dtypes):
+        return arrays
+    return tuple(cast(device, array, dtype) for array in arrays)
+
+
 def total(data: Array) -> np.generic:
     """Return the sum in the values' own dtype. NumPy would round bfloat16 after every term."""
     return data.sum(dtype=accumulator(data.dtype)).astype(data.dtype)
@@ -73,9 +84,7 @@ def total(data: Array) -> np.generic:
 
 def copy_of(device: Device, array: Array, dtype: DType | None = None) -> Array:
     """Return a C-contiguous copy, in memory from the device's pool."""
-    result = device.empty(array.shape, array.dtype if dtype is None else dtype)
-    result[...] = array
-    return result
+    return device.copy(array, dtype)
 
 
 def contiguous(device: Device, array: Array) -> Array:

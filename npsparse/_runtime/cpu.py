@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from npsparse._runtime.device import Array, Dense, Device, Order, Shape, load_backend
+from npsparse._core import is_supported
+from npsparse._runtime.device import Array, Dense, Device, DType, Order, Shape, load_backend
 from npsparse._runtime.host_array import HostArray, HostMatrix
 
 # Below this many elements NumPy's allocator is quicker than a call into the pool.
@@ -59,8 +60,13 @@ class CpuDevice(Device):
         )
         return words.view(array.dtype)
 
-    def copy_indices(self, array: Array) -> Array:
-        return self.primitives["copy_array"](array)
+    def copy(self, array: Array, dtype: DType | None = None) -> Array:
+        if type(array) is np.ndarray and (dtype is None or dtype == array.dtype):
+            if array.size < _SMALLEST_POOLED:
+                return array.copy()
+            if array.flags.c_contiguous and array.dtype.isnative and is_supported(array.dtype):
+                return self.primitives["copy_array"](array).view(array.dtype).reshape(array.shape)
+        return super().copy(array, dtype)
 
     def take(self, values: Array, positions: Array) -> Array:
         return self.primitives["take_values"](values, positions)

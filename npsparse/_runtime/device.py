@@ -92,9 +92,11 @@ class Device(ABC):
     def describe(self) -> str:
         """Return a line about the hardware, for `npsparse info`."""
 
-    def copy_indices(self, array: Array) -> Array:
-        """Return a copy of a 1-D integer array."""
-        return array.copy()
+    def copy(self, array: Array, dtype: DType | None = None) -> Array:
+        """Return a C-contiguous copy, in memory from the pool."""
+        result = self.empty(array.shape, array.dtype if dtype is None else dtype)
+        result[...] = array
+        return result
 
     def take(self, values: Array, positions: Array) -> Array:
         """Return a vector's elements at positions that are in range and not negative."""

@@ -31,7 +31,8 @@ def sum_with(matrix: Sparse, other: Operand, subtract: bool, reflected: bool) ->
         return -matrix if subtract and reflected else matrix.copy()
     if not is_dense(other) or (theirs := dense_operand(other, matrix._device_)) is None:
         return NotImplemented
-    theirs = np.broadcast_to(theirs, matrix._shape)
+    if theirs.shape != matrix._shape:
+        theirs = np.broadcast_to(theirs, matrix._shape)
     dtype = promote(matrix.dtype, theirs.dtype)
     # SciPy adds each duplicate to the dense operand, but subtracts their sum.
     source = matrix if subtract else matrix._cast_(dtype)

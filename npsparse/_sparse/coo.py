@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
-from npsparse._runtime.arrays import cast, copy_of, index_array, one_segment
+from npsparse._runtime.arrays import cast, copy_of, in_index_dtype, index_array, one_segment
 from npsparse._runtime.device import Array, Dense, Shape
 from npsparse._runtime.dtypes import BOOL, INT64, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
@@ -22,6 +22,13 @@ from npsparse._sparse.pattern import Ordering, canonicalize, examine
 from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
 from npsparse._sparse.storage import Storable
 from npsparse._sparse.vetting import vet_for_libraries
+
+
+def _refuse_arrays(*arrays: Array) -> NoReturn:
+    if any(array.ndim != 1 for array in arrays):
+        raise ValueError("coordinates and data arrays must be 1-D")
+    lengths = ", ".join(str(len(array)) for array in arrays)
+    raise ValueError(f"all index and data arrays must have the same length, got {lengths}")
 
 
 class CooFormat(Sparse):
@@ -39,18 +46,15 @@ class CooFormat(Sparse):
                 f"mismatching number of index arrays for shape; got {len(coords)}, "
                 f"expected {len(self._shape)}"
             )
-        if any(array.ndim != 1 for array in (data, *coords)):
-            raise ValueError("coordinates and data arrays must be 1-D")
-        if any(len(coord) != len(data) for coord in coords):
-            lengths = ", ".join(str(len(array)) for array in (*coords, data))
-            raise ValueError(f"all index and data arrays must have the same length, got {lengths}")
+        for coord in coords:
+            if coord.ndim != 1 or coord.shape != data.shape:
+                _refuse_arrays(*coords, data)
         return data
 
     def _uniform_coords_(self) -> Coords:
         """Return the coordinates in one dtype, which can also count the entries."""
-        count = len(self._stored_data_())
-        dtype = index_dtype(max(count, *self._shape), *(coord.dtype for coord in self._coords_))
-        return tuple(cast(self._device_, coord, dtype) for coord in self._coords_)
+        largest = max(len(self._stored_data_()), *self._shape)
+        return in_index_dtype(self._device_, self._coords_, largest)
 
     def _index_arrays_(self) -> Coords:
         device, coords = self._device_, self._uniform_coords_()

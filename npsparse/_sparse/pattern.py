@@ -74,7 +74,7 @@ class Pattern:
         """Take copies of borrowed arrays."""
         with _owning:
             if self.borrowed:
-                self.indptr, self.indices = map(device.copy_indices, (self.indptr, self.indices))
+                self.indptr, self.indices = map(device.copy, (self.indptr, self.indices))
                 self.borrowed = False
 
     def expose(self, device: Device) -> "Pattern":

@@ -115,6 +115,12 @@ def times_matrix(a: Sparse, x: Array) -> Dense:
 
 @retried_with_empty_pool
 def matmul(matrix: Sparse, other: Operand, reflected: bool) -> Sparse | Array:
+    if type(other) is np.ndarray and not reflected and other.ndim == 2:
+        # A small product is short enough for the questions below to show.
+        shape, device = matrix._shape, matrix._device_
+        if other.shape[:1] == shape[1:] and other.dtype == matrix._stored_.dtype:
+            flat = dense_product(matrix, device.asarray(other))
+            return device.public(flat.reshape(shape[0], other.shape[1]))
     if issparse(other):
         other = on_device(other, matrix._device_)
         return times_sparse(other, matrix) if reflected else times_sparse(matrix, other)

@@ -144,15 +144,17 @@ def mean_along(
 @retried_with_empty_pool
 def count_along(matrix: Sparse, axis: int | None) -> Dense | int:
     """Return the number of stored entries, in all or in each line along `axis`."""
+    ndim = len(matrix._shape)
     if axis is not None:
-        axis = check_axis(axis, matrix.ndim)
-    if axis is None or matrix.ndim == 1:
+        axis = check_axis(axis, ndim)
+    if axis is None or ndim == 1:
         return matrix.nnz
-    lines = Lines.of(matrix, (axis,))
-    counts = lines.counts().reshape(lines.shape)
-    if not lines.together:
-        counts = counts.astype(np.intp)
-    elif matrix._pattern_.ordering is None and counts.min(initial=0) < 0:
+    if matrix._format != ("csc", "csr")[axis == 1]:
+        lines = Lines.of(matrix, (axis,))
+        return matrix._device_.public(lines.counts().reshape(lines.shape).astype(np.intp))
+    indptr = matrix._arrays_()[0]
+    counts = indptr[1:] - indptr[:-1]
+    if matrix._pattern_.ordering is None and counts.min(initial=0) < 0:
         matrix._index_arrays_()  # raises, and says what is wrong with indptr
     return matrix._device_.public(counts)
 

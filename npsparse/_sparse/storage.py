@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from npsparse._primitives.structure import Compressed
-from npsparse._runtime.arrays import cast, contiguous, copy_of
+from npsparse._runtime.arrays import cast, contiguous, copy_of, in_index_dtype
 from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.devices import find_device, move
-from npsparse._runtime.dtypes import INT64, accumulator, check_dtype, index_dtype
+from npsparse._runtime.dtypes import INT32_MAX, accumulator, check_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.versions import Self, scipy_class
 from npsparse._sparse import pickling
@@ -42,6 +42,13 @@ _data_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
 @cache
 def _blank_attributes(cls: type) -> dict[str, object]:
     return vars(cls((1, 1)))
+
+
+def scipy_shell(cls: type, shape: Shape) -> Any:
+    """Return a SciPy matrix that awaits its arrays. Its constructor outlasts a small copy."""
+    host: object = object.__new__(cls)
+    vars(host).update(_blank_attributes(cls), _shape=shape)
+    return host
 
 
 class Storage(SciPyProtocol):
@@ -144,9 +151,9 @@ class Storage(SciPyProtocol):
     def _new_coo_(self, entries: Entries, shape: Shape, canonical: bool = False) -> Sparse:
         """Return a coo matrix of this kind and device, unchecked, on the given arrays."""
         coords, data = entries
-        dtype = INT64 if len(shape) > 2 else index_dtype(max(shape), *(c.dtype for c in coords))
+        largest = max(shape) if len(shape) <= 2 else INT32_MAX + 1
         matrix = self._class_for_("coo")._blank_(self._device_, shape, data)
-        matrix._coords_ = tuple(cast(self._device_, coord, dtype) for coord in coords)
+        matrix._coords_ = in_index_dtype(self._device_, tuple(coords), largest)
         matrix._canonical_hint_ = canonical
         return matrix
 
@@ -251,7 +258,7 @@ class Storage(SciPyProtocol):
     def tobsr(self, blocksize: tuple[int, int] | None = None, copy: bool = False) -> Any:
         """Return a host-side builder that stores this matrix in dense blocks of `blocksize`."""
         self._require_2d_("bsr")
-        return self._to_builder_("bsr", self.tocsr(), blocksize=blocksize)
+        return CLASSES["bsr", self._is_array_]._of_rows_(self.tocsr(), blocksize)
 
     def _require_2d_(self, format: str) -> None:
         if len(self._shape) != 2:
@@ -260,8 +267,8 @@ class Storage(SciPyProtocol):
                 f"{format.upper()} format must be 2D. Got {self.ndim}D"
             )
 
-    def _to_builder_(self, format: str, source: Sparse, **options: object) -> Any:
-        host = getattr(Storage.get(source), "to" + format)(**options)
+    def _to_builder_(self, format: str, source: Sparse) -> Any:
+        host = getattr(Storage.get(source), "to" + format)()
         return CLASSES[format, self._is_array_]._adopt_(host, self._device_, self.dtype)
 
     def _lend_data_(self, data: Array, copy: bool) -> Array:
@@ -278,9 +285,7 @@ class Storage(SciPyProtocol):
         shares = not copy and self._device_.is_host
         index_arrays, data = self._host_arrays_(copy)
         dtype = accumulator(data.dtype)
-        # SciPy's constructor would take longer than the copy of a small matrix.
-        host = object.__new__(cls)
-        vars(host).update(_blank_attributes(cls), _shape=self._shape)
+        host = scipy_shell(cls, self._shape)
         if data.dtype != dtype:
             index_arrays, shares = [array.copy() for array in index_arrays], False
         host.data = data.astype(dtype, copy=False)

@@ -91,10 +91,11 @@ def _axes(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 def _frobenius(matrix: Sparse) -> np.floating:
     data, device = matrix._without_duplicates_()._stored_data_(), matrix._device_
-    dtype = accumulator(data.dtype) if is_inexact(data.dtype) else FLOAT64
-    if dtype != working_dtype(dtype):
-        return np.linalg.norm(data)
-    return vectors_on(device, dtype).norm(cast(device, data, dtype))
+    if device.is_host and data.dtype.char in "fdFD":
+        return np.sqrt(np.vdot(data, data).real)
+    return np.linalg.norm(
+        cast(device, data, accumulator(data.dtype) if is_inexact(data.dtype) else FLOAT64)
+    )
 
 
 def _magnitudes(matrix: Sparse) -> Sparse:

@@ -60,8 +60,8 @@ class SpGEMMPlan:
         a, b = a._compress_("csr", False), b._compress_("csr", False)
         index = a._index_dtype_(b, largest=b._shape[1])
         first, second = (m._arrays_as_(index, m.dtype) for m in (a, b))
-        self._a = device.copy_indices(first[0]), device.copy_indices(first[1])
-        self._b = device.copy_indices(second[0]), device.copy_indices(second[1])
+        self._a = device.copy(first[0]), device.copy(first[1])
+        self._b = device.copy(second[0]), device.copy(second[1])
         indptr, indices, self._terms = products.spgemm_pattern(
             device, self._a, self._b, b._shape[1]
         )

@@ -24,6 +24,7 @@ cnp.import_array()
 include "dtypes.pxi"
 include "dlpack.pxi"
 include "exporter.pxi"
+include "lists.pxi"
 include "views.pxi"
 
 # In the order of nps::ErrorKind.

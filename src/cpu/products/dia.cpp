@@ -6,19 +6,13 @@
 
 #include "src/backend/registry.h"
 #include "src/cpu/products/packed.h"
+#include "src/cpu/structure/diagonals.h"
 #include "src/primitives/compressed.h"
 
 namespace nps {
 namespace {
 
 constexpr int64_t strip_elements = 2048;
-
-// For i in `rows`, row i of the result takes data[i + in_data] times row i + in_x of x.
-struct Diagonal {
-    Segment rows;
-    int64_t in_data;
-    int64_t in_x;
-};
 
 template <class T>
 void add_diagonal(Segment rows, const T* __restrict factors, const T* __restrict x, int64_t width,
@@ -39,24 +33,12 @@ Array dia_spmm(Device& device, const Array& data, const std::vector<int64_t>& of
     require(rows >= 0 && columns >= 0 && width >= 0, "a dimension cannot be negative");
     require(x.size == checked_product(transposed ? rows : columns, width),
             "the dense operand has the wrong size");
-    const int64_t count = offsets.size(), length = count ? data.size / count : 0;
     const int64_t height = transposed ? columns : rows;
     Array out = device.allocate(checked_product(height, width), x.dtype);
     if (out.size == 0) return out;
 
-    std::vector<Diagonal> diagonals;
-    int64_t entries = 0;
-    for (int64_t d = 0; d < count; ++d) {
-        const int64_t offset = offsets[d];
-        if (offset <= -rows || offset >= columns) continue;
-        const int64_t first = std::max<int64_t>(offset, 0);
-        const int64_t end = std::min({rows + offset, columns, length});
-        if (first >= end) continue;
-        entries += end - first;
-        diagonals.push_back(
-            transposed ? Diagonal{{first, end}, d * length, -offset}
-                       : Diagonal{{first - offset, end - offset}, d * length + offset, offset});
-    }
+    const auto diagonals = diagonals_of(offsets, data.size, rows, columns, transposed);
+    const int64_t entries = entries_of(diagonals);
     const int64_t strip = std::max<int64_t>(strip_elements / width, 16);
     with_summed(x.dtype, [&](auto value) {
         using T = NPS_TYPE(value);
@@ -67,11 +49,11 @@ Array dia_spmm(Device& device, const Array& data, const std::vector<int64_t>& of
                 const int64_t bottom = std::min(top + strip, height);
                 std::fill(y + top * width, y + bottom * width, zero<T>());
                 for (const Diagonal& each : diagonals) {
-                    const int64_t i = std::max(top, each.rows.begin);
-                    const Segment part = {i, std::min(bottom, each.rows.end)};
+                    const Segment part = each.rows_within(top, bottom);
+                    const int64_t i = part.begin;
                     if (part.begin >= part.end) continue;
                     add_diagonal(part, data.in<T>() + (i + each.in_data),
-                                 x.in<T>() + (i + each.in_x) * width, width, y + i * width);
+                                 x.in<T>() + (i + each.offset) * width, width, y + i * width);
                 }
             }
         });
