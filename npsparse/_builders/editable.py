@@ -110,12 +110,12 @@ class Lil(Editable):
 
     def _convert_(self, format: str, device: Device) -> Sparse:
         host, shape = self._checked_host_(), self._shape
-        rows = list(host.rows)
+        rows, data = (p.tolist() if isinstance(p, np.ndarray) else list(p) for p in (host.rows, host.data))
         ends = running_lengths(rows)
         count = ends.item(-1)
         index = index_dtype(max(*shape, count))
         pattern = device.asarray(ends, index), device.asarray(flattened(rows, count, index))
-        arrays = *pattern, self._values_on_(device, list(host.data), count)
+        arrays = *pattern, self._values_on_(device, data, count)
         matrix = compressed_matrix(self._class_for_("csr"), device, arrays, shape, None)
         matrix._ordering_()
         return matrix.asformat(format)

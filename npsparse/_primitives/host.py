@@ -9,6 +9,8 @@ from npsparse._runtime.cpu import CPU
 from npsparse._runtime.device import Array, Shape
 
 Comparison: TypeAlias = Literal["less", "greater", "not_equal", "maximum", "minimum"]
+#: With fewer values than this, one pass by NumPy is as quick as one shared among threads.
+MANY_VALUES = 1 << 15
 COMPARED_DTYPES = frozenset(map(np.dtype, ("float32", "float64", "int32", "int64")))
 
 
@@ -46,6 +48,17 @@ def row_argextrema(matrix: Compressed, columns: int, greatest: bool, stored_only
 def compare(operation: Comparison, a: Compressed, b: Compressed) -> Compressed:
     """As `merge`, for `COMPARED_DTYPES`. Of maximum and minimum, only a's NaNs survive."""
     return CPU.primitives["compare"](operation, *a, *b)
+
+
+def count_non_zeros(data: Array) -> int:
+    """Return what `np.count_nonzero` does, on every thread."""
+    return CPU.primitives["count_non_zeros"](data)
+
+
+def times_real(data: Array, factor: float) -> Array | None:
+    """Return float32 or float64 values times a factor, or None where NumPy might warn."""
+    is_quiet, result = CPU.primitives["times_real"](data, np.array([factor], data.dtype))
+    return result if is_quiet else None
 
 
 def append_rows(block: Compressed, shift: int, out: Compressed) -> None:

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from npsparse._primitives import host
 from npsparse._runtime.arrays import cast, is_scalar, scalar_value
 from npsparse._runtime.device import Array, Scalar
 from npsparse._runtime.dtypes import FLOAT16, FLOAT32, bfloat16, check_dtype, is_bfloat16, is_half
@@ -60,7 +61,13 @@ def reciprocal(scalar: Scalar) -> Scalar:
 
 
 def scaled(matrix: _S, scalar: Scalar | Array) -> _S:
-    return matrix._with_data(with_scalar(np.multiply, matrix._stored_data_(), scalar))
+    data, product = matrix._stored_data_(), None
+    if len(data) >= host.MANY_VALUES and matrix._device_.is_host and data.dtype.char in "fd":
+        is_plain = type(scalar) in (int, float, data.dtype.type)
+        # Within float32's range, so that no release of NumPy would widen the result.
+        if is_plain and 1e-30 < abs(scalar) < 1e18:  # type: ignore[operator]
+            product = host.times_real(data, scalar)  # type: ignore[arg-type]
+    return matrix._with_data(with_scalar(np.multiply, data, scalar) if product is None else product)
 
 
 def power(matrix: _S, n: Scalar, dtype: DTypeLike | None) -> _S:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from npsparse._primitives import structure
+from npsparse._primitives import host, structure
 from npsparse._primitives.structure import Reduction
 from npsparse._runtime.arrays import cast, is_dense
 from npsparse._runtime.device import Array, Dense, Device, DType, Shape
@@ -25,6 +25,9 @@ from npsparse._runtime.versions import SUM_CASTS_TERMS
 from npsparse._sparse import coordinates
 from npsparse._sparse.shapes import Axis, check_axis, other_axes, reduced_axes
 from npsparse._sparse.storage import Sparse
+
+#: Python's integer or NumPy's, by the release.
+_Count = type(np.count_nonzero([]))
 
 
 class Lines(NamedTuple):
@@ -166,6 +169,8 @@ def count_nonzero(matrix: Sparse, axis: int | None) -> Dense | int | np.integer:
     if axis is not None:
         axis = check_axis(axis, matrix.ndim)
     if axis is None or matrix.ndim == 1:
+        if len(data) >= host.MANY_VALUES and matrix._device_.is_host:
+            return _Count(host.count_non_zeros(data))
         return np.count_nonzero(data)
     lines = Lines.of(distinct, (axis,))
     flags = cast(matrix._device_, cast(matrix._device_, data, BOOL), INT64)

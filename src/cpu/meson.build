@@ -23,6 +23,7 @@ cpu_sources += files(
   'structure/compare.cpp',
   'structure/csr_to_bsr.cpp',
   'structure/dia_to_csr.cpp',
+  'structure/keep_entries.cpp',
   'structure/lookup.cpp',
   'structure/merge.cpp',
   'structure/row_chunks.cpp',
@@ -32,6 +33,7 @@ cpu_sources += files(
   'structure/sort.cpp',
   'structure/spr.cpp',
   'structure/to_dense.cpp',
+  'values.cpp',
   'vectors.cpp',
 )
 

@@ -32,6 +32,18 @@ void write_strip(const std::vector<Diagonal>& diagonals, const T* data, Segment 
         const Segment part = each.rows_within(rows.begin, rows.end);
         if (part.begin < part.end) crossing.push_back(each);
     }
+    const int64_t height = rows.end - rows.begin, width = crossing.size();
+    if (room.end - room.begin == height * width) {
+        // Every diagonal fills the strip and has no zero, so each entry's place is known.
+        for (int64_t d = 0; d < width; ++d) {
+            const Diagonal each = crossing[d];
+            for (int64_t i = rows.begin, p = room.begin + d; i < rows.end; ++i, p += width)
+                indices[p] = static_cast<Index>(i + each.offset), values[p] = data[i + each.in_data];
+        }
+        for (int64_t k = 1; k <= height; ++k)
+            indptr[rows.begin + k] = static_cast<Index>(room.begin + k * width);
+        return;
+    }
     int64_t p = room.begin;
     for (int64_t i = rows.begin; i < rows.end; ++i) {
         for (const Diagonal& each : crossing) {
