@@ -110,7 +110,9 @@ class Lil(Editable):
 
     def _convert_(self, format: str, device: Device) -> Sparse:
         host, shape = self._checked_host_(), self._shape
-        rows, data = (p.tolist() if isinstance(p, np.ndarray) else list(p) for p in (host.rows, host.data))
+        rows, data = (
+            p.tolist() if isinstance(p, np.ndarray) else list(p) for p in (host.rows, host.data)
+        )
         ends = running_lengths(rows)
         count = ends.item(-1)
         index = index_dtype(max(*shape, count))

@@ -96,6 +96,8 @@ class _Declared(NamedTuple):
     dtype: DType
     is_fortran: bool
     header_size: int
+    #: The first bytes of the member, which are all of a small one.
+    head: bytes
 
     @property
     def nbytes(self) -> int:
@@ -134,7 +136,7 @@ class _Archive:
             raise ValueError(f"{name!r} declares a dtype with axes of its own, {dtype}")
         if dtype.hasobject:
             raise ValueError(f"{name!r} holds pickled objects, which are never loaded")
-        declared = _Declared(shape, dtype, is_fortran, head.tell())
+        declared = _Declared(shape, dtype, is_fortran, head.tell(), head.getvalue())
         most = min(info.compress_size, self._length) * _EXPANSION[info.compress_type]
         sound = dtype.itemsize > 0 and min(shape, default=0) >= 0
         if not (sound and head.tell() + declared.nbytes == info.file_size <= most):
@@ -145,6 +147,8 @@ class _Archive:
         return declared
 
     def read(self, name: str, declared: _Declared) -> np.ndarray:
+        if len(declared.head) == declared.header_size + declared.nbytes:
+            return npy.read_array(io.BytesIO(declared.head), allow_pickle=False)
         array = np.empty(declared.shape, declared.dtype, "F" if declared.is_fortran else "C")
         content = array.reshape(-1, order="A").view(np.uint8).data
         with self._zip.open(f"{name}.npy") as member:

@@ -22,7 +22,7 @@ class Findings(NamedTuple):
 
 def inspect(device: Device, indptr: Array, indices: Array, columns: int, base: int = 0) -> Findings:
     """Look a pattern over without raising; entries past indptr[-1] are ignored. Waits."""
-    return Findings(*device.primitives["inspect"](indptr, indices, columns, base))
+    return tuple.__new__(Findings, device.primitives["inspect"](indptr, indices, columns, base))
 
 
 def expand_indptr(device: Device, indptr: Array, entries: int) -> Array:
@@ -68,7 +68,7 @@ def slice_block(
     device: Device, matrix: Compressed, width: int, rows: range, columns: range
 ) -> Compressed:
     """Return a block of a matrix `width` wide, in stored order; steps may be negative. Waits."""
-    spans = [n for part in (rows, columns) for n in (part.start, part.step, len(part))]
+    spans = rows.start, rows.step, len(rows), columns.start, columns.step, len(columns)
     return device.primitives["slice_block"](*matrix, width, *spans)
 
 

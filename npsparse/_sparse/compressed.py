@@ -10,7 +10,7 @@ from npsparse._core import RememberedView
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array, owner_of, start_together
-from npsparse._runtime.device import Array, Dense, DType, Shape
+from npsparse._runtime.device import Array, Dense, Device, DType, Shape
 from npsparse._runtime.dtypes import index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.versions import Self
@@ -18,6 +18,7 @@ from npsparse._sparse import compressed_indexing, lookup
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Coords, Entries
 from npsparse._sparse.formats import Operand
+from npsparse._sparse.inputs import from_compressed
 from npsparse._sparse.pattern import Ordering, Pattern, canonicalize, copy_arrays, examine
 from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
 from npsparse._sparse.storage import Storable
@@ -87,12 +88,30 @@ class CompressedFormat(Sparse):
         self._pattern_ = Pattern(index_arrays[0], index_arrays[1])
 
     def _host_arrays_(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
-        if not copy and self._pattern_.borrowed:
-            self._pattern_.own(self._device_)
-        return super()._host_arrays_(copy)
+        device = self._device_
+        if copy and device.is_host:
+            indptr, indices, data = self._checked_copy_()
+        else:
+            if not copy and self._pattern_.borrowed:
+                self._pattern_.own(device)
+            self._ordering_()
+            indptr, indices, data = map(device.to_host, self._arrays_())
+        return [indptr, indices], data
 
-    def _distrust_(self) -> None:
-        self._pattern_.ordering, self._pattern_.distinct = None, False
+    def _checked_copy_(self) -> Compressed:
+        """Return new arrays that are valid, whatever is remembered or being edited meanwhile."""
+        device, arrays, (major, minor) = self._device_, self._arrays_(), self._extents_()
+        try:
+            return structure.slice_block(device, arrays, minor, range(major), range(minor))
+        except ValueError:
+            examine(device, arrays, minor)  # says more exactly what is wrong
+            raise
+
+    def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:
+        (indptr, indices), shape = state["index_arrays"], state["shape"]
+        self._device_, shape = device, check_shape(shape, self._allowed_ndim_)
+        given = state["data"], indices, indptr
+        self._become_(from_compressed(self, self._format, given, shape, None, False, narrow=True))
 
     def _with_data(self, data: Array, copy: bool = True) -> Self:
         indptr, indices, _ = self._arrays_()

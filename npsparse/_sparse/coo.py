@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, in_index_dtype, index_array, one_segment
-from npsparse._runtime.device import Array, Dense, Shape
+from npsparse._runtime.device import Array, Dense, Device, Shape
 from npsparse._runtime.dtypes import BOOL, INT64, index_dtype
 from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.versions import Self
 from npsparse._sparse import coo_indexing, coordinates, tensors
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.coordinates import Coords, Entries
-from npsparse._sparse.formats import Operand
+from npsparse._sparse.formats import CLASSES, Operand
 from npsparse._sparse.pattern import Ordering, canonicalize, examine
 from npsparse._sparse.shapes import Axes, ShapeLike, check_shape
 from npsparse._sparse.storage import Storable
@@ -73,6 +73,19 @@ class CooFormat(Sparse):
 
     def _entries_(self) -> Entries:
         return self._index_arrays_(), self._stored_
+
+    def _host_arrays_(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
+        device = self._device_
+        source = self._public_twin_(deep=True) if copy and device.is_host else self
+        *coords, data = map(device.to_host, (*source._index_arrays_(), source._stored_data_()))
+        return coords, data
+
+    def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:
+        # The public class's constructor, since a subclass may have given its own another meaning.
+        build, parts = CLASSES["coo", self._is_array_], (state["data"], state["index_arrays"])
+        self._become_(build(parts, state["shape"], device=device.name))
+        if state.get("canonical"):
+            self._canonical_hint_ = True
 
     def _restore_(self, index_arrays: Coords) -> None:
         self._coords_, self._canonical_hint_ = index_arrays, False

@@ -101,6 +101,13 @@ def dense_of(matrix: Sparse, order: Order | None = None, out: Array | None = Non
 @retried_with_empty_pool
 def to_array(matrix: Sparse, order: str | None, out: Array | None) -> Dense:
     if out is None:
+        shape, device = matrix._shape, matrix._device_
+        if order is None and matrix._format == "csr" and len(shape) == 2 and 0 not in shape:
+            # A small matrix is converted in less time than the general path takes to decide.
+            arrays = matrix._arrays_()
+            flat = device.empty(shape[0] * shape[1], arrays[2].dtype)
+            structure.to_dense(device, arrays, shape[1], flat, (shape[1], 1))
+            return device.public(flat.reshape(shape))
         layout = None if order is None else check_order(order)
         return matrix._device_.public(dense_of(matrix, layout))
     if order is not None:

@@ -20,7 +20,8 @@ def _diagonal_length(matrix: Sparse, k: int) -> int:
     if len(matrix._shape) != 2:
         raise ValueError(f"a diagonal requires two dimensions, but the shape is {matrix._shape}")
     rows, columns = matrix._shape
-    return max(min(rows + min(k, 0), columns - max(k, 0)), 0)
+    length = min(rows, columns - k) if k >= 0 else min(rows + k, columns)
+    return length if length > 0 else 0
 
 
 def _diagonal_coords(matrix: Sparse, k: int, length: int) -> tuple[Array, Array]:
@@ -36,7 +37,8 @@ def diagonal(matrix: Sparse, k: int) -> Dense:
     if length == 0:
         return matrix._device_.public(matrix._device_.empty(0, matrix.dtype))
     if matrix._device_.is_host and matrix._format != "coo":
-        first, columns = matrix._swap((max(-k, 0), max(k, 0))), matrix._extents_()[1]
+        along = k if matrix._format == "csr" else -k
+        first, columns = (0, along) if along >= 0 else (-along, 0), matrix._extents_()[1]
         is_canonical = matrix._pattern_.ordering is Ordering.CANONICAL
         values = host.read_diagonal(
             matrix._arrays_(), columns, is_canonical, first[0], first[1], length

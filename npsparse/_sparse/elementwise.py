@@ -65,7 +65,7 @@ def scaled(matrix: _S, scalar: Scalar | Array) -> _S:
     if len(data) >= host.MANY_VALUES and matrix._device_.is_host and data.dtype.char in "fd":
         is_plain = type(scalar) in (int, float, data.dtype.type)
         # Within float32's range, so that no release of NumPy would widen the result.
-        if is_plain and 1e-30 < abs(scalar) < 1e18:  # type: ignore[operator]
+        if is_plain and 1e-30 < abs(scalar) < 1e18:  # type: ignore[arg-type, operator]
             product = host.times_real(data, scalar)  # type: ignore[arg-type]
     return matrix._with_data(with_scalar(np.multiply, data, scalar) if product is None else product)
 

@@ -93,8 +93,9 @@ def _axes_to_search(
 ) -> tuple[int, ...] | None:
     if out is not None:
         raise ValueError(f"Sparse {name} does not support an 'out' parameter.")
-    axes = reduced_axes(axis, matrix.ndim)
-    if any(matrix._shape[k] == 0 for k in (range(matrix.ndim) if axes is None else axes)):
+    shape = matrix._shape
+    axes = reduced_axes(axis, len(shape))
+    if 0 in shape and (axes is None or any(shape[k] == 0 for k in axes)):
         where = "to an empty matrix" if axes is None else "along a zero-sized dimension"
         raise ValueError(f"Cannot apply {name} {where}: zero-size array to reduction operation")
     return axes

@@ -75,7 +75,7 @@ def _with_stated_shape(like: Sparse, source: Sparse, shape: Shape) -> Sparse:
     if like._format == "coo":
         raise ValueError(f"inconsistent shapes: {shape} != {source.shape}")
     indptr, indices, data = copy_arrays(like._device_, source._arrays_())
-    return _from_compressed(like, like._format, (data, indices, indptr), shape, None, False)
+    return from_compressed(like, like._format, (data, indices, indptr), shape, None, False)
 
 
 def _from_tuple(
@@ -93,7 +93,7 @@ def _from_tuple(
             f"unrecognized {type(like).__name__} constructor input: a tuple of {len(parts)}; "
             "expected a shape, (data, (row, col)) or (data, indices, indptr)"
         )
-    return _from_compressed(like, like._format, parts, shape, dtype, copy, narrow=True)
+    return from_compressed(like, like._format, parts, shape, dtype, copy, narrow=True)
 
 
 def from_shape(like: Sparse, shape: Shape, dtype: DType) -> Sparse:
@@ -136,7 +136,7 @@ def _from_triplets(
     return matrix
 
 
-def _from_compressed(
+def from_compressed(
     like: Sparse,
     format: str,
     given: tuple[Any, ...],
@@ -183,7 +183,12 @@ def _from_compressed(
 
 
 def _from_sparse(like: Sparse, source: SparseOperand, dtype: DType | None, copy: bool) -> Sparse:
-    ours = source._moved_(like._device_) if isinstance(source, Sparse) else _from_host(like, source)
+    if isinstance(source, Sparse):
+        ours = source._moved_(like._device_)
+    else:
+        # Copied at once, it keeps what the check found out.
+        copies = copy and source.format == like._format != "coo"
+        ours, copy = _from_host(like, source, copies), copy and not copies
     check_shape(ours._shape, like._allowed_ndim_)
     # In the public class, since a subclass's own `copy` may need what is not set yet.
     converted = ours._view_(CLASSES[ours._format, like._is_array_]).asformat(
@@ -194,7 +199,7 @@ def _from_sparse(like: Sparse, source: SparseOperand, dtype: DType | None, copy:
     return converted._with_data(cast(like._device_, converted._stored_data_(), dtype))
 
 
-def _from_host(like: Sparse, source: Any) -> Sparse:
+def _from_host(like: Sparse, source: Any, copy: bool) -> Sparse:
     """Upload a SciPy matrix, or one of our builders."""
     if source.format not in DEVICE_FORMATS:
         if device_of(source) is None:
@@ -205,7 +210,7 @@ def _from_host(like: Sparse, source: Any) -> Sparse:
     shape = check_shape(source.shape, like._allowed_ndim_)
     if source.format != "coo":
         arrays = source.data, source.indices, source.indptr
-        return _from_compressed(like, source.format, arrays, shape, None, False)
+        return from_compressed(like, source.format, arrays, shape, None, copy)
     matrix = _from_triplets(like, source.data, source.coords, shape, None, False, narrow=False)
     matrix._canonical_hint_ = source.has_canonical_format
     return matrix

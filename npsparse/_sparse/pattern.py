@@ -91,7 +91,9 @@ class Pattern:
         self._kin[:] = [*(each for each in self._kin if each() is not None), weakref.ref(other)]
 
     def relatives(self) -> list[object]:
-        living = (each() for each in self._kin or ())
+        if self._kin is None:
+            return []
+        living = (each() for each in self._kin)
         return [each for each in living if each is not None and each is not self]
 
     def successor(self, indptr: Array, indices: Array) -> "Pattern":

@@ -49,6 +49,10 @@ def check_ndim(shape: Shape, allowed: Container[int]) -> Shape:
 
 
 def check_shape(shape: Sequence[ShapeLike] | ShapeLike, allowed: Container[int]) -> Shape:
+    if type(shape) is tuple and len(shape) == 2 and 2 in allowed:
+        rows, columns = shape
+        if type(rows) is int and type(columns) is int and not (rows | columns) >> 63:
+            return rows, columns
     checked = check_ndim(_integers(shape), allowed)
     if min(checked) < 0:
         raise ValueError(f"'shape' elements cannot be negative, got {checked}")

@@ -79,6 +79,9 @@ class Storage(SciPyProtocol):
         def _index_arrays_(self) -> Coords:
             """Return the valid (indptr, indices) or coordinates, for reading only."""
 
+        def _host_arrays_(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
+            """Return those and the values on the host. A copy is checked afresh, for SciPy."""
+
         def _restore_(self, index_arrays: Coords) -> None:
             """Take these valid arrays, which nobody else holds."""
 
@@ -125,9 +128,6 @@ class Storage(SciPyProtocol):
         def _is_canonical_(self) -> bool: ...
         def _suits_rows_(self) -> bool: ...
         def _uniform_coords_(self) -> Coords: ...
-
-    def _distrust_(self) -> None:
-        """Forget whatever is remembered about the index arrays."""
 
     def _without_duplicates_(self) -> Self:
         """As `_canonical_`, for a caller to whom the order of the entries is nothing."""
@@ -294,17 +294,6 @@ class Storage(SciPyProtocol):
             self._note_exposure_()
         return host
 
-    def _host_arrays_(self, copy: bool) -> tuple[list[np.ndarray], np.ndarray]:
-        device, source = self._device_, self
-        if copy and device.is_host:
-            # SciPy trusts what it is given, so the copy is checked afresh: another thread may have
-            # edited this matrix, or the one that it came from, after a check.
-            source = self._public_twin_(deep=True)
-            source._distrust_()
-        arrays = (*source._index_arrays_(), source._stored_data_())
-        *index_arrays, data = map(device.to_host, arrays)
-        return index_arrays, data
-
     @retried_with_empty_pool
     def to_device(self, name: str) -> Self:
         """Return this matrix if it is on device `name`, else a copy there."""
@@ -327,15 +316,6 @@ class Storage(SciPyProtocol):
         index_arrays, data = self._host_arrays_(copy=False)
         hint = {"canonical": self._canonical_hint_} if self._format == "coo" else {}
         return {"shape": self._shape, "index_arrays": index_arrays, "data": data, **hint}
-
-    def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:
-        index_arrays = state["index_arrays"]
-        arrays = (*index_arrays[::-1],) if self._format != "coo" else (index_arrays,)
-        # The public class's constructor, since a subclass may have given its own another meaning.
-        build = CLASSES[self._format, self._is_array_]
-        self._become_(build((state["data"], *arrays), state["shape"], device=device.name))
-        if state.get("canonical"):
-            self._canonical_hint_ = True
 
     def __repr__(self) -> str:
         return described(self)

@@ -10,6 +10,7 @@ import scipy.sparse
 from oracle import BFLOAT16, assert_same, assert_same_storage, sample
 
 import npsparse as sp
+from npsparse._files.npz import _Archive
 
 SAVED_FORMATS = ["csr", "csc", "coo", "dia", "bsr"]
 VALID = {"format": b"csr", "shape": (2, 3), "data": [1.0], "indices": [2], "indptr": [0, 1, 1]}
@@ -98,13 +99,13 @@ def test_sizes_are_refused_before_anything_is_inflated(monkeypatch):
 
     large = saved(sp.save_npz, sp.eye_array(10**4, format="csr"))
     assert sp.load_npz(large, max_bytes=None).nnz == 10**4
-    read, sizes = np.lib.format.read_array, []
+    read, sizes = _Archive.read, []
 
     def recording(*arguments, **options):
         sizes.append((array := read(*arguments, **options)).nbytes)
         return array
 
-    monkeypatch.setattr(np.lib.format, "read_array", recording)
+    monkeypatch.setattr(_Archive, "read", recording)
     with pytest.raises(ValueError, match="do not hold"):
         sp.load_npz(with_header_only(2**40), max_bytes=None)
     with pytest.raises(ValueError, match="max_bytes"):

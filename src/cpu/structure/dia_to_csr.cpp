@@ -38,7 +38,8 @@ void write_strip(const std::vector<Diagonal>& diagonals, const T* data, Segment 
         for (int64_t d = 0; d < width; ++d) {
             const Diagonal each = crossing[d];
             for (int64_t i = rows.begin, p = room.begin + d; i < rows.end; ++i, p += width)
-                indices[p] = static_cast<Index>(i + each.offset), values[p] = data[i + each.in_data];
+                indices[p] = static_cast<Index>(i + each.offset),
+                values[p] = data[i + each.in_data];
         }
         for (int64_t k = 1; k <= height; ++k)
             indptr[rows.begin + k] = static_cast<Index>(room.begin + k * width);

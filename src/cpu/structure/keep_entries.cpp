@@ -100,7 +100,8 @@ CompressedArrays target::keep_entries(Device& device, const Array& indptr, const
         using Index = NPS_TYPE(index);
         *out.indptr.out<Index>() = 0;
         parallel_ranges({rows, 4 * rows}, [&](int64_t begin, int64_t end) {
-            renumber(indptr.in<Index>(), {begin, end}, entries, bits, before, out.indptr.out<Index>());
+            renumber(indptr.in<Index>(), {begin, end}, entries, bits, before,
+                     out.indptr.out<Index>());
         });
     });
     return std::move(out).arrays();

@@ -1,4 +1,5 @@
-// A run of whole rows is one stretch of each array, so it is checked and copied without counting.
+// A run of whole rows is one stretch of each array, so it is copied without counting. The checks
+// read the copy, which no other thread can be editing.
 
 #include <algorithm>
 #include <limits>
@@ -21,14 +22,15 @@ CompressedArrays copy_rows(Device& device, const Index* starts, int64_t rows, co
     Index* const indptr = out.indptr.out<Index>();
     const Index first = static_cast<Index>(span.begin);
     parallel_ranges({rows, rows / 2}, [=](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) indptr[i] = subtract(starts[i], first);
+    });
+    indptr[0] = 0;
+    indptr[rows] = static_cast<Index>(out.data.size);
+    parallel_ranges({rows, rows / 2}, [=](int64_t begin, int64_t end) {
         Index falls = 0;
-        for (int64_t i = begin; i < end; ++i) {
-            indptr[i] = subtract(starts[i], first);
-            falls |= starts[i + 1] < starts[i];
-        }
+        for (int64_t i = begin; i < end; ++i) falls |= indptr[i + 1] < indptr[i];
         if (falls) raise_if(Fault::bad_indptr);
     });
-    indptr[rows] = static_cast<Index>(out.data.size);
 
     const Index last = std::min<int64_t>(columns - 1, std::numeric_limits<Index>::max());
     parallel_ranges(out.data.size, [&](int64_t begin, int64_t end) {

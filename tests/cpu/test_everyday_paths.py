@@ -1,0 +1,117 @@
+"""The conversions and passes that cpu has kernels of its own for, at sizes that take threads."""
+
+import contextlib
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+import npsparse as sp
+from npsparse._primitives import host, structure
+from npsparse._runtime.cpu import CPU
+
+DTYPES = ["bool", "int16", "float32", "float64", "complex128"]
+
+
+@pytest.fixture(autouse=True)
+def three_threads(on_cpu):
+    sp.set_num_threads(3)
+
+
+def untidy(rng, shape, count, dtype="float64", index="int32"):
+    """Unsorted, with duplicates, stored zeros and empty rows."""
+    indptr = np.r_[0, np.sort(rng.integers(count + 1, size=shape[0] - 1)), count].astype(index)
+    indices = rng.integers(shape[1], size=count).astype(index)
+    data = rng.integers(-1, 3, count).astype(dtype)
+    return scipy.sparse.csr_array((data, indices, indptr), shape=shape)
+
+
+def assert_same_arrays(ours, theirs):
+    ours = ours.get()
+    assert (type(ours), ours.shape, ours.dtype) == (type(theirs), theirs.shape, theirs.dtype)
+    for name in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(20_000, 19_000), (512, 30_000), (3, 2)])
+def test_dia_to_compressed(rng, shape, dtype):
+    offsets = [3, -700, 0, 1, 18_500, -1, 40_000]
+    data = rng.integers(1, 5, (len(offsets), 18_900)).astype(dtype)
+    data[rng.integers(len(offsets), size=30), rng.integers(data.shape[1], size=30)] = 0
+    ours = sp.dia_array((data, offsets), shape=shape)
+    theirs = scipy.sparse.dia_array((data, offsets), shape=shape).tocoo()
+    theirs.eliminate_zeros()
+    assert_same_arrays(ours.tocsr(), theirs.tocsr())
+    assert_same_arrays(ours.tocsc(), theirs.tocsc())
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("blocksize", [(2, 2), (1, 3), (5, 1), (600, 90)])
+def test_csr_to_bsr(rng, blocksize, dtype):
+    theirs = untidy(rng, (600, 90), 20_000, dtype, rng.choice(["int32", "int64"]))
+    assert_same_arrays(sp.csr_array(theirs).tobsr(blocksize), theirs.tobsr(blocksize))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("count", [0, 63, 64, 128, 70_001])
+def test_dropping_and_counting_zeros(rng, count, dtype):
+    theirs = untidy(rng, (300, 2000), count, dtype)
+    theirs.data[64:400] = 1
+    assert host.count_non_zeros(theirs.data) == np.count_nonzero(theirs.data)
+    ours = sp.csr_array(theirs, copy=True)
+    ours.eliminate_zeros()
+    theirs.eliminate_zeros()
+    assert_same_arrays(ours, theirs)
+
+
+def test_runs_of_rows_are_copied_and_checked(rng):
+    theirs = untidy(rng, (900, 50), 100_000)
+    ours = sp.csr_array(theirs)
+    assert_same_arrays(ours[7:880], theirs[7:880])
+    theirs.indices[theirs.indptr[800]] = 50
+    assert_same_arrays(ours[:700], theirs[:700])
+    for call in (lambda: ours[7:880], ours.get, lambda: ours.tobsr((2, 2))):
+        with pytest.raises(ValueError, match="ind"):
+            call()
+
+
+@pytest.mark.parametrize("index", ["int32", "int64"])
+def test_corrupt_arrays_never_crash(rng, index):
+    extremes = [-1, 12, 41, np.iinfo(index).max, np.iinfo(index).min]
+    for _ in range(200):
+        matrix = untidy(rng, (8, 12), 40, index=index)
+        arrays = matrix.indptr, matrix.indices, matrix.data
+        victim = arrays[rng.integers(2)]
+        victim[rng.integers(len(victim))] = extremes[rng.integers(len(extremes))]
+        with contextlib.suppress(ValueError):
+            assert host.csr_to_bsr(arrays, 12, 2, 3)[1].max(initial=0) < 4
+        with contextlib.suppress(ValueError):
+            indptr, indices, _ = structure.slice_block(CPU, arrays, 12, range(1, 8), range(12))
+            found = structure.inspect(CPU, indptr, indices, 12)
+            assert not found.bad_indptr
+            assert not found.bad_index
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_scaling_many_values_gives_numpys_bits_and_warnings(rng, dtype):
+    theirs = untidy(rng, (300, 2000), 70_000, dtype)
+    theirs.data *= rng.random(theirs.nnz)
+    for factor in (0.1, -3, np.float32(1.7), np.float64(1.7), 0):
+        assert_same_arrays(sp.csr_array(theirs) * factor, theirs * factor)
+    theirs.data[-5] = np.finfo(dtype).max
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        assert (sp.csr_array(theirs) * 2.0).data[-5] == np.inf
+
+
+@pytest.mark.parametrize("format", ["lil", "dok"])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_element_loops_on_builders(rng, format, dtype):
+    ours, theirs = (getattr(m, f"{format}_array")((5, 4), dtype=dtype) for m in (sp, scipy.sparse))
+    for i, j, value in rng.integers(-2, 4, (150, 3)):
+        for matrix in (ours, theirs):
+            matrix[int(i), j] = float(value)
+        got, want = ours[j, int(i)], theirs[j, int(i)]
+        assert (type(got), got) == (type(want), want)
+    assert_same_arrays(ours.tocsr(), theirs.tocsr())
+    np.testing.assert_array_equal(ours @ np.arange(4), theirs @ np.arange(4))
