@@ -113,5 +113,5 @@ def test_element_loops_on_builders(rng, format, dtype):
             matrix[int(i), j] = float(value)
         got, want = ours[j, int(i)], theirs[j, int(i)]
         assert (type(got), got) == (type(want), want)
-    assert_same_arrays(ours.tocsr(), theirs.tocsr())
+    assert_same_arrays(ours.tocsr(), scipy.sparse.csr_array(theirs.toarray()))
     np.testing.assert_array_equal(ours @ np.arange(4), theirs @ np.arange(4))
