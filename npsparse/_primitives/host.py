@@ -50,6 +50,11 @@ def compare(operation: Comparison, a: Compressed, b: Compressed) -> Compressed:
     return CPU.primitives["compare"](operation, *a, *b)
 
 
+def checked_copy(matrix: Compressed, columns: int) -> Compressed:
+    """Return a copy that is valid, even if the matrix is being edited."""
+    return CPU.primitives["checked_copy"](*matrix, columns)
+
+
 def count_non_zeros(data: Array) -> int:
     """Return what `np.count_nonzero` does, on every thread."""
     return CPU.primitives["count_non_zeros"](data)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from npsparse._core import RememberedView
 from npsparse._primitives import structure
+from npsparse._primitives.host import checked_copy
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, copy_of, index_array, owner_of, start_together
 from npsparse._runtime.device import Array, Dense, Device, DType, Shape
@@ -100,11 +101,11 @@ class CompressedFormat(Sparse):
 
     def _checked_copy_(self) -> Compressed:
         """Return new arrays that are valid, whatever is remembered or being edited meanwhile."""
-        device, arrays, (major, minor) = self._device_, self._arrays_(), self._extents_()
+        arrays, minor = self._arrays_(), self._extents_()[1]
         try:
-            return structure.slice_block(device, arrays, minor, range(major), range(minor))
+            return checked_copy(arrays, minor)
         except ValueError:
-            examine(device, arrays, minor)  # says more exactly what is wrong
+            examine(self._device_, arrays, minor)  # says more exactly what is wrong
             raise
 
     def _take_host_contents_(self, state: dict[str, Any], device: Device) -> None:

@@ -65,13 +65,12 @@ def test_dropping_and_counting_zeros(rng, count, dtype):
     assert_same_arrays(ours, theirs)
 
 
-def test_runs_of_rows_are_copied_and_checked(rng):
+def test_what_scipy_gets_is_copied_and_checked(rng):
     theirs = untidy(rng, (900, 50), 100_000)
     ours = sp.csr_array(theirs)
-    assert_same_arrays(ours[7:880], theirs[7:880])
+    assert_same_arrays(ours, theirs)
     theirs.indices[theirs.indptr[800]] = 50
-    assert_same_arrays(ours[:700], theirs[:700])
-    for call in (lambda: ours[7:880], ours.get, lambda: ours.tobsr((2, 2))):
+    for call in (ours.get, lambda: ours.tobsr((2, 2))):
         with pytest.raises(ValueError, match="ind"):
             call()
 
@@ -87,7 +86,7 @@ def test_corrupt_arrays_never_crash(rng, index):
         with contextlib.suppress(ValueError):
             assert host.csr_to_bsr(arrays, 12, 2, 3)[1].max(initial=0) < 4
         with contextlib.suppress(ValueError):
-            indptr, indices, _ = structure.slice_block(CPU, arrays, 12, range(1, 8), range(12))
+            indptr, indices, _ = host.checked_copy(arrays, 12)
             found = structure.inspect(CPU, indptr, indices, 12)
             assert not found.bad_indptr
             assert not found.bad_index
