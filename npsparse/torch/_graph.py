@@ -44,7 +44,7 @@ class _Regrouping:
 
     def __init__(self, device: Device, format: str, shape: Shape, arrays: list[Array]) -> None:
         self._key = device, format, shape, [(array.shape, array.dtype) for array in arrays]
-        self._arrays = first, second = [device.copy_indices(array) for array in arrays]
+        self._arrays = first, second = [device.copy(array) for array in arrays]
         stored = device.arange(0, len(second), dtype=index_dtype(len(second)))
         if format == "csc":
             indptr, indices, order = structure.transpose(device, (first, second, stored), shape[0])
