@@ -23,7 +23,8 @@ RUNS = {
     "Everyday calls": "sweep.py",
     "Whole programs": "whole_programs.py",
     "Solvers": "solvers.py --seconds 0.2 --side 40",
-    # Unchanged programs
+    "Unchanged programs": "unchanged_programs.py --turns 2",
+    "Calls under the accelerator": "accelerated_calls.py",
     "PyTorch's sparse product": "torch_product.py --seconds 0.3",
     "Graph networks": "graph_training.py",
     "Matrix Market": "matrix_market.py --seconds 0.2 --scale 0.3",

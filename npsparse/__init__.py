@@ -14,6 +14,7 @@ if _find_spec("npsparse._core") is None:
 from scipy.sparse import SparseEfficiencyWarning, SparseWarning, sparray, spmatrix
 
 from npsparse import _compat, blas, ops
+from npsparse._accelerate.switch import accelerate
 from npsparse._builders.classes import (
     bsr_array,
     bsr_matrix,
@@ -93,6 +94,7 @@ __all__ = [
     "SparseEfficiencyWarning",
     "SparseWarning",
     "Stream",
+    "accelerate",
     "asarray",
     "asnumpy",
     "blas",
@@ -177,6 +179,8 @@ _follow_dask_imports()
 def __getattr__(name: str) -> _Any:
     if name in _LAZY_MODULES:
         return _import_module(f"npsparse.{name}")
+    if name in ("load_ipython_extension", "unload_ipython_extension"):
+        return getattr(_import_module("npsparse._accelerate.switch"), name)
     if name == "__version__":
         return _import_module("importlib.metadata").version("npsparse")
     raise AttributeError(f"module 'npsparse' has no attribute {name!r}")

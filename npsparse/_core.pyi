@@ -41,6 +41,31 @@ class RememberedView:
     def __init__(self, read: Callable[[Any], HostArray]) -> None: ...
     def __call__(self, matrix: object) -> HostArray: ...
 
+class Declined(Exception): ...
+
+class Gate:
+    original: Callable[..., object]
+    threshold: int
+    is_on: bool
+    def __init__(
+        self,
+        original: Callable[..., object],
+        work: Callable[..., float] | int | None,
+        ours: Callable[..., object] | None,
+    ) -> None: ...
+    def tallies(self) -> list[tuple[int, float]]: ...
+
+terms_by_dense: Callable[..., float]
+terms_by_wide: Callable[..., float]
+terms_by_sparse: Callable[..., float]
+entries_of_both: Callable[..., float]
+entries_of_rows: Callable[..., float]
+entries_of_block: Callable[..., float]
+entries_of_stack: Callable[..., float]
+entries_if_axis: Callable[..., float]
+short_rows: Callable[..., float]
+
+def owned(result: np.ndarray) -> np.ndarray: ...
 def address_of(array: np.ndarray) -> int: ...
 def bfloat16() -> np.dtype[np.generic]: ...
 def flattened(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import npsparse
-from npsparse._cli import bench, selftest
+from npsparse._cli import bench, run, selftest
 from npsparse._cli.installation import describe_installation
 from npsparse._runtime.devices import find_device
 
@@ -44,7 +44,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     selftest.add_arguments(check)
     check.set_defaults(run=selftest.run)
 
-    arguments = parser.parse_args(argv)
+    runner = commands.add_parser("run", usage=run.USAGE, help="run a SciPy program on our kernels")
+    run.add_arguments(runner)
+
+    words = sys.argv[1:] if argv is None else argv
+    if words and words[0] == "run":
+        # Apart from the others, because its errors and its exit status are the program's.
+        ours, theirs = run.split(words[1:])
+        return run.run(runner.parse_args(ours), theirs)
+
+    arguments = parser.parse_args(words)
     try:
         return int(arguments.run(arguments))
     except (OSError, ValueError, RuntimeError, MemoryError) as error:

@@ -92,3 +92,28 @@ def csr_to_bsr(matrix: Compressed, columns: int, tall: int, wide: int) -> Compre
 def bsr_spmm(a: Compressed, columns: int, x: Array, width: int, transposed: bool) -> Array:
     """The same for a bsr matrix of so many `columns` of blocks. Its data has three axes."""
     return CPU.primitives["bsr_spmm"](*a, columns, *a[2].shape[1:], x, width, transposed)
+
+
+def dia_spgemm(
+    a: Array, a_offsets: list[int], b: Array, b_offsets: list[int], sides: Shape
+) -> tuple[tuple[int, ...], Array]:
+    """Return the offsets and data of a product of dia matrices, for (rows, inner, columns)."""
+    return CPU.primitives["dia_spgemm"](a, a_offsets, b, b_offsets, *sides)
+
+
+def bsr_spgemm_values(
+    a: Compressed, b: Compressed, pattern: tuple[Array, Array], columns: int
+) -> Array:
+    """Return the blocks of a product of bsr matrices, on the `pattern` of its blocks."""
+    sides = *a[2].shape[1:], b[2].shape[2]
+    return CPU.primitives["bsr_spgemm_values"](*a, *b, *pattern, columns, *sides)
+
+
+def drop_zeros_in_place(matrix: Compressed) -> None:
+    """Move the entries that are not zero to the front, and leave the rest of the arrays alone."""
+    CPU.primitives["drop_zeros_in_place"](*matrix)
+
+
+def copy_into(values: Array, out: Array, start: int) -> None:
+    """Copy to out[start:], which has their dtype."""
+    CPU.primitives["copy_into"](values, out, start)

@@ -38,6 +38,8 @@ BUILDERS_NEED_BACKPORTS = _SCIPY < (1, 17)
 ROUTINES_NEED_BACKPORTS = _SCIPY < (1, 17)
 #: A csr_array can have one axis.
 HAS_1D_CSR = _SCIPY >= (1, 14)
+#: csr matrices joined side by side have int64 indices if one of them has.
+JOINS_KEEP_INDEX_DTYPE = _SCIPY >= (1, 15)
 #: Up to 1.17, SciPy casts a sum along an axis to `dtype`; later it casts the terms, as NumPy does.
 SUM_CASTS_TERMS = _SCIPY >= (1, 18)
 #: Norms of real values are double, but for the Frobenius and the spectral one.
@@ -95,9 +97,14 @@ else:
         pass
 
 
+def has_scipy(release: str) -> bool:
+    """Return whether the installed SciPy is `release`, such as "1.15", or a later one."""
+    return _release(release) <= _SCIPY
+
+
 def require_scipy(release: str, feature: str) -> None:
-    """Raise unless the installed SciPy is `release`, such as "1.15", or a later one."""
-    if _release(release) > _SCIPY:
+    """Raise unless `has_scipy(release)`."""
+    if not has_scipy(release):
         raise NotImplementedError(
             f"{feature} needs SciPy {release} or later, and {scipy.__version__} is installed"
         )
@@ -127,7 +134,7 @@ _RENAMED = {
 
 def scipy_routine(package: ModuleType, name: str) -> Callable[..., Any]:
     """Return a routine of `linalg` or `csgraph`, or one that says which SciPy has it."""
-    if _release(_ROUTINES_SINCE[name]) <= _SCIPY:
+    if has_scipy(_ROUTINES_SINCE[name]):
         return getattr(package, name)
 
     def missing(*arguments: object, **keywords: object) -> None:

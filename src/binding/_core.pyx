@@ -26,6 +26,9 @@ include "dlpack.pxi"
 include "exporter.pxi"
 include "lists.pxi"
 include "views.pxi"
+include "ownership.pxi"
+include "work.pxi"
+include "gate.pxi"
 
 # In the order of nps::ErrorKind.
 cdef tuple errors = (ValueError, IndexError, TypeError, MemoryError, OverflowError, RuntimeError)

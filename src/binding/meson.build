@@ -6,7 +6,11 @@ numpy_include = run_command(
 
 # By flag, because meson refuses an include directory in a virtual environment under the source tree.
 numpy = declare_dependency(
-  compile_args: ['-isystem', numpy_include, '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION'],
+  compile_args: [
+    '-isystem', numpy_include,
+    '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
+    '-DNPY_TARGET_VERSION=NPY_1_25_API_VERSION',
+  ],
 )
 
 py.extension_module(

@@ -21,12 +21,18 @@ Array part_of(const Array& array, int64_t begin, int64_t end) {
     return array.slice(begin * per_item, std::min(end * per_item, array.size));
 }
 
-Array copy_array(Device& device, const Array& array) {
-    Array copy = device.allocate(array.size, array.dtype);
+void copy_into(Device&, const Array& array, Array& out, int64_t start) {
+    require(array.dtype == out.dtype, "the arrays must have the same dtype");
+    require(start >= 0 && start <= out.size - array.size, "the copy must lie within out");
     parallel_ranges(work_on(array), [&](int64_t begin, int64_t end) {
         const Array part = part_of(array, begin, end);
-        write_out(copy, begin * item_bytes / width_of(array.dtype), part.data, part.size);
+        write_out(out, start + begin * item_bytes / width_of(array.dtype), part.data, part.size);
     });
+}
+
+Array copy_array(Device& device, const Array& array) {
+    Array copy = device.allocate(array.size, array.dtype);
+    copy_into(device, array, copy, 0);
     return copy;
 }
 
@@ -56,6 +62,7 @@ Array take_values(Device& device, const Array& values, const Array& positions) {
 
 NPS_PRIMITIVE(copy_array);
 NPS_PRIMITIVE(take_values);
+NPS_PRIMITIVE(copy_into);
 NPS_PRIMITIVE(same_bytes);
 
 }  // namespace nps
