@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
+from fused_cases import WITH_A_MATRIX, WITH_LINES
 from harness import Report, add_file_arguments, make_parser, select, size_of
+from modelled_cases import factors
 
 import npsparse as sp
 from npsparse._cli.bench import inputs
@@ -19,6 +21,8 @@ Cases: TypeAlias = dict[str, Callable[[], Contender | None]]
 CHIPS = ("sim:950", "sim:910b")
 #: Larger products take a simulator too long, and are left out, as are complex ones.
 MOST_PRODUCTS = 5_000_000
+#: Enough to give every core a few tiles.
+FUSED_ENTRIES = 250_000
 
 
 class Counts(NamedTuple):
@@ -26,6 +30,7 @@ class Counts(NamedTuple):
     through_copy_engines: float
     moved_per_byte: float  # of the operands and the result
     imbalance: float  # the busiest core's work over the mean core's, in the largest kernel
+    whole_imbalance: float  # the same in all launches together
     syncs: int
 
 
@@ -42,6 +47,7 @@ def count(contender: Contender) -> Counts:
         copied / moved,
         moved / sum(map(size_of, [*operands, result])),
         largest.busiest_core_work / largest.mean_core_work,
+        sum(c.busiest_core_work for c in launches) / sum(c.mean_core_work for c in launches),
         record.syncs,
     )
 
@@ -82,13 +88,43 @@ def operators() -> Cases:
     }
 
 
+def fused_call(name: str, kind: str) -> Contender:
+    ours, _, operands = (WITH_LINES | WITH_A_MATRIX)[name]
+    a, b = factors(kind, "float32", FUSED_ENTRIES, 1)
+    return call(ours, *operands(a, b if name in WITH_A_MATRIX else np.ones((a.shape[1], 16))))
+
+
+def sddmm_by_rows() -> Contender:
+    a = factors("uniform", "float32", FUSED_ENTRIES, 1)[0]
+    return call(sp.ops.sddmm, a, np.ones((a.shape[0], 16)), np.ones((16, a.shape[1])))
+
+
+def fused_operators() -> Cases:
+    return {
+        f"{name}, {kind}": partial(fused_call, name, kind)
+        for name in WITH_LINES | WITH_A_MATRIX
+        for kind in ("uniform", "hub")
+    } | {"sddmm, Y in C order": sddmm_by_rows}
+
+
+def report_fused(report: Report, chip: str, found: list[Counts]) -> None:
+    most_bytes = max(counts.moved_per_byte for counts in found)
+    report.target("Fused operators, most bytes moved per byte", most_bytes, most=10)
+    busiest = max(counts.whole_imbalance for counts in found)
+    report.target("Fused operators, busiest core over the mean, at worst", busiest, most=2)
+    if chip == "sim:910b":
+        scalar = 1 - min(counts.through_copy_engines for counts in found)
+        report.target("Fused operators, largest share of scalar code", scalar, most=0.1)
+
+
 def main() -> int:
     parser = make_parser(__doc__)
     add_file_arguments(parser)
     arguments = parser.parse_args()
     pairs = {"P-01": inputs.REFERENCE_CASES["P-01"]} | inputs.from_files(arguments.files)
     products: Cases = {f"SpGEMM, {name}": partial(product, make) for name, make in pairs.items()}
-    cases = select({**products, **operators()}, arguments.only)
+    fused = fused_operators()
+    cases = select(products | operators() | fused, arguments.only)
     chips = [chip for chip in CHIPS if chip in sp.devices()]
     if not chips:
         raise SystemExit("no simulator is built; install with -Csetup-args=-Dsim=true")
@@ -96,20 +132,22 @@ def main() -> int:
     report = Report("Counts on the simulators, which say nothing about time")
     for chip in chips:
         sp.set_device(chip)
-        headings = "bytes moved", "per byte", "copy engines", "busiest/mean", "syncs"
+        headings = "bytes moved", "per byte", "copy engines", "busiest/mean", "in all", "syncs"
         table = Table(chip, *headings, first_width=max(map(len, cases)), write=report.write)
         found = {}
         for name, make in cases.items():
             if contender := make():
-                moved, copied, per_byte, imbalance, syncs = found[name] = count(contender)
-                cells = f"{per_byte:.2f}", f"{copied:.0%}", f"{imbalance:.2f}", str(syncs)
-                table.add(name, f"{moved:,}", *cells)
+                moved, copied, per_byte, *imbalances, syncs = found[name] = count(contender)
+                cells = f"{per_byte:.2f}", f"{copied:.0%}", *(f"{x:.2f}" for x in imbalances)
+                table.add(name, f"{moved:,}", *cells, str(syncs))
         report.write("")
         if p01 := found.get("SpGEMM, P-01"):
             report.target("P-01, bytes moved per byte in and out", p01.moved_per_byte, most=4)
             report.target("P-01, synchronisations", p01.syncs, most=2)
         if votes := found.get("SpGEMM, wiki-Vote"):
             report.target("wiki-Vote, busiest core over the mean", votes.imbalance, most=1.5)
+        if of_fused := [found[name] for name in found.keys() & fused]:
+            report_fused(report, chip, of_fused)
         if chip == "sim:910b" and found:
             least = min(counts.through_copy_engines for counts in found.values())
             report.target("Least share of bytes through the copy engines", least, least=0.8)

@@ -48,7 +48,9 @@ def select(candidates: dict[str, Input], only: str) -> dict[str, Input]:
 
 
 def size_of(value: Any) -> int:
-    """Return the bytes of a csr, csc or coo matrix, or of an array."""
+    """Return the bytes of a csr, csc or coo matrix, of an array, or of a tuple of those."""
+    if isinstance(value, tuple):
+        return sum(map(size_of, value))
     if not hasattr(value, "format"):
         return 0 if value is None else int(value.nbytes)
     pattern = value.coords if value.format == "coo" else (value.indptr, value.indices)

@@ -11,6 +11,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg
+from fused_cases import WITH_A_MATRIX, WITH_LINES
 
 import npsparse as sp
 from npsparse._cli.bench import inputs
@@ -97,7 +98,8 @@ ON_A_MATRIX: dict[str, tuple[Callable[..., Any], Callable[[Any], list[Any]]]] = 
     "row-sums": (methodcaller("sum", axis=1), lambda a: [a]),
     "column-sums": (methodcaller("sum", axis=0), lambda a: [a]),
 }
-OPERATIONS = (*REFERENCE_CASES, "spgemm", *ON_A_MATRIX, "cg", "spr", "linear")
+FUSED = WITH_LINES | WITH_A_MATRIX
+OPERATIONS = (*REFERENCE_CASES, "spgemm", *ON_A_MATRIX, "cg", "spr", "linear", *FUSED)
 
 
 def profiled(run: Callable[..., Any], *operands: Any) -> Profile:
@@ -167,27 +169,57 @@ def matrix_case(operation: str, kind: str, dtype: str, entries: int) -> Case:
     )
 
 
+@cache
+def right_factor(kind: str, entries: int) -> Any:
+    """Return the matrix itself or, for the hub, which is not square, two random entries a row."""
+    whole = matrix(kind, entries, 1, False)
+    return inputs.uniform(whole.shape[1], 2) if kind == "hub" else whole
+
+
+def factors(kind: str, dtype: str, entries: int, part: int) -> list[Any]:
+    return [
+        m.astype(dtype) for m in (matrix(kind, entries, part, False), right_factor(kind, entries))
+    ]
+
+
+def more_terms(kind: str, entries: int, part: int) -> float:
+    """Return how many times the terms of that part the whole product has."""
+    whole, some = (matrix(kind, entries, k, False) for k in (1, part))
+    right = right_factor(kind, entries)
+    return inputs.count_terms(whole, right) / inputs.count_terms(some, right)
+
+
 def spgemm_case(kind: str, dtype: str, entries: int) -> Case:
-    """A @ A, except that the hub, which is not square, takes two random entries a row."""
-
-    @cache
-    def right() -> Any:
-        whole = matrix(kind, entries, 1, False)
-        return inputs.uniform(whole.shape[1], 2) if kind == "hub" else whole
-
-    def terms(part: int) -> int:
-        return inputs.count_terms(matrix(kind, entries, part, False), right())
-
     return Case(
         "spgemm",
         kind,
         dtype,
-        lambda part: [matrix(kind, entries, part, False).astype(dtype), right().astype(dtype)],
+        partial(factors, kind, dtype, entries),
         partial(profiled, matmul),
         matmul,
-        lambda part: terms(1) / terms(part),
+        partial(more_terms, kind, entries),
         16,
     )
+
+
+def fused_case(operation: str, kind: str, entries: int) -> Case:
+    """A sparse product has an eighth of the entries, since SciPy must form all of it."""
+    ours, on_host, chosen = FUSED[operation]
+    is_product = operation in WITH_A_MATRIX
+    size = entries // 8 if is_product else entries
+
+    def operands(part: int) -> list[Any]:
+        if is_product:
+            return chosen(*factors(kind, "float32", size, part))
+        a = matrix(kind, size, part, False).astype("float32")
+        return chosen(a, lines(a))
+
+    def scale(part: int) -> float:
+        if is_product:
+            return more_terms(kind, size, part)
+        return matrix(kind, size, 1, False).nnz / matrix(kind, size, part, False).nnz
+
+    return Case(operation, kind, "float32", operands, partial(profiled, ours), on_host, scale)
 
 
 def cg_case(kind: str, dtype: str, entries: int) -> Case:
@@ -234,5 +266,7 @@ def cases(operation: str, kinds: list[str], dtype: str, entries: int) -> Iterato
         yield from (cg_case(kind, dtype, entries) for kind in kinds if kind != "hub")
     elif operation == "spr":
         yield spr_case(dtype, entries)
+    elif dtype == "float32" and operation in FUSED:
+        yield from (fused_case(operation, kind, entries) for kind in kinds)
     elif dtype == "float32":
         yield linear_case(entries)

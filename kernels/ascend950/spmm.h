@@ -3,10 +3,12 @@
 // entries, then over rows. Partial sums meet in a fixed tree of shuffles.
 //
 // A row belongs to the span in which it ends. A long one is instead summed in pieces, one for each
-// span that it touches, and a second kernel adds those.
+// span that it touches, and a second kernel adds those. A Folding may put a mean or an extreme in
+// the place of each sum.
 #pragma once
 
 #include "kernels/ascend950/warp_rows.h"
+#include "kernels/common/fused/folding.h"
 
 namespace nps::dense_product {
 
@@ -27,9 +29,9 @@ struct Team {
     NPS_DEVICE int32_t parts() const { return size / across; }
 
     template <class Sum>
-    NPS_DEVICE Sum total(Sum sum) const {
+    NPS_DEVICE Sum total(Sum sum, Folding folding) const {
         for (int32_t distance = across; distance < size; distance *= 2) {
-            sum = add(sum, from_lane(sum, lane_rank() ^ distance));
+            sum = folding.join(sum, from_lane(sum, lane_rank() ^ distance));
         }
         return sum;
     }
@@ -45,14 +47,16 @@ struct Band {
     In<T> x;  // from the band's first column on
     int64_t width;
     int32_t size;
+    Folding folding;
     Out<uint32_t> fault;
 
     // The whole warp calls this together. Each team puts the product of its entries with the band
     // at out[first], unless `first` is negative.
-    template <class Result>
+    template <class Result, bool IsWholeRow = true>
     NPS_DEVICE void multiply_into(Out<Result> out, int64_t first, Segment entries,
                                   Team team) const {
-        Sum sums[kColumnsPerLane] = {};
+        Sum sums[kColumnsPerLane];
+        for (Sum& sum : sums) sum = folding.start<Sum>();
         // Each entry is loaded once, and passed to the lanes of the other columns.
         const bool passes = team.across > 1;
         const int32_t length = static_cast<int32_t>(entries.end - entries.begin);
@@ -68,15 +72,17 @@ struct Band {
                 for (int32_t c = 0; c < kColumnsPerLane; ++c) {
                     const int32_t j = team.column() + c * team.across;
                     if (index < 0 || j >= size) break;
-                    sums[c] = add(sums[c], multiply(value, widen(load(x, index * width + j))));
+                    sums[c] =
+                        folding.join(sums[c], multiply(value, widen(load(x, index * width + j))));
                 }
             }
         }
         for (int32_t c = 0; c < kColumnsPerLane && c * team.across < size; ++c) {
-            const Sum sum = team.total(sums[c]);
+            const Sum sum = team.total(sums[c], folding);
             const int32_t j = team.column() + c * team.across;
             if (first >= 0 && j < size && team.part() == 0)
-                store(out, first + j, narrow<Result>(sum));
+                store(out, first + j,
+                      narrow<Result>(IsWholeRow ? folding.finish(sum, length) : sum));
         }
     }
 
@@ -111,8 +117,9 @@ NPS_DEVICE Segment entries_of(In<Index> indptr, int64_t row, int64_t end, int64_
 template <class Index, class T>
 NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In<T> data,
                            int64_t entries, int64_t columns, In<T> x, int64_t width, int32_t across,
-                           int32_t team_size, int64_t span_size, int64_t longest, Out<T> y,
-                           Out<Accumulator<T>> sums, Out<int64_t> closed, Out<uint32_t> fault) {
+                           int32_t team_size, int64_t span_size, int64_t longest, int32_t folding,
+                           Out<T> y, Out<Accumulator<T>> sums, Out<int64_t> closed,
+                           Out<uint32_t> fault) {
     const IndptrRows matrix = {
         {reinterpret_cast<In<uint8_t>>(indptr), sizeof(Index) == 8}, rows, entries};
     const Team team = {across, team_size}, warp = {across, kWarpSize};
@@ -121,7 +128,8 @@ NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In
     for (int64_t task = warp_in_grid(); task / bands * span_size < steps; task += warps_in_grid()) {
         const int64_t span = task / bands, j = task % bands * band_size;
         const int32_t size = static_cast<int32_t>(smaller<int64_t>(band_size, width - j));
-        const Band<Index, T> band = {indices, data, columns, x + j, width, size, fault};
+        const Band<Index, T> band = {indices, data, columns,          x + j,
+                                     width,   size, Folding(folding), fault};
         const Cut from = cut_before(matrix, span * span_size);
         const Cut to = cut_before(matrix, smaller((span + 1) * span_size, steps));
 
@@ -154,7 +162,7 @@ NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In
             if (row < to.row) closed_row = row;
             const int64_t begin = larger(whole.begin, from.entry);
             const int64_t line = line_of_sums(whole.begin + row, span, span_size);
-            band.template multiply_into<Accumulator<T>>(
+            band.template multiply_into<Accumulator<T>, false>(
                 sums + j, line * width, {begin, larger(begin, smaller(whole.end, to.entry))}, warp);
         }
         if (j == 0 && lane_rank() == 0) store(closed, span, closed_row);
@@ -165,18 +173,19 @@ template <class Index, class T>
 NPS_ENTRY void all_rows(uint32_t threads, In<Index> indptr, int64_t rows, In<Index> indices,
                         In<T> data, int64_t entries, int64_t columns, In<T> x, int64_t width,
                         int32_t across, int32_t team_size, int64_t span_size, int64_t longest,
-                        Out<T> y, Out<Accumulator<T>> sums, Out<int64_t> closed,
+                        int32_t folding, Out<T> y, Out<Accumulator<T>> sums, Out<int64_t> closed,
                         Out<uint32_t> fault) {
     asc_vf_call<sum_spans<Index, T>>(dim3(threads), indptr, rows, indices, data, entries, columns,
-                                     x, width, across, team_size, span_size, longest, y, sums,
-                                     closed, fault);
+                                     x, width, across, team_size, span_size, longest, folding, y,
+                                     sums, closed, fault);
 }
 
 // A task is `across` columns of the long row, if any, that ends in one span.
 template <class T>
 NPS_THREADS void add_pieces(In<uint8_t> indptr, bool is_wide, int64_t width, int32_t across,
                             int64_t spans, int64_t span_size, In<Accumulator<T>> sums,
-                            In<int64_t> closed, Out<T> y) {
+                            In<int64_t> closed, int32_t code, Out<T> y) {
+    const Folding folding(code);
     const Team warp = {across, kWarpSize};
     const int64_t per_row = (width + across - 1) / across;
     for (int64_t task = warp_in_grid(); task < spans * per_row; task += warps_in_grid()) {
@@ -184,13 +193,15 @@ NPS_THREADS void add_pieces(In<uint8_t> indptr, bool is_wide, int64_t width, int
         const int64_t row = load_for_warp<int64_t>(closed, last);
         if (row < 0) continue;
         const int64_t begin = AnyIndices{indptr, is_wide}.at(row);
+        const int64_t length = subtract(AnyIndices{indptr, is_wide}.at(row + 1), begin);
         const int64_t first_step = smaller(larger<int64_t>(begin, 0), spans * span_size) + row;
-        Accumulator<T> sum = zero<Accumulator<T>>();
+        Accumulator<T> sum = folding.start<Accumulator<T>>();
         for (int64_t span = first_step / span_size + warp.part(); span <= last && j < width;
              span += warp.parts()) {
-            sum = add(sum, load(sums, line_of_sums(first_step, span, span_size) * width + j));
+            sum = folding.join(sum,
+                               load(sums, line_of_sums(first_step, span, span_size) * width + j));
         }
-        sum = warp.total(sum);
+        sum = folding.finish(warp.total(sum, folding), length);
         if (j < width && warp.part() == 0) store(y, row * width + j, narrow<T>(sum));
     }
 }
@@ -198,9 +209,9 @@ NPS_THREADS void add_pieces(In<uint8_t> indptr, bool is_wide, int64_t width, int
 template <class T>
 NPS_ENTRY void long_rows(uint32_t threads, In<uint8_t> indptr, bool is_wide, int64_t width,
                          int32_t across, int64_t spans, int64_t span_size, In<Accumulator<T>> sums,
-                         In<int64_t> closed, Out<T> y) {
+                         In<int64_t> closed, int32_t folding, Out<T> y) {
     asc_vf_call<add_pieces<T>>(dim3(threads), indptr, is_wide, width, across, spans, span_size,
-                               sums, closed, y);
+                               sums, closed, folding, y);
 }
 
 }  // namespace nps::dense_product

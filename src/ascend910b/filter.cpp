@@ -1,6 +1,7 @@
 #include "kernels/ascend910b/vector/structure/keep.h"
 #include "kernels/ascend910b/vector/structure/sum_runs.h"
 #include "src/ascend910b/structure.h"
+#include "src/primitives/fused/parts.h"
 
 namespace nps {
 namespace {
@@ -36,8 +37,16 @@ CompressedArrays target::keep_entries(Device& device, const Array& indptr, const
     if (!suits_tiles(indptr, data)) {
         return generic::keep_entries(device, indptr, indices, data, mask, known);
     }
-    return filter<vec::KeepEntries>(device, indptr, indices, data, known,
-                                    mask ? mask->in<uint8_t>() : nullptr);
+    return filter<vec::KeepMarked>(device, indptr, indices, data, known,
+                                   mask ? mask->in<uint8_t>() : nullptr);
+}
+
+std::optional<CompressedArrays> target::prune_rows(Device& device, const Operand& matrix,
+                                                   const Largest& wanted, Array& has_cut) {
+    if (!suits_tiles(matrix.indptr, matrix.data)) return std::nullopt;
+    return filter<vec::KeepLargest>(device, matrix.indptr, matrix.indices, matrix.data,
+                                    std::nullopt, std::min(wanted.count, matrix.data.size),
+                                    threshold_bits(wanted), has_cut.out<int32_t>());
 }
 
 CompressedArrays target::sum_duplicates(Device& device, const Array& indptr, const Array& indices,

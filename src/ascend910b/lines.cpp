@@ -1,5 +1,6 @@
 #include "kernels/ascend910b/vector/lines.h"
 #include "kernels/ascend910b/vector/planar/word_maps.h"
+#include "kernels/ascend910b/vector/transposed_copy.h"
 #include "src/ascend910b/cores.h"
 #include "src/ascend910b/sums.h"
 #include "src/primitives/dense/steps.h"
@@ -16,6 +17,23 @@ int64_t count_lines(const Grid& grid) { return grid.items() / grid.columns(); }
 int64_t cores_for_pieces(const Device& device, const Grid& grid, int64_t piece) {
     return std::min(count_lines(grid) * divide_up(grid.columns(), piece),
                     cores_for(device, grid.items()));
+}
+
+// Copies one matrix whose `down` axis is contiguous in the source, and the other in the result.
+bool copy_transposed(Device& device, const Grid& grid, int64_t width, Strided& out,
+                     const Strided& source, size_t down) {
+    constexpr int64_t kFewest = 256, kLongestStride = 1 << 27;
+    const size_t across = 3 - down;
+    const int64_t rows = grid.sizes[down], columns = grid.sizes[across];
+    if (grid.sizes[0] != 1 || grid.items() < kFewest || rows == 1 || columns == 1 || width > 16 ||
+        out[across] != 1 || source[down] != 1 || out[down] < columns || source[across] < rows ||
+        std::max(out[down], source[across]) >= kLongestStride) {
+        return false;
+    }
+    launch_on_cores<vec::CopyTransposed>(device, cores_for(device, grid.items()), rows, columns,
+                                         width, out.out<uint8_t>(), out[down], source.in<uint8_t>(),
+                                         source[across]);
+    return true;
 }
 
 }  // namespace
@@ -35,9 +53,12 @@ void target::fill(Device& device, const Grid& grid, DType dtype, Strided out, ui
 
 void target::copy(Device& device, const Grid& grid, DType dtype, Strided out,
                   const Strided& source) {
+    const int64_t width = width_of(dtype);
+    for (const size_t down : {1, 2}) {
+        if (copy_transposed(device, grid, width, out, source, down)) return;
+    }
     if (!has_lines(grid, out) || source[2] != 1)
         return generic::copy(device, grid, dtype, out, source);
-    const int64_t width = width_of(dtype);
     launch_on_cores<vec::CopyLines>(device, cores_for_pieces(device, grid, vec::kLineBytes / width),
                                     count_lines(grid), grid.rows(), grid.columns() * width,
                                     out.out<uint8_t>(), out[0] * width, out[1] * width,

@@ -16,8 +16,6 @@ namespace nps {
 namespace vec::spgemm {
 namespace {
 
-enum class Wanted { pattern, every_sum, nonzero_sums };
-
 // A sum of truths is true if the sum of their ones is not zero.
 DType held_as(DType dtype) {
     with_ring(dtype, [](auto) {});
@@ -30,32 +28,6 @@ Array values_as(Device& device, Array values, DType dtype) {
     if (width_of(values.dtype) != width_of(dtype)) return dense::as_dtype(device, values, dtype);
     values.dtype = dtype;
     return values;
-}
-
-NarrowProduct narrow(Device& device, const Operand& a, const Operand& b, Wanted wanted) {
-    const auto as_int32 = [&](const Array& array) {
-        return converted(device, array, DType::int32);
-    };
-    const int64_t entries = a.indices.size;
-    NarrowProduct product{};
-    product.a_indptr = as_int32(a.indptr);
-    product.b_indices = as_int32(b.indices);
-    product.columns = b.columns;
-    product.sources = device.allocate(entries, DType::int32);
-    product.lengths = device.allocate(entries, DType::int32);
-    const Array a_indices = as_int32(a.indices), b_indptr = as_int32(b.indptr);
-    const Spans spans(device, entries);
-    device.launch<LocateFactors>(spans.work(), spans.length, entries, a_indices.in<int32_t>(),
-                                 b_indptr.in<int32_t>(), b.rows(), b.indices.size,
-                                 product.sources.out<int32_t>(), product.lengths.out<int32_t>());
-    if (wanted == Wanted::pattern) return product;
-    const DType held = held_as(a.data.dtype);
-    product.a_data = values_as(device, a.data, held);
-    product.b_data = values_as(device, b.data, held);
-    product.words = width_of(held) / 4;
-    product.form = form_of(held, a.data.dtype, product.words) |
-                   (wanted == Wanted::nonzero_sums ? kDropsZeros : 0);
-    return product;
 }
 
 int64_t bytes_of_a_product(const NarrowProduct& product) { return 4 * (1 + product.words); }
@@ -158,16 +130,13 @@ Product multiply(Device& device, const Operand& a, const Operand& b, Wanted want
     require(std::max({a.rows(), a.indices.size, b.rows(), b.indices.size}) < INT32_MAX,
             "on a 910B each operand of a sparse product must have fewer than 2^31 - 1 rows and "
             "entries");
-    const bool has_values = wanted != Wanted::pattern;
-    DType index = index_dtype_for(a.indptr.dtype, b.columns);
-    const int64_t entry_bytes = width_of(index) + (has_values ? width_of(a.data.dtype) : 0);
+    const int64_t entry_bytes = width_of(index_dtype_for(a.indptr.dtype, b.columns)) +
+                                (wanted != Wanted::pattern ? width_of(a.data.dtype) : 0);
     const auto way = b.columns > 1 << kKeyBits ? multiply_renumbered : multiply_narrow;
-    Product product = way(device, a, b, wanted, entry_bytes);
-    index = index_dtype_for(index, product.indices.size);
-    product.indptr = converted(device, product.indptr, index);
-    product.indices = converted(device, product.indices, index);
-    if (has_values) product.data = values_as(device, product.data, a.data.dtype);
-    return product;
+    const Product product = way(device, a, b, wanted, entry_bytes);
+    const auto [indptr, indices, data] =
+        restored(device, a, b, {product.indptr, product.indices, product.data});
+    return {indptr, indices, data, product.terms};
 }
 
 void compare(Device& device, Array planned, Array found) {
@@ -181,6 +150,41 @@ void compare(Device& device, Array planned, Array found) {
 }
 
 }  // namespace
+
+NarrowProduct narrow(Device& device, const Operand& a, const Operand& b, Wanted wanted) {
+    const auto as_int32 = [&](const Array& array) {
+        return converted(device, array, DType::int32);
+    };
+    const int64_t entries = a.indices.size;
+    NarrowProduct product{};
+    product.a_indptr = as_int32(a.indptr);
+    product.b_indices = as_int32(b.indices);
+    product.columns = b.columns;
+    product.sources = device.allocate(entries, DType::int32);
+    product.lengths = device.allocate(entries, DType::int32);
+    const Array a_indices = as_int32(a.indices), b_indptr = as_int32(b.indptr);
+    const Spans spans(device, entries);
+    device.launch<LocateFactors>(spans.work(), spans.length, entries, a_indices.in<int32_t>(),
+                                 b_indptr.in<int32_t>(), b.rows(), b.indices.size,
+                                 product.sources.out<int32_t>(), product.lengths.out<int32_t>());
+    if (wanted == Wanted::pattern) return product;
+    const DType held = held_as(a.data.dtype);
+    product.a_data = values_as(device, a.data, held);
+    product.b_data = values_as(device, b.data, held);
+    product.words = width_of(held) / 4;
+    product.form = form_of(held, a.data.dtype, product.words) |
+                   (wanted == Wanted::nonzero_sums ? kDropsZeros : 0);
+    return product;
+}
+
+CompressedArrays restored(Device& device, const Operand& a, const Operand& b,
+                          const CompressedArrays& narrow) {
+    const auto& [indptr, indices, data] = narrow;
+    const DType index = index_dtype_for(a.indptr.dtype, std::max(b.columns, indices.size));
+    return {converted(device, indptr, index), converted(device, indices, index),
+            values_as(device, data, a.data.dtype)};
+}
+
 }  // namespace vec::spgemm
 
 namespace own = vec::spgemm;

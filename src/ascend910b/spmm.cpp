@@ -1,15 +1,18 @@
 #include "kernels/ascend910b/vector/spmm/bands.h"
 #include "kernels/ascend910b/vector/spmm/double_lines.h"
-#include "src/ascend910b/cores.h"
+#include "kernels/ascend910b/vector/spmm/reducing_lines.h"
+#include "src/ascend910b/structure.h"
 #include "src/ascend910b/sums.h"
-#include "src/primitives/products/steps.h"
+#include "src/primitives/fused/steps.h"
 
 namespace nps {
 namespace {
 
+// For any `folding` but a sum, Index is int32.
 template <class Index, class Lines>
 void multiply_bands(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                    int64_t columns, const Array& x, int64_t width, Array& y) {
+                    int64_t columns, const Array& x, int64_t width, Array& y,
+                    int32_t folding = Folding::kSum) {
     // An entry costs a copy, however narrow x is.
     constexpr int64_t kElementsPerCopy = 16;
     const int64_t rows = indptr.size - 1, stride = width * width_of(data.dtype);
@@ -28,14 +31,41 @@ void multiply_bands(Device& device, const Array& indptr, const Array& indices, c
         data.in<uint8_t>(), data.size, data.dtype, width_of(data.dtype), columns, x.in<uint8_t>(),
         stride, y.out<uint8_t>(), cut_rows.out<int64_t>(), pieces.out<uint8_t>());
     if (!may_cut) return;
-    device.launch<vec::spmm::AddPieces>(shares * width, shares, cut_rows.in<int64_t>(),
-                                        pieces.in<uint8_t>(), data.dtype, width, y.out<uint8_t>());
+    device.launch<vec::spmm::AddPieces>(
+        shares * width, shares, cut_rows.in<int64_t>(), pieces.in<uint8_t>(), data.dtype, width,
+        folding, folding == Folding::kSum ? nullptr : indptr.in<int32_t>(), y.out<uint8_t>());
 }
 
 template <class T>
 using LinesOf = std::conditional_t<
     vec::has_vector_arithmetic<T>, vec::spmm::FloatLines<T>,
     std::conditional_t<std::is_same_v<T, Float64>, vec::spmm::DoubleLines, vec::spmm::ScalarLines>>;
+
+void reduce_floats(Device& device, const Operand& a, const Array& x, int64_t width,
+                   RowReduction how, Array& y) {
+    using namespace vec::spmm;
+    const auto multiply = how == RowReduction::mean ? multiply_bands<int32_t, MeanLines>
+                          : how == RowReduction::least
+                              ? multiply_bands<int32_t, ExtremeLines<true>>
+                              : multiply_bands<int32_t, ExtremeLines<false>>;
+    Array wide = y.dtype == DType::float32 ? y : device.allocate(y.size, DType::float32);
+    multiply(device, vec::converted(device, a.indptr, DType::int32),
+             vec::converted(device, a.indices, DType::int32),
+             vec::converted(device, a.data, DType::float32), a.columns,
+             vec::converted(device, x, DType::float32), width, wide, static_cast<int32_t>(how));
+    if (wide.dtype != y.dtype) vec::convert_into(device, y, wide);
+}
+
+void divide_sums(Device& device, const Operand& a, const Array& x, int64_t width, Array& y) {
+    Array sums = device.allocate(y.size, y.dtype);
+    target::spmm(device, a.indptr, a.indices, a.data, a.columns, x, width, sums);
+    const Array indptr = vec::converted(device, a.indptr, DType::int32);
+    with_inexact(y.dtype, [&](auto value) {
+        using T = Accumulator<NPS_TYPE(value)>;
+        device.launch<vec::spmm::DivideRows<T>>(y.size, indptr.in<int32_t>(), width, sums.in<T>(),
+                                                y.out<T>());
+    });
+}
 
 }  // namespace
 
@@ -46,6 +76,17 @@ void target::spmm(Device& device, const Array& indptr, const Array& indices, con
         multiply_bands<NPS_TYPE(index), LinesOf<NPS_TYPE(value)>>(device, indptr, indices, data,
                                                                   columns, x, width, y);
     });
+}
+
+void target::spmm_reduce(Device& device, const Operand& a, const Array& x, int64_t width,
+                         RowReduction how, Array& y, Array& winners) {
+    if (winners.size == 0 && vec::fits_tiles(a.columns, a.data.size)) {
+        if (accumulator_of(y.dtype) == DType::float32) {
+            return reduce_floats(device, a, x, width, how, y);
+        }
+        if (how == RowReduction::mean) return divide_sums(device, a, x, width, y);
+    }
+    generic::spmm_reduce(device, a, x, width, how, y, winners);
 }
 
 }  // namespace nps

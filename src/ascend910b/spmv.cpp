@@ -79,16 +79,6 @@ Array look_up(Device& device, const Array& indices, const std::optional<Array>& 
     return factors;
 }
 
-Array spread_rows(Device& device, const Array& indptr, int64_t entries, const Array& x) {
-    const Array starts = vec::converted(device, indptr, DType::int32), wide = widened(device, x);
-    const int64_t parts = width_of(wide.dtype) / 4;
-    Array factors = device.allocate(entries * parts, DType::int32);
-    launch_on_cores<planar::SpreadRows>(device, cores_for(device, entries), starts.in<int32_t>(),
-                                        x.size, entries, wide.in<int32_t>(), parts,
-                                        factors.out<int32_t>());
-    return factors;
-}
-
 // `sum` is sum_rows or sum_keys, which `lines` is for.
 void sum_products(Device& device, decltype(planar::sum_rows) sum, const Array& lines,
                   const Array& data, const Array& factors, Array& y) {
@@ -99,6 +89,16 @@ void sum_products(Device& device, decltype(planar::sum_rows) sum, const Array& l
 }
 
 }  // namespace
+
+Array planar::spread_rows(Device& device, const Array& indptr, int64_t entries, const Array& x) {
+    const Array starts = vec::converted(device, indptr, DType::int32), wide = widened(device, x);
+    const int64_t parts = width_of(wide.dtype) / 4;
+    Array factors = device.allocate(entries * parts, DType::int32);
+    launch_on_cores<planar::SpreadRows>(device, cores_for(device, entries), starts.in<int32_t>(),
+                                        x.size, entries, wide.in<int32_t>(), parts,
+                                        factors.out<int32_t>());
+    return factors;
+}
 
 bool planar::multiply_vector(Device& device, const Array& indptr, const Array& indices,
                              const Array& data, const std::optional<Array>& arrangement,
@@ -115,8 +115,8 @@ void target::spmm_transposed(Device& device, const Array& indptr, const Array& i
     if (width != 1 || !can_look_up(data, x.size) || !planar::can_sum_keys(data.size, columns)) {
         return generic::spmm_transposed(device, indptr, indices, data, columns, x, width, y);
     }
-    sum_products(device, planar::sum_keys, indices, data, spread_rows(device, indptr, data.size, x),
-                 y);
+    sum_products(device, planar::sum_keys, indices, data,
+                 planar::spread_rows(device, indptr, data.size, x), y);
 }
 
 Array target::coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,

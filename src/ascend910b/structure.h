@@ -31,6 +31,11 @@ class IndptrChecker {
     Array checked(const Array& indptr, int64_t entries, int64_t base = 0);
     const int32_t* is_broken() const { return flag_.in<int32_t>(); }
 
+    // For kernels that cannot be given the flag. Waits.
+    void raise_if_broken() const {
+        if (device_.read(flag_, 0) != 0) raise_if(Fault::bad_indptr);
+    }
+
   private:
     Device& device_;
     Array flag_;

@@ -33,6 +33,9 @@ void sum_rows(Device& device, const Array& indptr, const Addends& addends, Array
 
 void sum_keys(Device& device, const Array& keys, const Addends& addends, Array& out);
 
+// For each entry, the element of x at its row, in planes of words. There is a row and an entry.
+Array spread_rows(Device& device, const Array& indptr, int64_t entries, const Array& x);
+
 // y = A @ x, if the vector unit takes those operands.
 bool multiply_vector(Device& device, const Array& indptr, const Array& indices, const Array& data,
                      const std::optional<Array>& arrangement, const Array& x, Array& y);

@@ -3,6 +3,7 @@
 #include "kernels/ascend950/spgemm/heavy_rows.h"
 #include "src/ascend950/grid.h"
 #include "src/ascend950/steps.h"
+#include "src/primitives/fused/parts.h"
 
 namespace nps {
 namespace {
@@ -47,37 +48,42 @@ int64_t most_slab_terms(const Device& device, DType dtype) {
     return device.memory_bytes() / 8 / (2 * term_bytes);
 }
 
-std::vector<Slab> multiply_heavy_rows(Device& device, const ProductPlan& plan, const Array& a_data,
-                                      const Array& b_data, const Array& rows, Array& counts) {
+void multiply_heavy_rows(Device& device, const ProductPlan& plan, const Array& a_data,
+                         const Array& b_data, const Array& rows, int64_t most_terms,
+                         const std::function<void(const Slab&)>& take) {
     Array firsts = device.allocate(rows.size, DType::int64);
     Array lengths = device.allocate(rows.size, DType::int64);
     device.launch<MeasureHeavyRows>(rows.size, rows.in<int64_t>(), plan.a_indptr.in<uint8_t>(),
                                     is_wide(plan.a_indptr), plan.offsets.in<int64_t>(),
                                     plan.sources.size, firsts.out<int64_t>(),
                                     lengths.out<int64_t>());
-    std::vector<int64_t> on_host(rows.size);
-    device.stream().download(on_host.data(), lengths.data, lengths.bytes());
+    const Offsets before = size_output(device, lengths, DType::int64);
 
     // Rows share a slab only up to a size at which its launches no longer matter.
     constexpr int64_t kPlenty = 1 << 22;
-    const int64_t most = std::min(most_slab_terms(device, a_data.dtype), kPlenty);
-    std::vector<Slab> slabs;
-    for (int64_t begin = 0, end = 0; begin < rows.size; begin = end) {
-        int64_t terms = on_host[end++];
-        while (end < rows.size && terms + on_host[end] <= most) terms += on_host[end++];
+    const int64_t most = std::min({most_slab_terms(device, a_data.dtype), kPlenty, most_terms});
+    for (int64_t begin = 0, done = 0; begin < rows.size;) {
+        const bool is_last = before.total - done <= most || begin + 1 == rows.size;
+        const int64_t end = is_last ? rows.size : end_of_slab(device, before.indptr, begin, most);
+        const int64_t terms = (is_last ? before.total : device.read(before.indptr, end)) - done;
         if (terms == 0) raise_if(Fault::changed);
         const Array starts = scan_counts(device, lengths.slice(begin, end), DType::int64);
-        Slab& slab = slabs.emplace_back();
+        Slab slab;
         slab.rows = rows.slice(begin, end);
         std::tie(slab.starts, slab.columns, slab.sums) = sum_terms(
             device, starts,
             expand_terms(device, plan, a_data, b_data, starts, firsts.slice(begin, end), terms),
             plan.columns);
-        device.launch<CountHeavyRows>(end - begin, slab.rows.in<int64_t>(),
-                                      slab.starts.in<int64_t>(), counts.out<uint8_t>(),
-                                      is_wide(counts));
+        take(slab);
+        begin = end;
+        done += terms;
     }
-    return slabs;
+}
+
+void count_slab(Device& device, const Slab& slab, Array& counts) {
+    device.launch<CountHeavyRows>(slab.rows.size, slab.rows.in<int64_t>(),
+                                  slab.starts.in<int64_t>(), counts.out<uint8_t>(),
+                                  is_wide(counts));
 }
 
 void place_slab(Device& device, const Slab& slab, const Array& indptr, Array& indices, Array& data,

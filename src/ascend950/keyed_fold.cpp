@@ -2,7 +2,7 @@
 
 #include "src/ascend950/grid.h"
 #include "src/ascend950/steps.h"
-#include "src/primitives/products/steps.h"
+#include "src/primitives/fused/parts.h"
 #include "src/primitives/structure/reduce.h"
 
 namespace nps {
@@ -10,16 +10,28 @@ namespace {
 
 constexpr int64_t kTermsPerThread = 8;
 
+// Panels have 2^bits keys.
+struct Grouped {
+    Keyed terms;
+    int32_t bits;
+};
+
 // `terms` are in the accumulator of out's dtype. If there are none, keys are counted.
-void fold_by_key(Device& device, Reduction reduction, const Array& keys, Array terms, Array& out) {
+Grouped group_by_panel(Device& device, const Array& keys, Array terms, const Array& out) {
+    const int64_t width = std::max<int64_t>(width_of(accumulator_of(out.dtype)), 4);
+    const int64_t widest = keyed::kPanelBytes / width;
+    const int32_t bits = bits_below(std::min(out.size, widest));
+    Keyed all{keys, {}, std::move(terms)};
+    if (keys.size == 0 || out.size <= widest) return {std::move(all), bits};
+    return {sort_by_digits(device, std::move(all), out.size, bits), bits};
+}
+
+void fold_panels(Device& device, Reduction reduction, const Grouped& grouped, Array& out) {
+    const Array &keys = grouped.terms.keys, &terms = grouped.terms.values;
+    const int32_t bits = grouped.bits;
     device.zero(out);
     if (keys.size == 0) return;
     const DType sum_dtype = accumulator_of(out.dtype);
-    const int64_t widest = keyed::kPanelBytes / std::max<int64_t>(width_of(sum_dtype), 4);
-    const int32_t bits = bits_below(std::min(out.size, widest));
-    Keyed grouped{keys, {}, std::move(terms)};
-    if (out.size > widest) grouped = sort_by_digits(device, std::move(grouped), out.size, bits);
-
     const BlockGrid grid(device, keys.size, kTermsPerThread);
     const int64_t edges = grid.blocks > 1 ? 2 * grid.blocks : 0;
     Array panels = device.allocate(edges, DType::int32);
@@ -31,15 +43,19 @@ void fold_by_key(Device& device, Reduction reduction, const Array& keys, Array t
         const size_t places = grid.threads / kWarpSize << bits;
         NPS_LAUNCH(device, "fold_panels", (keyed::fold_panels<T>), grid.blocks,
                    shared_bytes<Sum>(places) + shared_bytes<uint8_t>(places), grid.threads,
-                   static_cast<int32_t>(reduction.fold), reduction.skips_nan,
-                   grouped.keys.in<uint8_t>(), is_wide(grouped.keys), or_null<Sum>(grouped.values),
-                   keys.size, out.size, bits, out.out<T>(), panels.out<int32_t>(), sums.out<Sum>(),
-                   present.out<uint8_t>(), device.fault_word());
+                   static_cast<int32_t>(reduction.fold), reduction.skips_nan, keys.in<uint8_t>(),
+                   is_wide(keys), or_null<Sum>(terms), keys.size, out.size, bits, out.out<T>(),
+                   panels.out<int32_t>(), sums.out<Sum>(), present.out<uint8_t>(),
+                   device.fault_word());
         if (edges == 0) return;
         device.launch<keyed::JoinEdges<T>>(sums.size, reduction.fold, reduction.skips_nan, bits,
                                            edges, panels.in<int32_t>(), sums.in<Sum>(),
                                            present.in<uint8_t>(), out.size, out.out<T>());
     });
+}
+
+void fold_by_key(Device& device, Reduction reduction, const Array& keys, Array terms, Array& out) {
+    fold_panels(device, reduction, group_by_panel(device, keys, std::move(terms), out), out);
 }
 
 Array make_terms(Device& device, const Array& data, const Array& places = {}, const Array& x = {}) {
@@ -63,6 +79,16 @@ Array target::scatter_reduce(Device& device, const std::string& operation, const
     fold_by_key(device, Reduction(data ? operation : "add"), keys,
                 widens ? make_terms(device, *data) : data.value_or(Array()), out);
     return out;
+}
+
+PowerSums target::power_sums_by_key(Device& device, const Array& keys, const Array& data,
+                                    int64_t size) {
+    PowerSums sums = {device.allocate(size, data.dtype), device.allocate(size, data.dtype)};
+    Grouped grouped = group_by_panel(device, keys, data, sums.of_values);
+    fold_panels(device, Reduction("add"), grouped, sums.of_values);
+    grouped.terms.values = squares_of(device, grouped.terms.values);
+    fold_panels(device, Reduction("add"), grouped, sums.of_squares);
+    return sums;
 }
 
 Array target::coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,

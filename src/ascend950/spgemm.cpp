@@ -1,9 +1,8 @@
 // The sparse product: number the products, count each row's entries, wait for the total, and fill.
 #include <array>
+#include <vector>
 
 #include "kernels/ascend950/spgemm/passes.h"
-#include "kernels/common/products/plan.h"
-#include "src/ascend950/grid.h"
 #include "src/ascend950/heavy_rows.h"
 #include "src/ascend950/steps.h"
 
@@ -11,36 +10,6 @@ namespace nps {
 namespace {
 
 using namespace sparse_product;
-
-ProductPlan plan_products(Device& device, const Operand& a, const Operand& b) {
-    Array sources = device.allocate(a.indices.size, a.indices.dtype);
-    Array lengths = device.allocate(a.indices.size, a.indices.dtype);
-    with_index(a.indices.dtype, [&](auto index) {
-        using Index = NPS_TYPE(index);
-        device.launch<LocateFactors<Index>>(a.indices.size, a.indices.in<Index>(),
-                                            b.indptr.in<Index>(), b.rows(), b.indices.size,
-                                            sources.out<Index>(), lengths.out<Index>());
-    });
-    return {a.indptr, scan_counts(device, lengths, DType::int64), sources, b.indices, b.columns};
-}
-
-void widen_plan(Device& device, ProductPlan& plan, DType dtype) {
-    for (Array* array : {&plan.a_indptr, &plan.sources, &plan.b_indices}) {
-        *array = as_index(device, *array, dtype);
-    }
-}
-
-// The host does not know the number of products, only that no entry of A meets more than all of B.
-int64_t bound_on_products(const ProductPlan& plan) {
-    constexpr int64_t kPlenty = int64_t{1} << 30;
-    return std::min(plan.sources.size, kPlenty) * std::min(plan.b_indices.size, kPlenty);
-}
-
-BlockGrid grid_for(const Device& device, const ProductPlan& plan) {
-    BlockGrid grid(device, bound_on_products(plan) + plan.rows(), kTilePerThread);
-    grid.blocks = std::clamp<int64_t>(plan.rows(), 1, grid.blocks);
-    return grid;
-}
 
 Array blank_notes(Device& device) {
     Array notes = device.allocate(kNotes, DType::int64);
@@ -100,8 +69,11 @@ SizedProduct size_product(Device& device, const Operand& a, const Operand& b, in
     const int64_t heavy = product.noted[kHeavyRows];
     if (heavy > heavy_rows.size) raise_if(Fault::changed);
     if (heavy > 0) {
-        product.slabs = multiply_heavy_rows(device, product.plan, a.data, b.data,
-                                            heavy_rows.slice(0, heavy), counts);
+        multiply_heavy_rows(device, product.plan, a.data, b.data, heavy_rows.slice(0, heavy),
+                            INT64_MAX, [&](const Slab& slab) {
+                                count_slab(device, slab, counts);
+                                product.slabs.push_back(slab);
+                            });
     }
     int64_t& entries = product.noted[kEntries];
     for (const Slab& slab : product.slabs) entries += slab.columns.size;

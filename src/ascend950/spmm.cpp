@@ -1,7 +1,8 @@
 #include "kernels/ascend950/spmm.h"
 
+#include "kernels/ascend950/sddmm.h"
 #include "src/ascend950/grid.h"
-#include "src/primitives/products/steps.h"
+#include "src/primitives/fused/steps.h"
 
 namespace nps {
 namespace {
@@ -44,10 +45,8 @@ struct Tiling {
     int64_t longest;
 };
 
-}  // namespace
-
-void target::spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
-                  int64_t columns, const Array& x, int64_t width, Array& y) {
+void fold_rows(Device& device, const Array& indptr, const Array& indices, const Array& data,
+               int64_t columns, const Array& x, int64_t width, int32_t folding, Array& y) {
     const int64_t rows = indptr.size - 1;
     const Tiling tiling(device, rows, data.size, width);
     const BlockGrid grid = BlockGrid::spread(device, tiling.spans * tiling.bands * kWarpSize, 1);
@@ -59,8 +58,8 @@ void target::spmm(Device& device, const Array& indptr, const Array& indices, con
         NPS_LAUNCH(device, "spmm", (dense_product::all_rows<Index, T>), grid.blocks, 0,
                    grid.threads, indptr.in<Index>(), rows, indices.in<Index>(), data.in<T>(),
                    data.size, columns, x.in<T>(), width, tiling.across, tiling.team_size,
-                   tiling.span_size, tiling.longest, y.out<T>(), sums.out<Accumulator<T>>(),
-                   closed.out<int64_t>(), device.fault_word());
+                   tiling.span_size, tiling.longest, folding, y.out<T>(),
+                   sums.out<Accumulator<T>>(), closed.out<int64_t>(), device.fault_word());
     });
     if (closed.size == 0) return;
 
@@ -71,7 +70,39 @@ void target::spmm(Device& device, const Array& indptr, const Array& indices, con
         NPS_LAUNCH(device, "spmm_long_rows", (dense_product::long_rows<T>), grid.blocks, 0,
                    grid.threads, indptr.in<uint8_t>(), is_wide(indptr), width,
                    lanes_for(width, kMostAcross), tiling.spans, tiling.span_size,
-                   sums.in<Accumulator<T>>(), closed.in<int64_t>(), y.out<T>());
+                   sums.in<Accumulator<T>>(), closed.in<int64_t>(), folding, y.out<T>());
+    });
+}
+
+}  // namespace
+
+void target::spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
+                  int64_t columns, const Array& x, int64_t width, Array& y) {
+    fold_rows(device, indptr, indices, data, columns, x, width, Folding::kSum, y);
+}
+
+void target::spmm_reduce(Device& device, const Operand& a, const Array& x, int64_t width,
+                         RowReduction how, Array& y, Array& winners) {
+    const bool is_real = accumulator_of(y.dtype) == DType::float32 || y.dtype == DType::float64;
+    if (winners.size > 0 || (how != RowReduction::mean && !is_real)) {
+        return generic::spmm_reduce(device, a, x, width, how, y, winners);
+    }
+    fold_rows(device, a.indptr, a.indices, a.data, a.columns, x, width, static_cast<int32_t>(how),
+              y);
+}
+
+void target::sddmm(Device& device, const Operand& pattern, const Array& x, const Array& y,
+                   int64_t depth, Array& out) {
+    const int32_t team_size =
+        lanes_for(divide_up(depth, dense_product::kColumnsPerLane), kWarpSize);
+    const BlockGrid grid =
+        BlockGrid::spread(device, pattern.rows() + out.size, divide_up(kStepsPerLane, team_size));
+    with_inexact(out.dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        NPS_LAUNCH(device, "sddmm", (dense_product::sample<T>), grid.blocks, 0, grid.threads,
+                   pattern.indptr.in<uint8_t>(), pattern.indices.in<uint8_t>(),
+                   is_wide(pattern.indptr), pattern.rows(), out.size, pattern.columns, x.in<T>(),
+                   y.in<T>(), depth, team_size, out.out<T>(), device.fault_word());
     });
 }
 

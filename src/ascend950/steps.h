@@ -1,7 +1,7 @@
 // What the 950's host files offer each other.
 #pragma once
 
-#include "src/primitives/structure/launch.h"
+#include "src/primitives/fused/steps.h"
 
 namespace nps {
 
@@ -18,5 +18,9 @@ Keyed sort_by_digits(Device& device, Keyed entries, int64_t limit, int32_t lowes
 
 // target::scan, with the total in the caller's int64.
 void scan_into(Device& device, const Array& counts, Array& offsets, Array total);
+
+// target::prune_rows, which may also pass over stored zeros.
+CompressedArrays keep_largest(Device& device, const Operand& matrix, const Largest& wanted,
+                              bool skips_zeros, Array& has_cut);
 
 }  // namespace nps

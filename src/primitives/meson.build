@@ -1,6 +1,5 @@
 backend_sources += files(
   'fused/primitives.cpp',
-  'fused/sparse_products.cpp',
   'pool.cpp',
   'products/spgemm.cpp',
   'products/spmm.cpp',
@@ -27,6 +26,7 @@ ascend_sources = files(
   'dense/select.cpp',
   'dense/whole_arrays.cpp',
   'fused/rows.cpp',
+  'fused/sparse_products.cpp',
   'products/spgemm_bound.cpp',
   'structure/merge_by_counting.cpp',
 )

@@ -61,10 +61,17 @@ class TileStarts {
 
 class StepTiles {
   public:
-    // Walks `steps` of them, `tile` at a time. An element of indptr counts as `weight` steps.
+    // Walks `steps` of them, `tile` at a time. An element of indptr counts as `weight` steps. No
+    // row of up to `whole` entries is cut, so a tile may have that many more.
     __aicore__ StepTiles(UnifiedBuffer& ub, const Workspace& space, In<int32_t> indptr,
-                         int64_t rows, Segment steps, int32_t tile, int32_t weight = 1)
-        : starts_(ub, space), before_{indptr, weight}, last_(rows), steps_(steps), tile_(tile) {
+                         int64_t rows, Segment steps, int32_t tile, int32_t weight = 1,
+                         int32_t whole = 0)
+        : starts_(ub, space),
+          before_{indptr, weight},
+          last_(rows),
+          steps_(steps),
+          tile_(tile),
+          whole_(whole) {
         cut({0, steps.begin > 0 ? rows + 1 : 0}, -1);
         rows_.begin = rows_.end;
         entries_.begin = entries_.end;
@@ -84,6 +91,9 @@ class StepTiles {
     NPS_DEVICE Segment entries() const { return entries_; }
     NPS_DEVICE int32_t size() const { return length_of(entries_); }
     NPS_DEVICE const TileStarts& starts() const { return starts_; }
+
+    // Whether a row has been cut so far, if `whole` is positive.
+    NPS_DEVICE bool has_cut() const { return has_cut_; }
 
     // The place of each entry's piece. Piece k is of row rows().begin - 1 + k.
     NPS_DEVICE void find_pieces(const Ints& to, const Interleaver& interleaver) const {
@@ -105,6 +115,14 @@ class StepTiles {
         const int64_t least = row > 0 ? load(before_.indptr, row - 1) : 0;
         rows_ = {rows_.end, row};
         entries_ = {entries_.end, larger(steps_.begin - before_.weight * row, least)};
+        if (whole_ == 0 || row > last_ || entries_.end == least) return;
+        const int64_t end = load(before_.indptr, row);
+        if (entries_.end == end) return;
+        if (end - least <= whole_) {
+            entries_.end = least;
+        } else {
+            has_cut_ = true;
+        }
     }
 
     TileStarts starts_;
@@ -112,6 +130,8 @@ class StepTiles {
     int64_t last_;
     Segment steps_;
     int32_t tile_;
+    int32_t whole_;
+    bool has_cut_ = false;
     Segment rows_ = {0, 0};
     Segment entries_ = {0, 0};
 };

@@ -120,9 +120,9 @@ class LongPattern {
     NPS_DEVICE int32_t keep_distinct(int32_t count) {
         TileSorter<Index>& sorter = space_.sorter;
         sorter.sort(count, false);
-        const int32_t distinct = space_.runs.find(sorter, count);
+        const int32_t distinct = space_.runs.find(RunStarts<Index>{sorter}, count);
         for (int32_t slot = thread_rank(); slot < count; slot += block_size()) {
-            if (!space_.runs.starts_at(slot)) continue;
+            if (!space_.runs.holds(slot)) continue;
             store(sorter.spare_keys, space_.runs.before(slot), load(sorter.keys, slot));
         }
         sorter.swap_keys();

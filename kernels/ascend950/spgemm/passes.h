@@ -97,7 +97,7 @@ NPS_DEVICE bool fill_tile(Workspace<Index>& space, const Tile& tile, const Resul
         agrees = load(result.indptr, tile.first_row + row) == begin;
     }
     for (int32_t slot = thread_rank(); slot < tile.products; slot += block_size()) {
-        if (!space.runs.starts_at(slot)) continue;
+        if (!space.runs.holds(slot)) continue;
         const int64_t entry = entries.begin + space.runs.before(slot);
         const Index column = load(space.sorter.keys, slot);
         if (result.has_indices) {

@@ -6,7 +6,7 @@
 
 namespace nps::sparse_product {
 
-// The device's view of a ProductPlan (src/ascend950/heavy_rows.h).
+// The device's view of a ProductPlan (src/ascend950/product_plan.h).
 template <class Index>
 struct Plan {
     In<Index> a_indptr;

@@ -17,6 +17,9 @@ constexpr Encoding encoding_of(DType dtype) {
     return dtype == DType::float32 ? Encoding::single : Encoding::wide;
 }
 
+// In place of the bits of a float32 or float64 threshold, which is never NaN.
+inline constexpr uint64_t kNoThreshold = ~uint64_t{0};
+
 template <class Word>
 using KeyOf = std::conditional_t<sizeof(Word) == 8, int64_t, int32_t>;
 

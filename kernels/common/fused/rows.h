@@ -79,12 +79,18 @@ struct ApplyFormula {
     }
 };
 
+// The variance is NaN where its subtraction would lose over two bits, or anything is not finite.
 template <class T>
-struct GuessMeans {
-    static constexpr const char* name = "moments_guess";
+struct MomentsFromSums {
+    static constexpr const char* name = "moments_from_sums";
 
-    NPS_DEVICE static Fault body(int64_t row, In<T> sums, int64_t length, Out<T> guesses) {
-        store(guesses, row, divided_by(load(sums, row), length));
+    NPS_DEVICE static Fault body(int64_t i, In<T> sums, In<T> squares, int64_t length,
+                                 int64_t divisor, Out<T> means, Out<T> variances) {
+        const T sum = load(sums, i), all = load(squares, i), mean = divided_by(sum, length);
+        const T spread = all - mean * sum;
+        const bool is_accurate = !is_nan(spread - spread) && !less(as_real<T>(4) * spread, all);
+        store(means, i, mean);
+        store(variances, i, is_accurate ? divided_by(spread, divisor) : ieee::nan<T>());
         return Fault::none;
     }
 };

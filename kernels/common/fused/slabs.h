@@ -55,36 +55,33 @@ struct ShiftIndices {
     }
 };
 
-template <class Word>
-struct PlaceValues {
-    static constexpr const char* name = "slab_place";
-
-    NPS_DEVICE static Fault body(int64_t i, In<Word> from, Out<Word> to) {
-        store(to, i, load(from, i));
-        return Fault::none;
-    }
-};
-
-// `mask_indptr` starts at the slab's first row.
-template <class Index>
+// Each search of the mask widens from where the last one ended, since both rows are sorted.
+template <class Index, class MaskIndex>
 struct MarkMasked {
     static constexpr const char* name = "slab_mask";
 
     NPS_DEVICE static Fault body(int64_t i, int64_t tiles, In<Index> indptr, int64_t rows,
-                                 In<Index> indices, int64_t entries, In<Index> mask_indptr,
-                                 In<Index> mask_indices, int64_t mask_entries, bool complement,
-                                 Out<uint8_t> kept) {
+                                 In<Index> indices, int64_t entries, In<int64_t> mask_rows,
+                                 In<MaskIndex> mask_indptr, In<MaskIndex> mask_indices,
+                                 int64_t mask_entries, bool complement, Out<uint8_t> kept) {
         Tile<Index> tile(i, tiles, indptr, rows, entries);
         Fault fault = Fault::none;
         while (tile.next()) {
-            Segment rest = load_segment<Index>(mask_indptr, tile.row);
+            Segment rest = load_segment<MaskIndex>(mask_indptr, load(mask_rows, tile.row));
             if (!within(rest, mask_entries)) {
                 fault = Fault::bad_indptr;
                 rest = {0, 0};
             }
             for (int64_t p = tile.begin; p < tile.end; ++p) {
                 const Index column = load(indices, p);
-                rest.begin = first_at_least<Index>(mask_indices, rest, column);
+                int64_t reach = p == tile.begin ? rest.end - rest.begin : 1;
+                while (reach < rest.end - rest.begin &&
+                       load(mask_indices, rest.begin + reach) < column) {
+                    rest.begin += reach + 1;
+                    reach *= 2;
+                }
+                const Segment near = {rest.begin, smaller(rest.begin + reach, rest.end)};
+                rest.begin = first_at_least<MaskIndex>(mask_indices, near, column);
                 const bool found =
                     rest.begin < rest.end && load(mask_indices, rest.begin) == column;
                 store(kept, p, static_cast<uint8_t>(found != complement));

@@ -18,9 +18,13 @@ void Device::zero(Array& array) {
     dense::target::fill(*this, grid_of(array), array.dtype, whole(array), 0, 0);
 }
 
+void copy_into(Device& device, Array to, const Array& from) {
+    dense::target::copy(device, grid_of(from), from.dtype, whole(to), whole(from));
+}
+
 Array copy_of(Device& device, const Array& array) {
     Array copy = device.allocate(array.size, array.dtype);
-    dense::target::copy(device, grid_of(array), array.dtype, whole(copy), whole(array));
+    copy_into(device, copy, array);
     return copy;
 }
 

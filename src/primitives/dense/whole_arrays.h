@@ -4,6 +4,9 @@
 
 namespace nps {
 
+// The two have one size and dtype.
+void copy_into(Device& device, Array to, const Array& from);
+
 Array copy_of(Device& device, const Array& array);
 
 // `source`, or a copy of it if it shares memory with `written`.

@@ -2,7 +2,11 @@
 // a long row among the cores.
 #include "kernels/common/fused/rows.h"
 
-#include "src/primitives/fused/steps.h"
+#include <cmath>
+
+#include "src/primitives/dense/steps.h"
+#include "src/primitives/dense/whole_arrays.h"
+#include "src/primitives/fused/parts.h"
 #include "src/primitives/structure/reduce.h"
 
 namespace nps {
@@ -11,19 +15,6 @@ namespace {
 template <class Body>
 void with_index_and_real(DType index, DType value, Body&& body) {
     with_index(index, [&](auto i) { with_wide_real(value, [&](auto real) { body(i, real); }); });
-}
-
-void apply(Device& device, const Array& indptr, Formula formula, const Array& values,
-           const Array& weights, const Array& of_rows, Array& out) {
-    const int64_t rows = indptr.size - 1;
-    const Work work = tiles_for(rows + out.size);
-    with_index_and_real(indptr.dtype, out.dtype, [&](auto index, auto value) {
-        using Index = NPS_TYPE(index);
-        using T = NPS_TYPE(value);
-        device.launch<ApplyFormula<Index, T>>(work, work.items, indptr.in<Index>(), rows, formula,
-                                              values.in<T>(), weights.in<T>(), out.size,
-                                              of_rows.in<T>(), out.out<T>());
-    });
 }
 
 Array row_sums(Device& device, const Array& indptr, const Array& data) {
@@ -60,54 +51,129 @@ Array mark_largest(Device& device, const Operand& matrix, const Largest& wanted)
     return kept;
 }
 
+// For values that are not negative. Waits.
+bool has_nan(Device& device, const Array& values) {
+    const Array sum = dense::target::reduce(device, dense::Operation::add, values,
+                                            dense::Grid({1, values.size, 1}));
+    const auto is_nan = [&](auto total) {
+        device.stream().download(&total, sum.data, sizeof total);
+        return std::isnan(total);
+    };
+    return values.dtype == DType::float32 ? is_nan(float()) : is_nan(double());
+}
+
+// Corrects `means`, which one pass has found.
+void moments_in_two_passes(Device& device, const Operand& matrix, int64_t divisor, Array& means,
+                           Array& variances) {
+    const Array guesses = copy_of(device, means);
+    const Array &indptr = matrix.indptr, &data = matrix.data;
+    with_index_and_real(indptr.dtype, data.dtype, [&](auto index, auto value) {
+        using Index = NPS_TYPE(index);
+        using T = NPS_TYPE(value);
+        Array deviations = device.allocate(data.size, data.dtype);
+        target::apply_formula(device, indptr, Formula::difference, data, {}, guesses, deviations);
+        const Array drifts = row_sums(device, indptr, deviations);
+        const Array squares = row_sums(device, indptr, squares_of(device, deviations));
+        device.launch<CorrectMoments<Index, T>>(
+            means.size, indptr.in<Index>(), matrix.columns, divisor, guesses.in<T>(),
+            drifts.in<T>(), squares.in<T>(), means.out<T>(), variances.out<T>());
+    });
+}
+
 }  // namespace
 
+// Each pass leaves a long row less than half its entries and 512 more, unless k is large.
 CompressedArrays generic::topk(Device& device, const Operand& matrix, const Largest& wanted) {
-    return target::keep_entries(device, matrix.indptr, matrix.indices, matrix.data,
-                                mark_largest(device, matrix, wanted), std::nullopt);
+    constexpr int64_t most_for_more_passes = 256;
+    Operand rest = matrix;
+    while (is_wide_real(rest.data.dtype) && rest.data.size > 0) {
+        Array has_cut = device.allocate(1, DType::int32);
+        device.zero(has_cut);
+        const std::optional<CompressedArrays> kept =
+            target::prune_rows(device, rest, wanted, has_cut);
+        if (!kept) break;
+        std::tie(rest.indptr, rest.indices, rest.data) = *kept;
+        if (device.read(has_cut, 0) == 0) return *kept;
+        if (wanted.count > most_for_more_passes) break;
+    }
+    return target::keep_entries(device, rest.indptr, rest.indices, rest.data,
+                                mark_largest(device, rest, wanted), std::nullopt);
 }
 NPS_GENERIC(topk);
 
+void generic::apply_formula(Device& device, const Array& indptr, Formula formula,
+                            const Array& values, const Array& weights, const Array& of_rows,
+                            Array& out) {
+    const int64_t rows = indptr.size - 1;
+    const Work work = tiles_for(rows + out.size);
+    with_index_and_real(indptr.dtype, out.dtype, [&](auto index, auto value) {
+        using Index = NPS_TYPE(index);
+        using T = NPS_TYPE(value);
+        device.launch<ApplyFormula<Index, T>>(work, work.items, indptr.in<Index>(), rows, formula,
+                                              values.in<T>(), weights.in<T>(), out.size,
+                                              of_rows.in<T>(), out.out<T>());
+    });
+}
+NPS_GENERIC(apply_formula);
+
 void generic::softmax(Device& device, const Array& indptr, const Array& data, Array& out) {
     Array powers = device.allocate(data.size, data.dtype);
-    apply(device, indptr, Formula::exponential, data, {},
-          target::reduce_rows(device, "maximum", indptr, data), powers);
-    apply(device, indptr, Formula::quotient, powers, {}, row_sums(device, indptr, powers), out);
+    target::apply_formula(device, indptr, Formula::exponential, data, {},
+                          target::reduce_rows(device, "maximum", indptr, data), powers);
+    target::apply_formula(device, indptr, Formula::quotient, powers, {},
+                          row_sums(device, indptr, powers), out);
 }
 NPS_GENERIC(softmax);
 
 void generic::softmax_gradient(Device& device, const Array& indptr, const Array& result,
                                const Array& upstream, Array& out) {
-    apply(device, indptr, Formula::product, upstream, result, {}, out);
-    apply(device, indptr, Formula::weighted, upstream, result, row_sums(device, indptr, out), out);
+    target::apply_formula(device, indptr, Formula::product, upstream, result, {}, out);
+    target::apply_formula(device, indptr, Formula::weighted, upstream, result,
+                          row_sums(device, indptr, out), out);
 }
 NPS_GENERIC(softmax_gradient);
 
+Array squares_of(Device& device, const Array& values) {
+    Array squares = device.allocate(values.size, values.dtype);
+    const dense::Grid grid({1, 1, values.size});
+    const dense::Strided factor(values, {0, 0, 0, 1}, grid);
+    dense::target::map(device, grid, values.dtype, {squares, {0, 0, 0, 1}, grid}, factor, factor,
+                       dense::Operation::multiply);
+    return squares;
+}
+
+PowerSums generic::power_sums_by_key(Device& device, const Array& keys, const Array& data,
+                                     int64_t size) {
+    return {target::scatter_reduce(device, "add", keys, data, size),
+            target::scatter_reduce(device, "add", keys, squares_of(device, data), size)};
+}
+NPS_GENERIC(power_sums_by_key);
+
+void generic::moments_from_sums(Device& device, const Array& sums, const Array& squares,
+                                int64_t length, int64_t divisor, Array& means, Array& variances) {
+    with_wide_real(sums.dtype, [&](auto value) {
+        using T = NPS_TYPE(value);
+        device.launch<MomentsFromSums<T>>(sums.size, sums.in<T>(), squares.in<T>(), length, divisor,
+                                          means.out<T>(), variances.out<T>());
+    });
+}
+NPS_GENERIC(moments_from_sums);
+
+// One pass is accurate for every line that is at most three quarters full, whatever its values.
 void generic::moments(Device& device, const Operand& matrix, bool of_rows, int64_t divisor,
                       Array& means, Array& variances) {
-    const Array &indptr = matrix.indptr, &data = matrix.data;
-    if (!of_rows) {
-        const auto [t_indptr, t_indices, t_data] =
-            target::transpose(device, indptr, matrix.indices, data, matrix.columns);
-        return target::moments(device, {t_indptr, t_indices, t_data, matrix.rows()}, true, divisor,
-                               means, variances);
-    }
-    with_index_and_real(indptr.dtype, data.dtype, [&](auto index, auto value) {
-        using Index = NPS_TYPE(index);
-        using T = NPS_TYPE(value);
-        const Array sums = row_sums(device, indptr, data);
-        Array guesses = device.allocate(sums.size, data.dtype);
-        device.launch<GuessMeans<T>>(sums.size, sums.in<T>(), matrix.columns, guesses.out<T>());
-        Array deviations = device.allocate(data.size, data.dtype);
-        Array squared = device.allocate(data.size, data.dtype);
-        apply(device, indptr, Formula::difference, data, {}, guesses, deviations);
-        apply(device, indptr, Formula::product, deviations, deviations, {}, squared);
-        const Array drifts = row_sums(device, indptr, deviations);
-        const Array squares = row_sums(device, indptr, squared);
-        device.launch<CorrectMoments<Index, T>>(
-            sums.size, indptr.in<Index>(), matrix.columns, divisor, guesses.in<T>(), drifts.in<T>(),
-            squares.in<T>(), means.out<T>(), variances.out<T>());
-    });
+    const auto [sums, squares] =
+        of_rows ? PowerSums{row_sums(device, matrix.indptr, matrix.data),
+                            row_sums(device, matrix.indptr, squares_of(device, matrix.data))}
+                : target::power_sums_by_key(device, matrix.indices, matrix.data, matrix.columns);
+    target::moments_from_sums(device, sums, squares, of_rows ? matrix.columns : matrix.rows(),
+                              divisor, means, variances);
+    if (!has_nan(device, variances)) return;
+    if (of_rows) return moments_in_two_passes(device, matrix, divisor, means, variances);
+    const auto [indptr, indices, data] =
+        target::transpose(device, matrix.indptr, matrix.indices, matrix.data, matrix.columns);
+    moments_in_two_passes(device, {indptr, indices, data, matrix.rows()}, divisor, means,
+                          variances);
 }
 NPS_GENERIC(moments);
 

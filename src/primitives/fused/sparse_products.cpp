@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "kernels/common/fused/slabs.h"
-#include "src/primitives/fused/steps.h"
+#include "src/primitives/dense/steps.h"
+#include "src/primitives/dense/whole_arrays.h"
+#include "src/primitives/fused/parts.h"
 
 namespace nps {
 namespace {
@@ -33,31 +35,54 @@ Offsets weigh_rows(Device& device, const Operand& a, const Operand& b) {
     return size_output(device, weights, DType::int64);
 }
 
-// Calls visit(first row, those rows of a @ b) for slabs that cover the rows in order.
-template <class Visit>
-void for_each_slab(Device& device, const Operand& a, const Operand& b, int64_t most, Visit visit) {
+// Calls visit(first row, those rows of a @ b) for slabs that cover the rows in order. The slab that
+// starts at a row ends at end_of(row).
+template <class End, class Visit>
+void for_each_slab(Device& device, const Operand& a, const Operand& b, End end_of, Visit visit) {
     const auto product_of = [&](const Operand& rows) {
         const auto [indptr, indices, data] = target::spgemm(device, rows, b, false);
         return Operand{indptr, indices, data, b.columns};
     };
-    const Offsets weights = weigh_rows(device, a, b);
-    if (weights.total <= most) return visit(0, product_of(a));
-    Array found = device.allocate(1, DType::int64);
-    for (int64_t first = 0, begin = 0; first < a.rows();) {
-        device.launch<FindSlabEnd>(1, weights.indptr.in<int64_t>(), a.rows(), first, most,
-                                   found.out<int64_t>());
-        const int64_t next = device.read(found, 0), end = device.read(a.indptr, next);
-        if (end < begin || end > a.indices.size) raise_if(Fault::changed);
+    int64_t first = 0, begin = 0;
+    do {
+        const int64_t next = end_of(first);
+        if (next - first == a.rows()) return visit(0, product_of(a));
+        const int64_t end = device.read(a.indptr, next);
+        if (end < begin || end > a.indices.size) raise_if(Fault::bad_indptr);
         Array indptr = device.allocate(next - first + 1, a.indptr.dtype);
         shift_into(device, a.indptr.slice(first, next + 1), -begin, indptr);
         visit(first, product_of({indptr, a.indices.slice(begin, end), a.data.slice(begin, end),
                                  a.columns}));
         first = next;
         begin = end;
-    }
+    } while (first < a.rows());
 }
 
-CompressedArrays join(Device& device, const std::vector<CompressedArrays>& slabs, int64_t rows) {
+// The product, with each slab replaced by thin(its first row, the slab).
+template <class Thin>
+CompressedArrays thinned_product(Device& device, const Operand& a, const Operand& b, Thin thin) {
+    std::vector<CompressedArrays> slabs;
+    const int64_t most = slab_weight_beside(a.data.size + b.data.size);
+    const Offsets weights = weigh_rows(device, a, b);
+    const auto end_of = [&](int64_t first) {
+        return weights.total <= most ? a.rows() : end_of_slab(device, weights.indptr, first, most);
+    };
+    for_each_slab(device, a, b, end_of,
+                  [&](int64_t first, const Operand& slab) { slabs.push_back(thin(first, slab)); });
+    return join_slabs(device, slabs, a.rows());
+}
+
+}  // namespace
+
+int64_t end_of_slab(Device& device, const Array& weight_before, int64_t first, int64_t most) {
+    Array found = device.allocate(1, DType::int64);
+    device.launch<FindSlabEnd>(1, weight_before.in<int64_t>(), weight_before.size - 1, first, most,
+                               found.out<int64_t>());
+    return device.read(found, 0);
+}
+
+CompressedArrays join_slabs(Device& device, const std::vector<CompressedArrays>& slabs,
+                            int64_t rows) {
     if (slabs.size() == 1) return slabs[0];
     int64_t entries = 0;
     DType index = DType::int32;
@@ -67,39 +92,43 @@ CompressedArrays join(Device& device, const std::vector<CompressedArrays>& slabs
     }
     Result out(device, rows, entries, index, std::get<2>(slabs[0]).dtype);
     int64_t first = 0, begin = 0;
-    for (const auto& [indptr, indices, values] : slabs) {
-        const Array& data = values;
+    for (const auto& [indptr, indices, data] : slabs) {
         const int64_t end = begin + data.size;
         shift_into(device, as_index(device, indptr, index), begin,
                    out.indptr.slice(first, first + indptr.size));
-        shift_into(device, as_index(device, indices, index), 0, out.indices.slice(begin, end));
-        with_word(data.dtype, [&](auto word) {
-            using Word = NPS_TYPE(word);
-            device.launch<PlaceValues<Word>>(data.size, data.in<Word>(),
-                                             out.data.out<Word>() + begin);
-        });
+        copy_into(device, out.indices.slice(begin, end), as_index(device, indices, index));
+        copy_into(device, out.data.slice(begin, end), data);
         first += indptr.size - 1;
         begin = end;
     }
     return std::move(out).arrays();
 }
 
-// The product, with each slab replaced by thin(its first row, the slab).
-template <class Thin>
-CompressedArrays thinned_product(Device& device, const Operand& a, const Operand& b, Thin thin) {
-    std::vector<CompressedArrays> slabs;
-    for_each_slab(device, a, b, slab_weight_beside(a.data.size + b.data.size),
-                  [&](int64_t first, const Operand& slab) { slabs.push_back(thin(first, slab)); });
-    return join(device, slabs, a.rows());
+CompressedArrays keep_masked(Device& device, const Operand& slab, const Array& mask_rows,
+                             const Operand& mask, bool complement) {
+    Array kept = device.allocate(slab.data.size, DType::boolean);
+    const Work work = tiles_for(slab.rows() + kept.size);
+    with_index(slab.indptr.dtype, [&](auto index) {
+        with_index(mask.indptr.dtype, [&](auto mask_index) {
+            using Index = NPS_TYPE(index);
+            using MaskIndex = NPS_TYPE(mask_index);
+            device.launch<MarkMasked<Index, MaskIndex>>(
+                work, work.items, slab.indptr.in<Index>(), slab.rows(), slab.indices.in<Index>(),
+                kept.size, mask_rows.in<int64_t>(), mask.indptr.in<MaskIndex>(),
+                mask.indices.in<MaskIndex>(), mask.indices.size, complement, kept.out<uint8_t>());
+        });
+    });
+    return target::keep_entries(device, slab.indptr, slab.indices, slab.data, kept, std::nullopt);
 }
 
-}  // namespace
-
+// A slab's product has no more entries than its part of `out`, however many terms make them.
 void generic::dense_spgemm(Device& device, const Operand& a, const Operand& b, Array& out) {
-    const int64_t most = slab_weight_beside(a.data.size + b.data.size + out.size);
-    for_each_slab(device, a, b, most, [&](int64_t first, const Operand& slab) {
-        Array rows = out.slice(first * b.columns, (first + slab.rows()) * b.columns);
-        target::to_dense(device, slab.indptr, slab.indices, slab.data, 0, b.columns, rows,
+    constexpr int64_t fewest_cells = 1 << 24;
+    const int64_t rows = divide_up(std::max(out.size / 8, fewest_cells), b.columns);
+    const auto end_of = [&](int64_t first) { return std::min(first + rows, a.rows()); };
+    for_each_slab(device, a, b, end_of, [&](int64_t first, const Operand& slab) {
+        Array part = out.slice(first * b.columns, (first + slab.rows()) * b.columns);
+        target::to_dense(device, slab.indptr, slab.indices, slab.data, 0, b.columns, part,
                          {slab.rows(), b.columns, b.columns}, true);
     });
 }
@@ -108,19 +137,9 @@ NPS_GENERIC(dense_spgemm);
 CompressedArrays generic::masked_spgemm(Device& device, const Operand& a, const Operand& b,
                                         const Operand& mask, bool complement) {
     return thinned_product(device, a, b, [&](int64_t first, const Operand& slab) {
-        const Array mask_indptr = as_index(device, mask.indptr, slab.indptr.dtype);
-        const Array mask_indices = as_index(device, mask.indices, slab.indptr.dtype);
-        Array kept = device.allocate(slab.data.size, DType::boolean);
-        const Work work = tiles_for(slab.rows() + kept.size);
-        with_index(slab.indptr.dtype, [&](auto index) {
-            using Index = NPS_TYPE(index);
-            device.launch<MarkMasked<Index>>(
-                work, work.items, slab.indptr.in<Index>(), slab.rows(), slab.indices.in<Index>(),
-                kept.size, mask_indptr.in<Index>() + first, mask_indices.in<Index>(),
-                mask_indices.size, complement, kept.out<uint8_t>());
-        });
-        return target::keep_entries(device, slab.indptr, slab.indices, slab.data, kept,
-                                    std::nullopt);
+        Array rows = device.allocate(slab.rows(), DType::int64);
+        dense::target::iota(device, first, 1, rows);
+        return keep_masked(device, slab, rows, mask, complement);
     });
 }
 NPS_GENERIC(masked_spgemm);

@@ -1,8 +1,9 @@
 // The kernels that make A @ B from its numbered products. An item is a core, with an equal share of
-// the products.
+// the products. `numbering` has, one after the other, each row's first entry, its first product,
+// and each entry's first product; all three end with one more.
 #pragma once
 
-#include "kernels/ascend910b/vector/spgemm/rows.h"
+#include "kernels/ascend910b/vector/spgemm/sieves.h"
 
 namespace nps::vec::spgemm {
 
@@ -13,6 +14,7 @@ NPS_DEVICE Form unpacked(uint32_t form) {
 }
 
 inline constexpr uint32_t kDropsZeros = 1 << 24;
+inline constexpr uint32_t kRoomBySieve = 1 << 25;  // and not for every product
 
 constexpr uint32_t form_of(DType held, DType result, int64_t words) {
     return static_cast<uint32_t>(held) | static_cast<uint32_t>(result) << 8 | words << 16;
@@ -22,12 +24,12 @@ constexpr uint32_t form_of(DType held, DType result, int64_t words) {
 struct ExpandLongRows {
     static constexpr const char* name = "spgemm_expand";
 
-    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> offsets,
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> numbering,
                                  In<int32_t> sources, In<int32_t> a_data, In<int32_t> b_indices,
                                  In<int32_t> b_data, int32_t columns, uint32_t form, int64_t rows,
-                                 In<int32_t> entry_starts, In<int32_t> starts,
                                  In<int32_t> long_starts, Out<int32_t> long_columns,
                                  Out<int32_t> long_terms) {
+        const In<int32_t> starts = numbering + rows + 1, offsets = starts + rows + 1;
         const int64_t total = load(long_starts, rows), end = total * (core + 1) / cores;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
@@ -38,7 +40,7 @@ struct ExpandLongRows {
             const int64_t row = first_above(long_starts, {0, rows}, at) - 1;
             const Segment own = load_segment<int32_t>(long_starts, row);
             const int64_t first = load(starts, row) + at - own.begin;
-            Segment entries = load_segment<int32_t>(entry_starts, row);
+            Segment entries = load_segment<int32_t>(numbering, row);
             entries.begin = first_above(offsets, entries, first) - 1;
             tiles.start(entries, {first, first + smaller(own.end, end) - at});
             while (!tiles.is_done()) {
@@ -54,33 +56,44 @@ struct ExpandLongRows {
 };
 
 // `shares` gets three lists: each core's number of entries, where they start, and its first row.
+template <class Sieve, class... Members>
 struct MultiplyShares {
     static constexpr const char* name = "spgemm_values";
 
-    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> offsets,
+    NPS_DEVICE static Fault body(int64_t core, int64_t cores, In<int32_t> numbering,
                                  In<int32_t> sources, In<int32_t> a_data, In<int32_t> b_indices,
                                  In<int32_t> b_data, int32_t columns, uint32_t form, int64_t rows,
-                                 In<int32_t> entry_starts, In<int32_t> starts,
                                  In<int32_t> long_starts, In<int32_t> long_columns,
                                  In<int32_t> long_terms, Out<int32_t> indices, Out<int32_t> data,
-                                 Out<int32_t> shares) {
-        const NumberedRows numbered = {rows,        entry_starts, starts,
+                                 Out<int32_t> shares, Members... members) {
+        const In<int32_t> starts = numbering + rows + 1, offsets = starts + rows + 1;
+        const NumberedRows numbered = {rows,        numbering,    starts,
                                        long_starts, long_columns, long_terms};
+        const Sieve sieve = {members...};
         const Cut first = numbered.cut(core, cores), last = numbered.cut(core + 1, cores);
-        const int64_t begin = load(starts, first.row) + first.skipped;
+        Segment room = {numbered.products_before(first), numbered.products_before(last)};
+        if ((form & kRoomBySieve) != 0) {
+            room = {sieve.room_before(numbered, first, core),
+                    sieve.room_before(numbered, last, core + 1)};
+        }
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        ShareMultiplier multiplier(ub, {offsets, sources, a_data, b_indices, b_data, columns},
-                                   numbered, unpacked(form), (form & kDropsZeros) != 0,
-                                   shares + 3 * cores, indices + begin,
-                                   data + begin * unpacked(form).words);
+        ShareMultiplier<Sieve> multiplier(
+            ub, {offsets, sources, a_data, b_indices, b_data, columns}, numbered, unpacked(form),
+            (form & kDropsZeros) != 0, sieve, room.end - room.begin, shares + 3 * cores,
+            indices + room.begin, data + room.begin * unpacked(form).words);
         multiplier.multiply(first, last);
         store(shares, core, multiplier.written());
-        store(shares, cores + core, static_cast<int32_t>(begin));
+        store(shares, cores + core, static_cast<int32_t>(room.begin));
         store(shares, 2 * cores + core, static_cast<int32_t>(first.row + (first.skipped > 0)));
         return multiplier.fault();
     }
 };
+
+using MultiplyForLargest = MultiplyShares<KeepsLargest, int32_t, uint64_t>;
+
+template <bool Complement>
+using MultiplyUnderMask = MultiplyShares<KeepsMasked<Complement>, In<int32_t>, In<int32_t>>;
 
 // Closes the gaps between the shares. `bases` has the running sums of their sizes. Where there are
 // no gaps, `indices` is null and only indptr is written.

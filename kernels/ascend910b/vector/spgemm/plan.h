@@ -4,6 +4,7 @@
 
 #include "kernels/ascend910b/vector/fetch.h"
 #include "kernels/ascend910b/vector/planar/chain.h"
+#include "kernels/common/structure/tile.h"
 
 namespace nps::vec::spgemm {
 
@@ -36,13 +37,20 @@ struct LocateFactors {
         const Fetcher fetcher(ub, space);
         const Ints rows = ub.take<int32_t>(kPlanTile), stored = view<int32_t>(fetcher.staged());
         const Ints begins = ub.take<int32_t>(kPlanTile), ends = ub.take<int32_t>(kPlanTile);
+        // Where all of it fits, one copy of B's indptr serves every tile.
+        const bool is_kept = b_rows < kBlock * space.room && length_of(own) > kPlanTile;
+        if (is_kept) copy_in<int32_t>(stored, b_indptr, b_rows + 1);
         for (int64_t first = own.begin; first < own.end; first += kPlanTile) {
             const int32_t count = length_of({first, smaller(first + kPlanTile, own.end)});
             reload(rows, a_indices + first, count);
             if (b_rows == 0 || !space.are_between(rows, 0, b_rows - 1, count)) {
                 return Fault::bad_index;
             }
-            fetcher.fetch(reinterpret_cast<In<uint8_t>>(b_indptr), 4, 2, rows, count);
+            if (is_kept) {
+                shift_left(rows, rows, 2, count);
+            } else {
+                fetcher.fetch(reinterpret_cast<In<uint8_t>>(b_indptr), 4, 2, rows, count);
+            }
             gather(begins, stored, rows, count);
             gather(ends, stored, rows, count, 4);
             if (!space.are_between(begins, 0, b_entries, count) ||
@@ -62,10 +70,13 @@ struct LocateFactors {
 // One core takes a row in a bounded number of passes if its products or its columns are this few.
 inline constexpr int32_t kMostInCore = 12'288;
 
+// A row with this few products passes through a core's pool in one piece.
+inline constexpr int32_t kOnePiece = 1024;
+
 // For each row and one more, its first entry and first product. A long row, which no one core
 // should take, has its number of products in `long_lengths`, and others have zero. `summary` starts
-// as zeros, and gets the exact number of products, and 1 if any row is long. Where that number
-// leaves int32, the rest means nothing.
+// as zeros, and gets the exact number of products, 1 if any row is long, and 1 if any has over
+// kOnePiece. Where that number leaves int32, the rest means nothing.
 struct NumberRows {
     static constexpr const char* name = "spgemm_rows";
 
@@ -86,7 +97,7 @@ struct NumberRows {
         const Fetcher fetcher(ub, space);
         const Ints stored = ub.take<int32_t>(kPlanTile), entries = ub.take<int32_t>(kPlanTile);
         const Ints firsts = ub.take<int32_t>(kPlanTile), lengths = ub.take<int32_t>(kPlanTile);
-        bool has_long = false;
+        bool has_long = false, has_pieces = false;
         for (int64_t first = own.begin; first < own.end; first += kPlanTile - 1) {
             const int32_t count = length_of({first, smaller(first + kPlanTile - 1, own.end)});
             reload(stored, a_indptr + first, count + 1);
@@ -101,7 +112,10 @@ struct NumberRows {
             gather(firsts, view<int32_t>(fetcher.staged()), stored, count + 1);
             gather(lengths, firsts, space.places, count, 4);
             minus(lengths, lengths, firsts, count);
-            has_long |= !space.are_between(lengths, 0, longest, count);
+            if (!space.are_between(lengths, 0, kOnePiece, count)) {
+                has_pieces = true;
+                has_long |= !space.are_between(lengths, 0, longest, count);
+            }
             planar::Chain(stored, lengths, count).times(-1).is_below(-longest);
             times(lengths, lengths, stored, count);
 
@@ -112,6 +126,26 @@ struct NumberRows {
             copy_out<int32_t>(long_lengths + first, lengths, count);
         }
         if (has_long) store<int64_t>(summary, 1, 1);
+        if (has_pieces) store<int64_t>(summary, 2, 1);
+        return Fault::none;
+    }
+};
+
+// Finds where to cut at least two rows in halves by their `starts`. `found` gets the first row of
+// the second half, its first entry, and the length of the row in the middle.
+struct HalveRows {
+    static constexpr const char* name = "spgemm_halve";
+
+    NPS_DEVICE static Fault body(int64_t, In<int32_t> starts, In<int32_t> entry_starts,
+                                 int64_t rows, Out<int64_t> found) {
+        const int64_t half = load(starts, rows) / 2;
+        const int64_t middle = first_at_least<int32_t>(starts, {1, rows}, half + 1) - 1;
+        const Segment own = load_segment<int32_t>(starts, middle);
+        const int64_t nearest = middle + (half - own.begin > own.end - half);
+        const int64_t row = smaller(larger<int64_t>(nearest, 1), rows - 1);
+        store(found, 0, row);
+        store<int64_t>(found, 1, load(entry_starts, row));
+        store(found, 2, own.end - own.begin);
         return Fault::none;
     }
 };

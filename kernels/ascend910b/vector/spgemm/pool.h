@@ -34,6 +34,7 @@ class Pool {
     NPS_DEVICE Ints scratch() const { return scratch_; }
     NPS_DEVICE Planes spare() const { return {sorter_.spare(0), pitch_, words_}; }
     NPS_DEVICE const Mask& mask() const { return mask_; }
+    NPS_DEVICE const Sorter& sorter() const { return sorter_; }
 
     // Where the next keys and terms go, since vector instructions start on a block.
     NPS_DEVICE int32_t next() const { return round_up(end_, kBlock); }
@@ -91,6 +92,10 @@ class Pool {
     NPS_DEVICE void drop_zeros() {
         ring_.mark_zeros(mask_, terms(), spare(), size_);
         mask_.invert(size_);
+        keep_marked();
+    }
+
+    NPS_DEVICE void keep_marked() {
         const int32_t kept = mask_.compress(scratch_, keys_, size_);
         if (kept == size_) return;
         for (int32_t plane = 0; plane <= words_ && kept > 0; ++plane) {
@@ -98,6 +103,15 @@ class Pool {
             copy(keys_[plane * pitch_], scratch_, kept);
         }
         truncate(kept);
+    }
+
+    // Keeps the entries at the `count` rising places in the scratch tile.
+    NPS_DEVICE void keep_listed(int32_t count) {
+        for (int32_t plane = 0; plane <= words_ && 0 < count && count < size_; ++plane) {
+            gather(spare()[0], keys_[plane * pitch_], scratch_, count);
+            copy(keys_[plane * pitch_], spare()[0], count);
+        }
+        truncate(count);
     }
 
     // Whoever next writes the pool or its spare tiles waits for these copies.

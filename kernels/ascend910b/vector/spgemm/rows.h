@@ -41,6 +41,10 @@ struct NumberedRows {
         return long_starts == nullptr ? Segment{0, 0} : load_segment<int32_t>(long_starts, row);
     }
 
+    NPS_DEVICE int64_t products_before(Cut cut) const {
+        return load(starts, cut.row) + cut.skipped;
+    }
+
     NPS_DEVICE int64_t work_before(int64_t row) const {
         return row + load(entry_starts, row) + load(starts, row);
     }
@@ -64,12 +68,23 @@ struct NumberedRows {
     }
 };
 
+// The finished sums in a pool are of `rows`. A key is `first`, plus the column, plus the row among
+// them above `column_bits`.
+struct SummedRows {
+    Segment rows;
+    int32_t first;
+    int32_t column_bits;
+    Ints idle;
+};
+
+// A Sieve may drop some of them; see sieves.h.
+template <class Sieve>
 class ShareMultiplier {
   public:
-    // `indptr` gets each row's start within the share.
+    // `indptr` gets each row's start within the share, which has `room` for entries.
     __aicore__ ShareMultiplier(UnifiedBuffer& ub, const Factors& factors, const NumberedRows& rows,
-                               Form form, bool drops_zeros, Out<int32_t> indptr,
-                               Out<int32_t> indices, Out<int32_t> data)
+                               Form form, bool drops_zeros, const Sieve& sieve, int64_t room,
+                               Out<int32_t> indptr, Out<int32_t> indices, Out<int32_t> data)
         : rows_(rows),
           pool_(ub, form),
           tiles_(ub, factors, pool_),
@@ -79,12 +94,14 @@ class ShareMultiplier {
           new_starts_(ub.take<int32_t>(kWindow)),
           column_bits_(larger(bits_for(larger(factors.columns - 1, 0)), 1)),
           drops_zeros_(drops_zeros),
+          sieve_(sieve),
+          room_(room),
           indptr_(indptr),
           indices_(indices),
           data_(data) {}
 
     NPS_DEVICE int32_t written() const { return written_; }
-    NPS_DEVICE Fault fault() const { return tiles_.fault(); }
+    NPS_DEVICE Fault fault() const { return overflows_ ? Fault::changed : tiles_.fault(); }
 
     NPS_DEVICE void multiply(Cut first, Cut last) {
         const int64_t end = last.row + (last.skipped > 0);
@@ -100,7 +117,7 @@ class ShareMultiplier {
                 } else {
                     store(indptr_, row, written_);
                 }
-                sum_sorted(sorted);
+                sum_sorted(batch, sorted);
             }
             row = batch.end;
         }
@@ -146,7 +163,7 @@ class ShareMultiplier {
                 tiles_.append(pool_, keying);
             }
             pool_.reduce();
-            finish_sums();
+            finish_sums({batch, kFirstKey, column_bits_, tiles_.idle()});
             if (keying.least == kFirstKey) send_starts(batch, products);
             if (pool_.size() > 0) {
                 plus_scalar(pool_.keys(), pool_.keys(), -kFirstKey, pool_.size());
@@ -171,7 +188,7 @@ class ShareMultiplier {
     }
 
     // The last sum of a tile is carried into the next, where it takes the place of its last term.
-    NPS_DEVICE void sum_sorted(Segment sorted) {
+    NPS_DEVICE void sum_sorted(Segment row, Segment sorted) {
         const int32_t words = pool_.ring().words();
         int32_t carried[4] = {};
         for (int64_t at = sorted.begin; at < sorted.end;) {
@@ -192,15 +209,19 @@ class ShareMultiplier {
                 }
                 order<Event::S_V>();
             }
-            finish_sums();
+            finish_sums({row, 0, column_bits_, tiles_.idle()});
             send_entries();
         }
     }
 
-    NPS_DEVICE void finish_sums() {
+    NPS_DEVICE void finish_sums(const SummedRows& summed) {
         if (pool_.size() == 0 || pool_.ring().words() == 0) return;
         pool_.ring().round(pool_.terms(), pool_.scratch(), pool_.size());
         if (drops_zeros_) pool_.drop_zeros();
+        if (pool_.size() > 0) sieve_.sift(pool_, summed);
+        if (written_ + int64_t{pool_.size()} <= room_) return;
+        overflows_ = true;
+        pool_.truncate(0);
     }
 
     NPS_DEVICE void send_starts(Segment batch, Segment products) const {
@@ -240,6 +261,9 @@ class ShareMultiplier {
     Ints new_starts_;
     int32_t column_bits_;
     bool drops_zeros_;
+    Sieve sieve_;
+    int64_t room_;
+    bool overflows_ = false;
     Out<int32_t> indptr_;
     Out<int32_t> indices_;
     Out<int32_t> data_;

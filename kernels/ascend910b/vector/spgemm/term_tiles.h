@@ -42,8 +42,8 @@ class TermTiles {
           words_(pool.ring().words()),
           most_(pool.room() / 2),
           staging_(most_ * 5 / 4),
-          columns_(ub.take<int32_t>(staging_)),
-          b_values_(ub.take<int32_t>(staging_ * words_)),
+          columns_(ub.take<int32_t>(staging_ * (1 + words_))),
+          b_values_(columns_[words_ > 0 ? staging_ : 0]),
           a_values_(ub.take<int32_t>(kEntries * words_)),
           begins_(ub.take<int32_t>(kEntries)),
           ends_(ub.take<int32_t>(kEntries)),
@@ -52,6 +52,9 @@ class TermTiles {
     NPS_DEVICE int32_t most() const { return most_; }
     NPS_DEVICE bool is_done() const { return products_.begin == products_.end; }
     NPS_DEVICE Fault fault() const { return fault_; }
+
+    // Free between calls. If there are values, it has a pool's room and 1,024 words more.
+    NPS_DEVICE Ints idle() const { return columns_; }
 
     // `entries` make those products, and may make more.
     NPS_DEVICE void start(Segment entries, Segment products) {

@@ -16,21 +16,18 @@ class BandMultiplier {
                               In<uint8_t> data, DType dtype, int32_t value_bytes, int64_t columns,
                               int64_t stride)
         : starts_(ub, matrix.indptr),
-          indices_(ub, indices),
+          fetcher_(ub, indices, matrix.entries, columns),
           ends_(ub.take<int64_t>(kMostLines)),
           lines_(ub, dtype),
           data_(data),
           value_bytes_(value_bytes),
           entries_(matrix.entries),
-          columns_(columns),
-          stride_(stride) {}
+          x_{nullptr, stride, 0} {}
 
     // x points at the band.
     NPS_DEVICE void start_band(In<uint8_t> x, int32_t band) {
-        x_ = x;
-        band_ = band;
-        pitch_ = round_up(band, 32);
-        most_ = lines_.start_band(band, pitch_);
+        x_ = {x, x_.stride, band};
+        most_ = lines_.start_band(band, x_.pitch());
     }
 
     NPS_DEVICE Fault multiply(Segment rows, Out<uint8_t> y) {
@@ -44,8 +41,8 @@ class BandMultiplier {
                 ends_.SetValue(i, entries.end);
             }
             if (!sum_rows({first, entries.end}, count)) return Fault::bad_index;
-            copy_lines_out<uint8_t>(y + row * stride_, stride_, lines_.results(count, true), pitch_,
-                                    count, band_);
+            copy_lines_out<uint8_t>(y + row * x_.stride, x_.stride, lines_.results(count, true),
+                                    x_.pitch(), count, x_.size);
         }
         return Fault::none;
     }
@@ -55,7 +52,7 @@ class BandMultiplier {
         if (!within(entries, entries_)) return Fault::bad_indptr;
         ends_.SetValue(0, entries.end);
         if (!sum_rows(entries, 1)) return Fault::bad_index;
-        copy_out<uint8_t>(sums, lines_.results(1, false), band_ * Lines::kWidening);
+        copy_out<uint8_t>(sums, lines_.results(1, false), x_.size * Lines::kWidening);
         return Fault::none;
     }
 
@@ -67,7 +64,9 @@ class BandMultiplier {
         for (int64_t first = entries.begin; first < entries.end; first += most_) {
             const int32_t count = length_of({first, smaller(entries.end, first + most_)});
             const Bytes batch = lines_.next_batch();
-            if (!fetch(batch, first, count)) return false;
+            copy_in<uint8_t>(batch[Lines::kLinesBytes], data_ + first * value_bytes_,
+                             count * value_bytes_);
+            if (!fetcher_.fetch(batch, x_, first, count)) return false;
             lines_.scale(batch, count);
             for (int32_t done = 0; done < count;) {
                 while (row_end <= first + done) row_end = ends_.GetValue(++row);
@@ -80,53 +79,14 @@ class BandMultiplier {
         return true;
     }
 
-    // One copy takes any lines that rise by one step: two at least, if the columns are sorted.
-    NPS_DEVICE bool fetch(const Bytes& batch, int64_t first, int32_t count) {
-        copy_in<uint8_t>(batch[Lines::kLinesBytes], data_ + first * value_bytes_,
-                         count * value_bytes_);
-        const int64_t longest_step = INT32_MAX / stride_;
-        int32_t copied = 0;
-        int64_t last = 0, step = 0;
-        for (int32_t i = 0; i < count; ++i) {
-            const int64_t column = indices_.at(first + i, entries_);
-            if (!within(column, columns_)) return false;
-            if (i == copied + 1 && within(column - last - 1, longest_step)) {
-                step = column - last;
-            } else if (i > copied && (i == copied + 1 || column - last != step)) {
-                copy_lines(batch[copied * pitch_], last, step, i - copied);
-                copied = i;
-            }
-            last = column;
-        }
-        copy_lines(batch[copied * pitch_], last, step, count - copied);
-        hand_over<Event::MTE2_V, Event::V_MTE2>();
-        return true;
-    }
-
-    NPS_DEVICE void copy_lines(const Bytes& to, int64_t last, int64_t step, int32_t count) const {
-        const In<uint8_t> from = x_ + (last - step * (count - 1)) * stride_;
-        const int64_t gap = count == 1 ? 0 : step * stride_ - band_;
-        if (gap == 0 && band_ == pitch_) return copy_in<uint8_t>(to, from, count * band_);
-        const AscendC::DataCopyExtParams lines(static_cast<uint16_t>(count),
-                                               static_cast<uint32_t>(band_),
-                                               static_cast<uint32_t>(gap), 0, 0);
-        AscendC::DataCopyPad(to, global<uint8_t>(from), lines,
-                             AscendC::DataCopyPadExtParams<uint8_t>());
-    }
-
     Reader<Index> starts_;
-    Reader<Index> indices_;
+    LineFetcher<Index> fetcher_;
     Tile<int64_t> ends_;  // of the rows being summed, checked
     Lines lines_;
     In<uint8_t> data_;
     int32_t value_bytes_;
     int64_t entries_;
-    int64_t columns_;
-    int64_t stride_;
-
-    In<uint8_t> x_ = nullptr;
-    int32_t band_ = 0;
-    int32_t pitch_ = 0;
+    Band x_;
     int32_t most_ = 0;  // lines in a batch, and rows summed together
 };
 

@@ -8,12 +8,9 @@
 #pragma once
 
 #include "kernels/ascend910b/vector/any_dtype.h"
-#include "kernels/ascend910b/vector/staged.h"
+#include "kernels/ascend910b/vector/spmm/line_fetcher.h"
 
 namespace nps::vec::spmm {
-
-// An instruction repeats at most 255 times.
-inline constexpr int32_t kMostLines = 240;
 
 // One strided instruction scales all the lines, and one for each row adds its lines in stored
 // order.
@@ -87,12 +84,17 @@ class FloatLines {
         return result_;
     }
 
-  private:
-    NPS_DEVICE void scale_lines(const Floats& lines, const Floats& values, int32_t count) const {
-        const auto step = static_cast<uint8_t>(pitch_ / kBlock);
+  protected:
+    // Gives each value a block of `factors_`.
+    NPS_DEVICE void spread(const Floats& values, int32_t count) const {
         AscendC::Brcb(factors_, values, static_cast<uint8_t>(round_up(count, kBlock) / kBlock),
                       AscendC::BrcbRepeatParams(1, 8));
         AscendC::PipeBarrier<PIPE_V>();
+    }
+
+    NPS_DEVICE void scale_lines(const Floats& lines, const Floats& values, int32_t count) const {
+        const auto step = static_cast<uint8_t>(pitch_ / kBlock);
+        spread(values, count);
         for (int32_t at = 0; at < band_; at += kLanes) {
             AscendC::Mul(lines[at], lines[at], factors_, lanes_from(at),
                          static_cast<uint8_t>(count),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/ascend910b/vector/any_dtype.h"
-#include "kernels/common/structure/tile.h"
+#include "kernels/common/fused/folding.h"
 
 namespace nps::vec::spmm {
 
@@ -43,22 +43,35 @@ struct Shares {
 };
 
 // Each share has two lines of `pieces`, for the row in which it starts and for that in which it
-// ends. `cut_rows` has the first of these, or -1. An item is a column and a share.
+// ends. `cut_rows` has the first of these, or -1. An item is a column and a share. `indptr` is
+// null for a sum.
 struct AddPieces {
     static constexpr const char* name = "spmm_long_rows";
 
     NPS_DEVICE static Fault body(int64_t item, int64_t shares, In<int64_t> cut_rows,
-                                 In<uint8_t> pieces, DType dtype, int64_t width, Out<uint8_t> y) {
+                                 In<uint8_t> pieces, DType dtype, int64_t width, int32_t folding,
+                                 In<int32_t> indptr, Out<uint8_t> y) {
         const int64_t share = item % shares, row = load(cut_rows, share);
         if (row < 0 || load(cut_rows, share - 1) == row) return Fault::none;
         int64_t end = share + 1;
         while (end < shares && load(cut_rows, end) == row) ++end;
         const int64_t column = item / shares;
-        run_as_ring(dtype, Sum{{share, end}, pieces, width, column, y, row * width + column});
+        const Segment whole =
+            indptr != nullptr ? load_segment<int32_t>(indptr, row) : Segment{0, 1};
+        run_as_ring(dtype, Sum{Folding(folding),
+                               whole.end - whole.begin,
+                               {share, end},
+                               pieces,
+                               width,
+                               column,
+                               y,
+                               row * width + column});
         return Fault::none;
     }
 
     struct Sum {
+        Folding folding;
+        int64_t length;
         Segment shares;
         In<uint8_t> pieces;
         int64_t width, column;
@@ -70,11 +83,24 @@ struct AddPieces {
             const auto lines = reinterpret_cast<In<Accumulator<T>>>(pieces) + column;
             Accumulator<T> sum = load(lines, (2 * shares.begin - 1) * width);
             for (int64_t share = shares.begin; share < shares.end; ++share) {
-                sum = add(sum, load(lines, 2 * share * width));
+                sum = folding.join(sum, load(lines, 2 * share * width));
             }
-            store(reinterpret_cast<Out<T>>(y), at, narrow<T>(sum));
+            store(reinterpret_cast<Out<T>>(y), at, narrow<T>(folding.finish(sum, length)));
         }
     };
+};
+
+// Turns sums into means, for the dtypes that MeanLines does not take. An item is an element.
+template <class T>
+struct DivideRows {
+    static constexpr const char* name = "spmm_mean";
+
+    NPS_DEVICE static Fault body(int64_t i, In<int32_t> indptr, int64_t width, In<T> sums,
+                                 Out<T> y) {
+        const Segment row = load_segment<int32_t>(indptr, i / width);
+        store(y, i, divided_by(load(sums, i), larger<int64_t>(row.end - row.begin, 1)));
+        return Fault::none;
+    }
 };
 
 }  // namespace nps::vec::spmm
