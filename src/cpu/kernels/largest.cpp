@@ -39,10 +39,11 @@ NPS_DEVICE int32_t key_of(T value) {
 // The candidates of a row: their keys and positions, in the row's order.
 class Candidates {
   public:
-    // Keys over `key` are all wanted and number `above`; the other candidates have that key.
+    // Candidates over `key` are all wanted, and the others have that key.
     struct Cut {
         int32_t key;
-        int64_t above;
+
+        bool is_tied(int32_t other) const { return (other == key) | (key == refused); }
     };
 
     int32_t* keys() { return keys_.data(); }
@@ -51,10 +52,7 @@ class Candidates {
 
     // Makes room for the keys of a row.
     void start(int64_t size) {
-        if (int64_t(keys_.size()) < size + lanes) {
-            keys_.resize(size + lanes);
-            positions_.resize(size + lanes);
-        }
+        if (int64_t(keys_.size()) < size + lanes) grow(size + lanes);
         size_ = size;
     }
 
@@ -64,9 +62,8 @@ class Candidates {
         for (bool is_whole_row = true;; is_whole_row = false) {
             pad();
             const bool can_bound = size_ > k && (size_ <= network::most_keys || k <= most_bounded);
-            Cut cut{can_bound ? bound_for(k) : refused, 0};
-            if (can_bound) cut.above = count_above(cut.key);
-            const bool is_final = cut.above < k;
+            const Cut cut{can_bound ? bound_for(k) : refused};
+            const bool is_final = !can_bound || count_above(cut.key) < k;
             keep_above(is_final && cut.key != refused ? cut.key - 1 : cut.key, is_whole_row);
             if (is_final || size_ == k) return cut;
         }
@@ -74,6 +71,11 @@ class Candidates {
 
   private:
     static constexpr int64_t most_bounded = network::most_keys / 2;
+
+    __attribute__((noinline)) void grow(int64_t size) {
+        keys_.resize(size);
+        positions_.resize(size);
+    }
 
     void pad() { store_vector(keys() + size_, splat(refused)); }
 
@@ -128,6 +130,45 @@ class Candidates {
     int64_t size_ = 0;
 };
 
+// Holds every value of T, so that thirteen dtypes share four ways to compare.
+template <class T>
+NPS_DEVICE auto comparable(T value) {
+    if constexpr (is_bool<T>) {
+        return int64_t{!is_zero(value)};
+    } else if constexpr (is_integer<T>) {
+        return std::conditional_t < std::is_unsigned_v<T> && sizeof(T) == 8, uint64_t,
+               int64_t > (value);
+    } else {
+        return std::conditional_t<(sizeof(T) > 8), long double, double>(widen(value));
+    }
+}
+
+// Moves the k wanted candidates' positions to the front, given copies of the values that tie.
+template <class Value>
+__attribute__((noinline)) void settle_ties(Candidates& candidates, Candidates::Cut cut, int64_t k,
+                                           const Value* tied, int64_t ties, Value* spare) {
+    const auto exceeds = [](Value a, Value b) { return a > b || (is_nan(a) && !is_nan(b)); };
+    const int64_t wanted = k - (candidates.size() - ties);
+    Value last = tied[0];
+    int64_t equals_left = wanted;
+    if (!std::all_of(tied, tied + ties, [&](Value value) { return value == last; })) {
+        std::copy_n(tied, ties, spare);
+        std::nth_element(spare, spare + wanted - 1, spare + ties, exceeds);
+        last = spare[wanted - 1];
+        for (int64_t i = 0; i < wanted; ++i) equals_left -= exceeds(spare[i], last);
+    }
+    int32_t* const positions = candidates.positions();
+    for (int64_t i = 0, kept = 0; kept < k; ++i) {
+        bool keeps = true;
+        if (cut.is_tied(candidates.keys()[i])) {
+            const Value value = *tied++;
+            keeps = exceeds(value, last) || (!exceeds(last, value) && equals_left-- > 0);
+        }
+        positions[kept] = positions[i];
+        kept += keeps;
+    }
+}
+
 template <class T>
 class Finder final : public LargestFinder {
   public:
@@ -150,52 +191,29 @@ class Finder final : public LargestFinder {
             return {candidates_.positions(), size};
         }
         const Candidates::Cut cut = candidates_.narrow(k_);
-        if (candidates_.size() > k_) settle_ties(values, cut);
+        if (candidates_.size() > k_) choose_among_ties(values, cut);
         return {candidates_.positions(), smaller(candidates_.size(), k_)};
     }
 
   private:
-    static bool exceeds(T a, T b) { return less(b, a) || (is_nan(a) && !is_nan(b)); }
-
-    // Moves the k wanted positions to the front. Each value is read once, as it may be changing.
-    void settle_ties(const T* values, Candidates::Cut cut) {
+    void choose_among_ties(const T* values, Candidates::Cut cut) {
         const int32_t* const keys = candidates_.keys();
-        int32_t* const positions = candidates_.positions();
+        const int32_t* const positions = candidates_.positions();
         const int64_t size = candidates_.size();
-        const auto is_tied = [&](int64_t i) { return (keys[i] == cut.key) | (cut.key == refused); };
-        if (int64_t(tied_.size()) <= size) tied_.resize(size + 1);
-        T* const tied = tied_.data();
+        if (int64_t(tied_.size()) < 2 * size) tied_.resize(2 * size);
+        auto* const tied = tied_.data();
         int64_t ties = 0;
         for (int64_t i = 0; i < size; ++i) {
-            tied[ties] = values[positions[i]];
-            ties += is_tied(i);
+            tied[ties] = comparable(values[positions[i]]);
+            ties += cut.is_tied(keys[i]);
         }
-
-        const int64_t wanted = k_ - (size - ties);
-        T last = tied[0];
-        int64_t equals_left = wanted;
-        if (!std::all_of(tied, tied + ties, [&](T value) { return equal(value, last); })) {
-            ranked_.assign(tied, tied + ties);
-            std::nth_element(ranked_.begin(), ranked_.begin() + wanted - 1, ranked_.end(), exceeds);
-            last = ranked_[wanted - 1];
-            for (int64_t i = 0; i < wanted; ++i) equals_left -= exceeds(ranked_[i], last);
-        }
-        for (int64_t i = 0, tie = 0, kept = 0; kept < k_; ++i) {
-            bool keeps = true;
-            if (is_tied(i)) {
-                const T value = tied[tie++];
-                keeps = exceeds(value, last) || (!exceeds(last, value) && equals_left-- > 0);
-            }
-            positions[kept] = positions[i];
-            kept += keeps;
-        }
+        settle_ties(candidates_, cut, k_, tied, ties, tied + size);
     }
 
     const int64_t k_;
     const T* const threshold_;
     Candidates candidates_;
-    std::vector<T> tied_;
-    std::vector<T> ranked_;
+    std::vector<decltype(comparable(T{}))> tied_;
 };
 
 }  // namespace

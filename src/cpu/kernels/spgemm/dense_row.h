@@ -73,7 +73,8 @@ class DenseRow {
                 displaced(word_marks_, origin / cell / 64)};
     }
 
-    void add_terms(Marks marks, const int32_t* columns, const Sum* values, int count, int origin) {
+    __attribute__((noinline)) void add_terms(Marks marks, const int32_t* columns, const Sum* values,
+                                             int count, int origin) {
         const DenseView<Sum> view = view_from<1>(origin);
         if (marks == Marks::none)
             return view.template add_terms<Marks::none>(columns, values, count);
@@ -85,8 +86,8 @@ class DenseRow {
     // Moves the entries at positions `first` through `last`, in about `expected` cells, to `out`,
     // which has room for them. Only a cell that is a column can yield a zero that is not kept.
     template <int cell>
-    void drain(Marks marks, int64_t first, int64_t last, int64_t expected, int origin,
-               RowBuffer& out) {
+    __attribute__((noinline)) void drain(Marks marks, int64_t first, int64_t last, int64_t expected,
+                                         int origin, RowBuffer& out) {
         if (marks == Marks::none) {
             return move_groups(last / lanes - first / lanes + 1, origin, out,
                                [=](int64_t i) { return first / lanes + i; });
@@ -188,7 +189,9 @@ class DenseRow {
 
     static NPS_DEVICE void move_group(Sum* group, unsigned mask, Sum empty, int32_t column,
                                       int32_t* columns, Sum* values) {
-        store_vector(columns, load_vector<std::max(lanes, 4)>(packing.lanes[mask]) + column);
+        constexpr int width = std::clamp(lanes, 4, lanes_of<int32_t>);
+        for (int i = 0; i < lanes; i += width)
+            store_vector(columns + i, load_vector<width>(packing.lanes[mask] + i) + column);
 #ifdef NPS_AVX2
         if constexpr (sizeof(Sum) <= 8) {
             const int32_t* const order = lanes == 8 ? packing.lanes[mask] : packing.halves[mask];
@@ -202,7 +205,8 @@ class DenseRow {
 
     // The masks are found first, so that no store's address waits for a comparison.
     template <class GroupAt>
-    NPS_DEVICE void move_groups(int64_t count, int origin, RowBuffer& out, GroupAt group_at) {
+    __attribute__((noinline)) void move_groups(int64_t count, int origin, RowBuffer& out,
+                                               GroupAt group_at) {
         constexpr int together = 4;
         Sum* const sums = sums_;
         const Sum empty = empty_;
@@ -231,8 +235,8 @@ class DenseRow {
     }
 
     template <class Position>
-    NPS_DEVICE void move_columns(const Position* listed, int count, int64_t base, int origin,
-                                 RowBuffer& out) {
+    __attribute__((noinline)) void move_columns(const Position* listed, int count, int64_t base,
+                                                int origin, RowBuffer& out) {
         Sum* const sums = sums_ + base;
         const Sum empty = empty_;
         int32_t* __restrict const columns = out.columns + out.size;

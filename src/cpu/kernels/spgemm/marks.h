@@ -100,10 +100,10 @@ NPS_DEVICE void take_marked_cells(Marks marks, uint8_t* cell_marks, uint8_t* wor
                     list_word(word + i, bits[i]);
                 }
             }
-            move(many, many_end - many, word * 64);
+            if (are_many) move(many, many_end - many, word * 64);
         }
     }
-    move(listed, end - listed, 0);
+    if (end > listed) move(listed, end - listed, 0);
 }
 
 struct MarkingChoice {

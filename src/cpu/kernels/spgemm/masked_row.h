@@ -2,6 +2,8 @@
 // long sorted row of B is searched for the mask's columns instead.
 #pragma once
 
+#include <functional>
+
 #include "src/cpu/kernels/spgemm/terms.h"
 #include "src/cpu/products/column_set.h"
 
@@ -31,19 +33,16 @@ void add_matches(const ProductJob& job, const Match* matches, int count, Sum* su
 class MatchFinder {
   public:
     // Takes a row's matches in order, some at a time.
-    struct Sink {
-        void (*take)(const void* context, const Match* matches, int count);
-        const void* context;
-    };
+    using Sink = std::function<void(const Match* matches, int count)>;
 
-    explicit MatchFinder(const ProductJob& job) : job_(job), wanted_(job.mask.columns) {
+    MatchFinder(const ProductJob& job, Sink sink)
+        : job_(job), sink_(std::move(sink)), wanted_(job.mask.columns) {
         std::fill_n(increasing_rows_, remembered_rows, -1);
     }
 
     // Returns whether A's `entries` have any term in these columns.
-    bool find(Segment entries, const int32_t* columns, int64_t count, Sink sink) {
+    bool find(Segment entries, const int32_t* columns, int64_t count) {
         wanted_.insert(columns, count);
-        sink_ = sink;
         found_any_ = false;
         hand_over(job_.a.index == DType::int32 ? find_as<int32_t>(entries, columns, count)
                                                : find_as<int64_t>(entries, columns, count));
@@ -58,7 +57,7 @@ class MatchFinder {
 
     Match* hand_over(Match* end) {
         if (end == matches_) return end;
-        sink_.take(sink_.context, matches_, end - matches_);
+        sink_(matches_, end - matches_);
         found_any_ = true;
         return matches_;
     }
@@ -150,8 +149,8 @@ class MatchFinder {
     }
 
     const ProductJob& job_;
+    const Sink sink_;
     ColumnSet wanted_;
-    Sink sink_;
     bool found_any_;
     Match matches_[capacity];
     int64_t increasing_rows_[remembered_rows];

@@ -55,20 +55,19 @@ class Multiplier final : public RowMultiplier {
 
     void multiply_inside(int64_t begin, int64_t end, RowBuffer& out) override {
         start_rows(end - begin, out);
-        if (!finder_) finder_ = std::make_unique<MatchFinder>(job_);
+        if (!finder_) {
+            finder_ = std::make_unique<MatchFinder>(job_, [this](const Match* matches, int count) {
+                dense_.prepare(job_.mask.columns);
+                steps_.add_matches(job_, matches, count, dense_.template view_from<1>(0).sums);
+            });
+        }
         input_.read_offsets(job_.a, begin, end);
         mask_.read_pattern(job_.mask, begin, end);
-        const auto add_matches = [](const void* context, const Match* matches, int count) {
-            auto& self = *static_cast<Multiplier*>(const_cast<void*>(context));
-            self.dense_.prepare(self.job_.mask.columns);
-            self.steps_.add_matches(self.job_, matches, count,
-                                    self.dense_.template view_from<1>(0).sums);
-        };
         for (int64_t row = 0; row < end - begin; ++row) {
             const int32_t* const columns = mask_.columns + mask_.offsets[row];
             const int64_t count = mask_.offsets[row + 1] - mask_.offsets[row];
             const Segment entries{input_.offsets[row], input_.offsets[row + 1]};
-            if (count > 0 && finder_->find(entries, columns, count, {add_matches, this}))
+            if (count > 0 && finder_->find(entries, columns, count))
                 dense_.take_nonzeros(columns, count, out);
             out.offsets[row + 1] = out.size;
         }
@@ -144,6 +143,10 @@ class Multiplier final : public RowMultiplier {
         const auto finish_row = [&](int64_t, int first, int count) __attribute__((always_inline)) {
             terms_since += long_row_.terms + count;
             if (long_row_.terms == 0 && count <= longest_short) {
+                if ((count | waiting) == 0) {
+                    *ends++ = out.size;
+                    return;
+                }
                 bounds[waiting] = first;
                 bounds[++waiting] = first + count;
                 if (waiting == MergePlan::most_short_rows) finish_waiting();

@@ -132,7 +132,7 @@ class MergePlan {
 
     // Writes the planned entries' sums.
     template <class Sum>
-    void add_up(const Sum* terms, Sum* sums) const {
+    __attribute__((noinline)) void add_up(const Sum* terms, Sum* sums) const {
         const Size size = size_;
         int64_t entry = 0;
         for (; entry + 4 <= size.entries; entry += 4) {

@@ -93,8 +93,8 @@ constexpr int entries_ahead = 8;
 // Notes where the next entries' rows of B begin and where their terms will, and returns how many.
 // It stops at the first row that is invalid, does not fit, or ends after `last_position`.
 template <class Index>
-int locate_rows(const ProductJob& job, const Index* selected, int most, int64_t last_position,
-                int64_t* begins, int32_t* starts) {
+__attribute__((noinline)) int locate_rows(const ProductJob& job, const Index* selected, int most,
+                                          int64_t last_position, int64_t* begins, int32_t* starts) {
     const auto* const indptr = static_cast<const Index*>(job.b.indptr);
     const int64_t rows = job.b.rows;
     int64_t size = starts[0];
@@ -160,6 +160,15 @@ __attribute__((noinline)) void list_whole_rows(const ProductJob& job, int64_t la
     terms.size = size;
 }
 
+template <class Index>
+__attribute__((noinline)) void copy_columns(const Index* from, int count, int64_t columns,
+                                            int32_t* __restrict to) {
+    uint32_t greatest = 0;
+    for (int i = 0; i < count; ++i) to[i] = from[i] >> 31 ? -1 : from[i];
+    for (int i = 0; i < count; ++i) greatest = larger<uint32_t>(greatest, to[i]);
+    if (count > 0 && greatest >= columns) raise_if(Fault::bad_index);
+}
+
 // Appends what fits of the next entry's terms, and returns whether that was all of them.
 template <class Sum, class T, class Index>
 bool list_part_of_row(const ProductJob& job, Terms<Sum>& terms) {
@@ -175,12 +184,8 @@ bool list_part_of_row(const ProductJob& job, Terms<Sum>& terms) {
     const Sum factor = read_value<Sum>(static_cast<const T*>(job.a.data), terms.entry);
     const auto* const indices = static_cast<const Index*>(job.b.indices) + first;
     const auto* const data = static_cast<const T*>(job.b.data);
-    int32_t* __restrict const columns = terms.columns + terms.size;
     Sum* __restrict const values = terms.values + terms.size;
-    uint32_t greatest = 0;
-    for (int i = 0; i < count; ++i) columns[i] = indices[i] >> 31 ? -1 : indices[i];
-    for (int i = 0; i < count; ++i) greatest = larger<uint32_t>(greatest, columns[i]);
-    if (count > 0 && greatest >= job.b.columns) raise_if(Fault::bad_index);
+    copy_columns(indices, count, job.b.columns, terms.columns + terms.size);
     int i = 0;
     for (constexpr int step = terms_per_step<Sum>; i + step <= count; i += step)
         scale_values<step>(factor, data, first + i, values + i);
@@ -196,7 +201,7 @@ bool list_part_of_row(const ProductJob& job, Terms<Sum>& terms) {
 
 // Whether A's next entries select rows of B too far apart to be in a core's own cache.
 template <class Index>
-bool rows_are_scattered(const ProductJob& job, int64_t entry) {
+__attribute__((noinline)) bool rows_are_scattered(const ProductJob& job, int64_t entry) {
     constexpr int64_t cached_entries = 1 << 15;
     const auto* const rows = static_cast<const Index*>(job.a.indices) + entry;
     const double entries_per_row = double(job.b.entries) / (job.b.rows + 1);
