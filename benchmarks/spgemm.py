@@ -80,7 +80,7 @@ def report_targets(report: Report, results: dict[str, Figures], with_peers: bool
     if npsparse.get_num_threads() == 1:
         report.target("Lowest speed-up over SciPy with one thread", min(speed_ups), 0.9)
     else:
-        report.mean_target("Speed-up over SciPy", speed_ups, 3.0)
+        report.mean_target("Speed-up over SciPy", speed_ups, 5.0)
         report.target("Lowest speed-up over SciPy", min(speed_ups), 1.5)
         if with_peers:
             leads = (figures.lead() for figures in results.values())
@@ -88,6 +88,9 @@ def report_targets(report: Report, results: dict[str, Figures], with_peers: bool
     if largest := results.get("P-03"):
         share = largest.peaks[OURS] / largest.result_bytes
         report.target("Peak memory of P-03 over the size of its result", share, most=1.25)
+        if npsparse.get_num_threads() > 1:
+            over_floor = largest.times[OURS].median / largest.floor
+            report.target("Time of P-03 over its floor", over_floor, most=2.5)
 
 
 def draw_chart(path: Path, results: dict[str, Figures], libraries: list[str], machine: str) -> None:
