@@ -33,10 +33,13 @@ def _common_dtype(blocks: Iterable[Sparse]) -> DType:
     return reduce(promote, dtypes) if dtypes else FLOAT64
 
 
-def _shifted_into(out: Array, values: Array, shift: int) -> None:
-    if shift and values.dtype == out.dtype:
-        np.add(values, shift, out=out)
-        return
+def _shifted_into(device: Device, out: Array, values: Array, shift: int) -> None:
+    if values.dtype == out.dtype:
+        if shift:
+            np.add(values, shift, out=out)
+            return
+        if device.is_host and len(values) >= host.MANY_VALUES:
+            return host.copy_into(values, out, 0)
     out[...] = values
     if shift:
         out += shift
@@ -98,9 +101,9 @@ def _regrouped(
         for block in line:
             starts, places, values = block._arrays_()
             stop = start + len(values)
-            _shifted_into(indptr[row : row + height], starts[:height], start)
-            _shifted_into(indices[start:stop], places, shift)
-            data[start:stop] = values
+            _shifted_into(device, indptr[row : row + height], starts[:height], start)
+            _shifted_into(device, indices[start:stop], places, shift)
+            _shifted_into(device, data[start:stop], values, 0)
             row, start, shift = row + height, stop, shift + block._extents_()[1]
     indptr[row:] = start
     if across == 1:
@@ -140,8 +143,8 @@ def _place_entries(
         if len(coords) == 1:
             rows[part] = row
         else:
-            _shifted_into(rows[part], coords[0], row)
-        _shifted_into(columns[part], coords[-1], column)
+            _shifted_into(device, rows[part], coords[0], row)
+        _shifted_into(device, columns[part], coords[-1], column)
         data[part] = values
     return coo_of(CLASSES["coo", is_array], device, ((rows, columns), data), shape)
 

@@ -50,6 +50,11 @@ def compare(operation: Comparison, a: Compressed, b: Compressed) -> Compressed:
     return CPU.primitives["compare"](operation, *a, *b)
 
 
+def add_to_dense(matrix: Compressed, columns: int, out: Array) -> None:
+    """Add the entries to a row-major array, in stored order. Not for 16-bit floats."""
+    CPU.primitives["add_to_dense"](*matrix, columns, out)
+
+
 def checked_copy(matrix: Compressed, columns: int) -> Compressed:
     """Return a copy that is valid, even if the matrix is being edited."""
     return CPU.primitives["checked_copy"](*matrix, columns)

@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from npsparse._runtime.arrays import cast, dense_operand, is_dense, is_dense_matrix, is_scalar
+from npsparse._primitives import host
+from npsparse._runtime.arrays import (
+    cast,
+    copy_of,
+    dense_operand,
+    is_dense,
+    is_dense_matrix,
+    is_scalar,
+)
 from npsparse._runtime.device import Array, Dense, DType
 from npsparse._runtime.dtypes import FLOAT64, accumulator, is_half, promote
 from npsparse._runtime.host_memory import retried_with_empty_pool
@@ -36,6 +44,10 @@ def sum_with(matrix: Sparse, other: Operand, subtract: bool, reflected: bool) ->
     dtype = promote(matrix.dtype, theirs.dtype)
     # SciPy adds each duplicate to the dense operand, but subtracts their sum.
     source = matrix if subtract else matrix._cast_(dtype)
+    if matrix._device_.is_host and matrix._format == "csr" and not (subtract or is_half(dtype)):
+        total = copy_of(matrix._device_, theirs, dtype)
+        host.add_to_dense(source._arrays_(), matrix._shape[-1], total)
+        return matrix._dense_result_(total)
     ours = cast(matrix._device_, dense_of(source), dtype)
     left, right = (theirs, ours) if reflected else (ours, theirs)
     (np.subtract if subtract else np.add)(left, right, out=ours)

@@ -19,6 +19,7 @@ cpu_sources += files(
   'rows/moments.cpp',
   'rows/softmax.cpp',
   'rows/topk.cpp',
+  'structure/add_to_dense.cpp',
   'structure/append_rows.cpp',
   'structure/argextrema.cpp',
   'structure/bucket.cpp',

@@ -65,6 +65,15 @@ def test_dropping_and_counting_zeros(rng, count, dtype):
     assert_same_arrays(ours, theirs)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_stacking_and_adding_a_dense_array(rng, dtype):
+    theirs, dense = untidy(rng, (300, 200), 50_000, dtype), rng.random((300, 200)).astype("f4")
+    ours = sp.csr_array(theirs)
+    assert_same_arrays(sp.vstack([ours, ours]), scipy.sparse.vstack([theirs, theirs]))
+    for other in (dense, dense[0], dense > 0.5, np.asfortranarray(dense)):
+        np.testing.assert_array_equal((other + ours).get(), other + theirs, strict=True)
+
+
 def test_what_scipy_gets_is_copied_and_checked(rng):
     theirs = untidy(rng, (900, 50), 100_000)
     ours = sp.csr_array(theirs)
@@ -85,6 +94,8 @@ def test_corrupt_arrays_never_crash(rng, index):
         victim[rng.integers(len(victim))] = extremes[rng.integers(len(extremes))]
         with contextlib.suppress(ValueError):
             assert host.csr_to_bsr(arrays, 12, 2, 3)[1].max(initial=0) < 4
+        with contextlib.suppress(ValueError):
+            host.add_to_dense(arrays, 12, np.zeros(8 * 12))
         with contextlib.suppress(ValueError):
             indptr, indices, _ = host.checked_copy(arrays, 12)
             found = structure.inspect(CPU, indptr, indices, 12)
