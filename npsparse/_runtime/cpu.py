@@ -64,8 +64,18 @@ class CpuDevice(Device):
         if type(array) is np.ndarray and (dtype is None or dtype == array.dtype):
             if array.size < _SMALLEST_POOLED:
                 return array.copy()
-            if array.flags.c_contiguous and array.dtype.isnative and is_supported(array.dtype):
-                return self.primitives["copy_array"](array).view(array.dtype).reshape(array.shape)
+            if array.dtype.isnative and is_supported(array.dtype):
+                if array.flags.c_contiguous:
+                    copy = self.primitives["copy_array"](array)
+                    return copy.view(array.dtype).reshape(array.shape)
+                steps = [stride // array.itemsize for stride in array.strides]
+                if array.ndim == 2 and all(
+                    n > 0 and n % array.itemsize == 0 for n in array.strides
+                ):
+                    copy = self.primitives["copy_matrix"](
+                        self.footprint(array), *array.shape, *steps
+                    )
+                    return copy.view(array.dtype).reshape(array.shape)
         return super().copy(array, dtype)
 
     def take(self, values: Array, positions: Array) -> Array:

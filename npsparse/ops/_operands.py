@@ -5,7 +5,7 @@ import operator
 
 import numpy as np
 
-from npsparse._runtime.arrays import cast, dense_operand, is_dense, scalar_value
+from npsparse._runtime.arrays import cast, contiguous, dense_operand, is_dense, scalar_value
 from npsparse._runtime.device import Array, Device, DType
 from npsparse._runtime.devices import common_device
 from npsparse._runtime.dtypes import FLOAT64, is_inexact
@@ -42,8 +42,8 @@ def dense_array(operand: object, name: str, device: Device, ndims: tuple[int, ..
 
 
 def by_rows(device: Device, array: Array, dtype: DType) -> Array:
-    """Return a dense matrix in `dtype`. A primitive's call copies one that is not row-major."""
-    return cast(device, array, dtype)
+    """Return a dense matrix in `dtype` and C order."""
+    return contiguous(device, cast(device, array, dtype))
 
 
 def inexact(dtype: DType) -> DType:

@@ -58,11 +58,39 @@ Array take_values(Device& device, const Array& values, const Array& positions) {
     return out;
 }
 
+// The row-major copy of a matrix whose element (i, j) is source[i * down + j * across].
+Array copy_matrix(Device& device, const Array& source, int64_t rows, int64_t columns, int64_t down,
+                  int64_t across) {
+    require(rows > 0 && columns > 0 && down >= 0 && across >= 0 &&
+                __int128_t{rows - 1} * down + __int128_t{columns - 1} * across < source.size,
+            "the matrix must lie within its memory");
+    Array copy = device.allocate(checked_product(rows, columns), source.dtype);
+    // A tile's lines, read and written, stay in the cache until all of each is used.
+    const int64_t height = 64, width = across == 1 ? item_bytes : 16;
+    const int64_t beside = (columns - 1) / width + 1, tiles = ((rows - 1) / height + 1) * beside;
+    with_word(source.dtype, [&](auto word) {
+        using Word = NPS_TYPE(word);
+        parallel_ranges({tiles, copy.size}, [&](int64_t begin, int64_t end) {
+            for (int64_t tile = begin; tile < end; ++tile) {
+                const int64_t top = tile / beside * height, left = tile % beside * width;
+                const int64_t count = std::min(width, columns - left), step = across;
+                for (int64_t i = top; i < std::min(top + height, rows); ++i) {
+                    const Word* const from = source.in<Word>() + i * down + left * step;
+                    Word* const to = copy.out<Word>() + i * columns + left;
+                    for (int64_t j = 0; j < count; ++j) to[j] = from[j * step];
+                }
+            }
+        });
+    });
+    return copy;
+}
+
 }  // namespace
 
 NPS_PRIMITIVE(copy_array);
-NPS_PRIMITIVE(take_values);
 NPS_PRIMITIVE(copy_into);
+NPS_PRIMITIVE(copy_matrix);
 NPS_PRIMITIVE(same_bytes);
+NPS_PRIMITIVE(take_values);
 
 }  // namespace nps

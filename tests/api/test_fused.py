@@ -315,3 +315,11 @@ def test_results_share_nothing_and_operands_stay_as_they_were(device):
             result.data[:], result.indices[:], result.indptr[:] = 0, 0, 0
         for name in ("data", "indices", "indptr"):
             assert getattr(matrix, name).tolist() == getattr(before, name).tolist()
+
+
+@pytest.mark.parametrize("dtype", [REAL[0], BFLOAT16, COMPLEX[1]], ids=str)
+def test_large_dense_operands_in_any_layout(rng, dtype):
+    whole, identity = whole_values(rng, (330, 270), dtype), sp.eye_array(330, dtype=dtype)
+    for x in (whole.T, whole[:, 3:], whole[::2, ::2], whole[::-1], whole[1:, 5:].T):
+        got = ops.matmul(identity.tocsr().to_device("cpu")[: len(x), : len(x)], x, reduce="max")
+        assert_dense(got, x, dtype)
