@@ -91,7 +91,8 @@ def multiply(
     graph: Graph, values: torch.Tensor, x: torch.Tensor, reduce: RowReduction, with_winners: bool
 ) -> tuple[torch.Tensor, Array]:
     device, rows, data = graph.device, graph.rows, graph.array(values)
-    a, width = (rows.indptr, rows.indices, rows.from_stored(data)), x.shape[1]
+    data = rows.from_stored(data) if values.requires_grad else rows.from_constant(data)
+    a, width = (rows.indptr, rows.indices, data), x.shape[1]
     dense = by_rows(device, graph.array(x), data.dtype)
     y = device.empty((graph.shape[0], width), data.dtype)
     winners = fused.spmm_reduce(device, a, len(x), dense, width, reduce, y, with_winners)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary, WeakSet
 
+import numpy as np
 import torch
 
 from npsparse._primitives import structure
+from npsparse._runtime.arrays import contiguous
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.dtypes import index_dtype
 from npsparse.torch._conversion import FORMATS, parts_of
@@ -24,9 +26,19 @@ class Rows:
     indices: Array
     #: Where the tensor stores each of them; None if it stores them in this order.
     order: Array | None = None
+    _last: tuple[Array, Array] | None = None
 
     def from_stored(self, values: Array) -> Array:
         return values if self.order is None else self.device.take(values, self.order)
+
+    def from_constant(self, values: Array) -> Array:
+        """As `from_stored`, for values that are likely to be the same as last time."""
+        if self.order is None or not self.device.is_host:  # on a card, comparing them is a wait
+            return self.from_stored(values)
+        last, bits = self._last, contiguous(self.device, values).view(np.uint8)
+        if not (last and last[1].dtype == values.dtype and self.device.same_indices(last[0], bits)):
+            last = self._last = self.device.copy(bits), self.from_stored(values)
+        return last[1]
 
     def to_stored(self, values: Array) -> Array:
         return values if self.order is None else self.device.take(values, self._inverse)
@@ -114,7 +126,7 @@ class Graph:
             if arrays[0].shape != (pointers,):
                 raise ValueError(f"expected {pointers} pointers, got shape {arrays[0].shape}")
             if (format == "csr") != self.transposed:
-                return Rows(device, *arrays)
+                return Rows(device, arrays[0], arrays[1])
             format = "csc"
         # By content, since neither a tensor's identity nor its version tells of every edit.
         wanted = device, format, self.shape, arrays
