@@ -60,6 +60,7 @@ class Linear:
     """`linear` with a fixed weight, which is copied and put in the device's layout once.
 
     A pickle keeps a dense weight in that layout, so it loads only where the same device exists.
+    On `cpu` the layout is float32.
 
     Parameters
     ----------
