@@ -2,9 +2,10 @@
 
 MKL is called through ctypes, on handles that were given hints and optimised beforehand. It writes
 dense results into a buffer that it reuses, and its sparse results are neither sorted nor copied
-out, unless the column says so. Each library has a process to itself, so that none meets another's
-spinning threads, and each result is checked against SciPy. The floor of a product with a vector is
-the time that a threaded dot product takes to read as many bytes.
+out, unless the column says so. Our matrix has first multiplied ten vectors. Each library has a
+process to itself, so that none meets another's spinning threads, and each result is checked against
+SciPy. The floor of a product with a vector is the time that a threaded dot product takes to read as
+many bytes.
 
 The stencils have 27 points, on cubes of 40 and 80 a side. The uniform matrices have 100,000 and a
 million rows of 8 entries, and the power-law graph 50,000 of 6. Sparse @ sparse is A @ A.
@@ -204,6 +205,8 @@ def with_npsparse(threads: int) -> Library:
         if x is None:
             yield Entrant(OURS, lambda: ours @ ours, lambda c: c @ ramp(a.shape[1]))
         else:
+            for _ in range(10 if x.ndim == 1 else 0):
+                ours @ x
             yield Entrant(OURS, lambda: ours @ x, np.asarray)
 
     return entrants

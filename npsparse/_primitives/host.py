@@ -76,6 +76,17 @@ def append_rows(block: Compressed, shift: int, out: Compressed) -> None:
     CPU.primitives["append_rows"](*block, shift, *out)
 
 
+def plan_spmv(matrix: Compressed, columns: int) -> object | None:
+    """Return a compact copy of the pattern for `planned_spmv`, or None if it would gain little."""
+    plan, repays = CPU.primitives["plan_spmv"](*matrix[:2], columns)
+    return plan if repays else None
+
+
+def planned_spmv(plan: object, matrix: Compressed, x: Array) -> Array:
+    """Return `spmm`'s bits for a vector x. The pattern must not have changed since the plan."""
+    return CPU.primitives["planned_spmv"](plan, *matrix, x)
+
+
 def dia_spmm(
     data: Array, offsets: list[int], shape: Shape, x: Array, width: int, transposed: bool
 ) -> Array:

@@ -33,6 +33,8 @@ class Pattern:
         "exposed",
         "indices",
         "indptr",
+        "plan",
+        "products",
         "shown",
         "sortable",
     )
@@ -46,6 +48,10 @@ class Pattern:
         self.exposed = False
         #: It was found to have no duplicates. It means nothing once exposed.
         self.distinct = False
+        #: How many vectors it has multiplied on cpu, and what was worked out for more. The plan
+        #: means nothing once exposed.
+        self.products = 0
+        self.plan: object | None = None
         #: The views last handed out, which `RememberedView` keeps here.
         self.shown: dict[object, object] | None = None
         #: False if the constructor's caller kept just one of the indices and the data.
@@ -81,7 +87,7 @@ class Pattern:
         """Note that the arrays are about to be handed out, and return this pattern."""
         if self.borrowed:
             self.own(device)
-        self.exposed = True
+        self.exposed, self.plan = True, None
         return self
 
     def relate(self, other: object) -> None:

@@ -1,8 +1,11 @@
 """Matrix products of operands with one or two axes."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from npsparse._primitives import products
+from npsparse._primitives import host, products
+from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, dense_operand, is_dense_matrix, is_scalar
 from npsparse._runtime.device import Array, Dense, Device, Shape
 from npsparse._runtime.devices import common_device
@@ -14,6 +17,10 @@ from npsparse._sparse.formats import Operand, issparse, on_device
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.storage import Sparse
 from npsparse._sparse.tensors import batched_matmul
+
+# A plan costs a few products with a vector, and a smaller matrix's time is the call's.
+_PRODUCTS_BEFORE_PLAN = 8
+_FEWEST_PLANNED_ENTRIES = 1 << 14
 
 
 def check_inner(left: Shape, right: Shape) -> None:
@@ -86,6 +93,20 @@ def _coo_vector_product(a: Sparse, x: Array, transposed: bool) -> Array:
     return products.coo_spmv(a._device_, rows, columns, data, a._shape[int(transposed)], x)
 
 
+def _vector_plan(a: Sparse, arrays: Compressed) -> object | None:
+    """Count a product, and return the plan of a pattern that can no longer change unnoticed."""
+    pattern = a._pattern_
+    if pattern.exposed:
+        pattern.plan = None
+        return None
+    pattern.products += 1
+    # An unsorted one may yet be sorted in place.
+    if pattern.products == _PRODUCTS_BEFORE_PLAN and a._ordering_() >= Ordering.SORTED:
+        with suppress(MemoryError):
+            pattern.plan = host.plan_spmv(arrays, a._extents_()[1])
+    return pattern.plan
+
+
 def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
     """Return a @ x or a.T @ x as a flat row-major array; x has one or two axes."""
     device, format = a._device_, a._format
@@ -100,6 +121,10 @@ def dense_product(a: Sparse, x: Array, transposed: bool = False) -> Array:
         data, x = in_common_dtype(device, arrays[2], x)
         arrays = arrays[0], arrays[1], data
     is_csr = format == "csr"
+    if len(arrays[2]) >= _FEWEST_PLANNED_ENTRIES and x.ndim == 1 and is_csr != transposed:
+        suits = device.is_host and a._format != "coo" and x.dtype.char in "fd"
+        if suits and (plan := _vector_plan(a, arrays)):
+            return host.planned_spmv(plan, arrays, x)
     multiply = products.spmm if is_csr != transposed else products.spmm_transposed
     return multiply(
         device, arrays, a._shape[-1 if is_csr else 0], x, x.shape[1] if x.ndim > 1 else 1

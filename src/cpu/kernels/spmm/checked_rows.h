@@ -12,6 +12,8 @@ NPS_ISA_BEGIN
 // Short rows are handled in batches of this many entries.
 constexpr int batch_entries = 1024;
 
+constexpr bool little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+
 // Out of line, since an unrolled loop has many checks.
 [[noreturn]] inline __attribute__((noinline, cold)) void refuse(Fault fault) {
     raise_if(fault);
@@ -47,14 +49,16 @@ struct CheckedRows {
 
     NPS_DEVICE int64_t column(int64_t entry) const { return checked(load_once(indices, entry)); }
 
-    // Those of an entry and the next, in one load if they fit: loads are what limits a product.
-    NPS_DEVICE std::array<int64_t, 2> two_columns(int64_t entry) const {
-        if constexpr (sizeof(Index) == 4 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+    // Those from `entry` on, two to a load if they fit: loads are what limits a product.
+    NPS_DEVICE std::array<int64_t, 4> four_columns(int64_t entry) const {
+        if constexpr (sizeof(Index) == 4 && little_endian) {
             typedef int64_t Pair __attribute__((aligned(4), may_alias));
-            const int64_t pair = *reinterpret_cast<const volatile Pair*>(indices + entry);
-            return {checked(int32_t(pair)), checked(pair >> 32)};
+            const volatile Pair* const pairs = reinterpret_cast<const Pair*>(indices + entry);
+            const int64_t low = pairs[0], high = pairs[1];
+            return {checked(int32_t(low)), checked(low >> 32), checked(int32_t(high)),
+                    checked(high >> 32)};
         } else {
-            return {column(entry), column(entry + 1)};
+            return {column(entry), column(entry + 1), column(entry + 2), column(entry + 3)};
         }
     }
 
@@ -172,13 +176,17 @@ NPS_DEVICE auto add_lanes(V vector) {
     }
 }
 
-// Fetches the start of a row. If that is not aligned, one line is left to the processor, which
-// fetches lines in pairs.
-template <class T>
-NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t bytes) {
+// Fetches up to four cache lines of a row of `count` elements, which take at most `most_bytes`. If
+// they straddle one more, the processor gets that, since it fetches lines in pairs.
+template <int most_bytes, class T>
+NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t count) {
+    constexpr int line = 64 / sizeof(T);
     prefetch(array, first);
-    for (int64_t at = 64; at + 64 < bytes; at += 64) prefetch(array, first + at / sizeof(T));
-    prefetch(array, first + (bytes - 1) / sizeof(T));
+    if constexpr (most_bytes > 128) {
+        prefetch(array, first + line);
+        prefetch(array, first + count - 1 - line);
+    }
+    prefetch(array, first + count - 1);
 }
 
 NPS_ISA_END

@@ -72,7 +72,8 @@ __attribute__((noinline)) void multiply_panels(const CheckedRows<T, Index> a, co
             };
             if (last <= fetch_until) {
                 for (int64_t entry = first; entry < last; take(entry++))
-                    prefetch_row(x, uint64_t(a.indices[entry + ahead]) * stride, bytes);
+                    prefetch_row<bytes>(x, uint64_t(a.indices[entry + ahead]) * stride,
+                                        panels.width);
             } else {
                 for (int64_t entry = first; entry < last; ++entry) take(entry);
             }

@@ -103,7 +103,7 @@ __attribute__((noinline)) void scatter_narrow(const Rows a, const T* x, T* y, in
     for (int64_t row = begin; row < end; ++row) {
         for (const int64_t last = a.end(row, entry); entry < last; ++entry) {
             const uint64_t coming = a.indices[smaller(entry + ahead, a.entries - 1)];
-            prefetch_row(y, coming * width, 2 * lanes * vectors * sizeof(PartOf<T>));
+            prefetch_row<128>(y, coming * width, width);
             add_scaled_narrow<lanes, vectors>(a.value(entry), x + row * width,
                                               y + a.column(entry) * width, width);
         }
@@ -127,8 +127,7 @@ __attribute__((noinline)) void scatter_owned(const Rows a, const DenseJob job, i
     const T* const x = static_cast<const T*>(job.x);
     Sum* const y = static_cast<Sum*>(job.y);
     const int64_t width = job.width;
-    const int64_t fetched_bytes = lanes ? 2 * lanes * vectors * sizeof(PartOf<T>)
-                                        : smaller<int64_t>(width * sizeof(Sum), 256);
+    const int64_t fetched = smaller<int64_t>(width, 256 / sizeof(Sum));
 
     int64_t row = begin;
     int64_t entry = a.start(row);
@@ -146,7 +145,8 @@ __attribute__((noinline)) void scatter_owned(const Rows a, const DenseJob job, i
             count += within(column - owned.begin, owned.end - owned.begin);
         }
         for (int i = 0; i < count; ++i) {
-            if (i + ahead < count) prefetch_row(y, list[i + ahead].column * width, fetched_bytes);
+            if (i + ahead < count)
+                prefetch_row<lanes ? 128 : 256>(y, list[i + ahead].column * width, fetched);
             const auto [from, to, value] = list[i];
             if constexpr (lanes > 0) {
                 add_scaled_narrow<lanes, vectors>(value, x + from * width, y + to * width, width);

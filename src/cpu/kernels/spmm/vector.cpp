@@ -1,6 +1,6 @@
 // a @ x for a vector x and one thread's range of rows. Long or even rows are summed one by one. The
 // terms of the others are first listed in batches, so that no branch depends on a row's length.
-#include "src/cpu/kernels/spmm/checked_rows.h"
+#include "src/cpu/kernels/spmm/row_sum.h"
 
 NPS_ISA_BEGIN
 
@@ -34,42 +34,14 @@ __attribute__((noinline)) void multiply_by_terms(const Rows a, const T* x, T* y,
     }
 }
 
-// The rest is for float32 and float64. x is gathered into vectors of 16 bytes, since filling wider
-// ones takes more steps than they save.
-template <class T>
-constexpr int gathered = 16 / sizeof(T);
-
-template <class T, class Rows>
-NPS_DEVICE Vector<T, gathered<T>> terms_from(const Rows& a, const T* x, int64_t entry) {
-    const auto values = load_vector<gathered<T>>(a.data + entry);
-    const auto [first, second] = a.two_columns(entry);
-    if constexpr (gathered<T> == 2) {
-        return values * Vector<T, 2>{x[first], x[second]};
-    } else {
-        const auto [third, fourth] = a.two_columns(entry + 2);
-        return values * Vector<T, 4>{x[first], x[second], x[third], x[fourth]};
-    }
-}
-
+// The rest is for float32 and float64.
 template <class T, class Rows>
 __attribute__((noinline)) void multiply_by_rows(const Rows a, const T* x, T* y, int64_t begin,
                                                 int64_t end) {
-    constexpr int lanes = gathered<T>;
-    int64_t entry = a.start(begin);
-    for (int64_t row = begin; row < end; ++row) {
-        const int64_t last = a.end(row, entry);
-        Vector<T, lanes> sums[2] = {};
-        const auto add_terms = [&](int count) __attribute__((always_inline)) {
-            for (int i = 0; i < count / lanes; ++i, entry += lanes)
-                sums[i % 2] += terms_from(a, x, entry);
-        };
-        for (a.prefetch_after(entry); entry + 8 <= last; a.prefetch_after(entry)) add_terms(8);
-        if (entry + 4 <= last) add_terms(4);
-        if (lanes == 2 && entry + 2 <= last) add_terms(2);
-        T sum = add_lanes(sums[0] + sums[1]);
-        for (int i = 1; i < lanes && entry < last; ++i, ++entry)
-            sum += a.data[entry] * x[a.column(entry)];
-        y[row] = sum;
+    for (int64_t row = begin, first = a.start(begin); row < end; ++row) {
+        const int64_t last = a.end(row, first);
+        y[row] = row_sum(a, x, first, last);
+        first = last;
     }
 }
 
@@ -81,9 +53,12 @@ __attribute__((noinline)) void list_terms(const Rows a, const T* x, int64_t entr
         if (fetches && entry + 8 + entries_ahead <= a.entries) {
             for (int i = 0; i < 8; ++i) prefetch(x, a.indices[entry + entries_ahead + i]);
         }
-#pragma GCC unroll 4
-        for (int i = 0; i < 8; i += gathered<T>)
-            store_vector(terms + i, terms_from(a, x, entry + i));
+#pragma GCC unroll 2
+        for (int k = 0; k < 8; k += 4) {
+            with_four_terms(a, x, entry + k, [&](int i, auto more) {
+                store_vector(terms + k + i * gathered<T>, more);
+            });
+        }
     }
     for (; entry < last; ++entry) *terms++ = a.data[entry] * x[a.column(entry)];
 }
@@ -107,46 +82,58 @@ struct Masks {
 template <class T>
 constexpr Masks<T> masks;
 
-// Reads `slots` terms at a time, so up to that many past the end.
+// In `row_sum`'s order. It reads `slots` terms at a time, so up to that many past the end.
 template <int slots, class T>
 NPS_DEVICE T sum_of(const T* terms, uint64_t count) {
-    constexpr int lanes = slots < lanes_of<T> ? slots : lanes_of<T>;
+    constexpr int lanes = lanes_of<T> < 4 ? 2 : 4, vectors = 4 / lanes;
     using V = Vector<T, lanes>;
-    V sums{};
+    V sums[vectors] = {};
     for (; __builtin_expect(count > slots, 0); count -= slots, terms += slots) {
-        V more = load_vector<lanes>(terms);
-        for (int i = lanes; i < slots; i += lanes) more += load_vector<lanes>(terms + i);
-        sums += more;
+        for (int i = 0; i < slots / lanes; ++i)
+            sums[i % vectors] += load_vector<lanes>(terms + i * lanes);
     }
-    for (int i = 0; i < slots; i += lanes) {
-        const auto mask = load_vector<lanes>(masks<T>.keeping[count] + i);
-        sums += V(decltype(mask)(load_vector<lanes>(terms + i)) & mask);
+    for (int i = 0; i < slots / lanes; ++i) {
+        const auto mask = load_vector<lanes>(masks<T>.keeping[count] + i * lanes);
+        sums[i % vectors] += V(decltype(mask)(load_vector<lanes>(terms + i * lanes)) & mask);
     }
-    return add_lanes(sums);
+    return add_lanes(vectors == 1 ? sums[0] : sums[0] + sums[vectors - 1]);
+}
+
+// Moves a row's terms from `from` to the batch's end in front of the next batch, as its four sums
+// and up to three terms more. Returns where they start.
+template <class T>
+int64_t carry_over(T* terms, int64_t from) {
+    T kept[7] = {};
+    for (; from + 4 <= batch_entries; from += 4) {
+        for (int i = 0; i < 4; ++i) kept[i] += terms[from + i];
+    }
+    int count = 4;
+    while (from < batch_entries) kept[count++] = terms[from++];
+    for (int i = 0; i < count; ++i) terms[i - count] = kept[i];
+    return -count;
 }
 
 // Only a row of more than `slots` entries takes a branch of its own.
 template <int slots, class T, class Rows>
 __attribute__((noinline)) void multiply_in_batches(const Rows a, const T* x, T* y, int64_t begin,
                                                    int64_t end, bool fetches) {
-    alignas(64) T terms[batch_entries + slots] = {};
+    alignas(64) T room[8 + batch_entries + slots] = {};
+    T* const terms = room + 8;
     const auto list = fetches ? list_terms<true, T, Rows> : list_terms<false, T, Rows>;
     int64_t first = a.start(begin);
     const int64_t stop = a.end(end - 1, first);
-    T carried = 0;
-    for (int64_t row = begin;; first += batch_entries) {
+    for (int64_t row = begin, from = 0;; first += batch_entries) {
         const uint64_t listed = smaller<int64_t>(batch_entries, stop - first);
         list(a, x, first, first + listed, terms);
-        terms[0] += carried;
-        uint64_t from = 0;
         for (uint64_t to; (to = uint64_t(load_once(a.indptr, row + 1)) - first) <= listed;
              from = to) {
-            if (__builtin_expect(to - from > slots, 0) && to < from) refuse(Fault::bad_indptr);
+            if (__builtin_expect(to - from > slots, 0) && int64_t(to) < from)
+                refuse(Fault::bad_indptr);
             y[row] = sum_of<slots>(terms + from, to - from);
             if (++row == end) return;
         }
         if (first + batch_entries >= stop) refuse(Fault::bad_indptr);
-        carried = sum_of<slots>(terms + from, listed - from);
+        from = carry_over(terms, from);
     }
 }
 
