@@ -79,14 +79,18 @@ std::vector<Watched>& libraries = *[] {
     pthread_atfork(nullptr, nullptr, [] { in_use = false, suspensions = 0; });
     return new std::vector<Watched>;
 }();
-Clock::time_point next_look, lease_start, last_loan;
+Clock::time_point next_look, next_loan, lease_start, last_loan;
+int threads_awake = 0;
 
 // NumPy and SciPy each bring a copy. Using one while the other is awake would keep both so.
 Watched* only_one_awake(Clock::time_point now) {
     Watched* awake = nullptr;
-    int count = 0;
+    int count = threads_awake = 0;
     for (Watched& each : libraries) {
-        if (each.ran_recently(now)) awake = &each, ++count;
+        if (!each.ran_recently(now)) continue;
+        awake = &each;
+        ++count;
+        threads_awake += *each.library.threads;
     }
     return count == 1 ? awake : nullptr;
 }
@@ -95,13 +99,13 @@ const BlasLibrary* choose_lender(int workers) {
     const auto now = Clock::now();
     if (now < next_look) return nullptr;
     Watched* const awake = only_one_awake(now);
-    if (!awake || *awake->library.threads < workers || !awake->has_run()) {
+    if (!awake || now < next_loan || *awake->library.threads < workers || !awake->has_run()) {
         next_look = now + look_period;
         return nullptr;
     }
     if (now - last_loan >= rest) lease_start = now;
     if (now - lease_start < longest_lease) return &awake->library;
-    next_look = now + rest;
+    next_loan = now + rest;
     return nullptr;
 }
 
@@ -121,11 +125,11 @@ void watch_blas(BlasLibrary library) {
     }
 }
 
-bool run_on_spinning_blas(int workers, const std::function<void(int)>& work) {
+Loan run_on_spinning_blas(int workers, int cores, const std::function<void(int)>& work) {
     const Turn turn;
-    const BlasLibrary* const lender =
-        turn.held && suspensions == 0 ? choose_lender(workers) : nullptr;
-    if (!lender) return false;
+    if (!turn.held || suspensions > 0) return Loan::needless;
+    const BlasLibrary* const lender = choose_lender(workers);
+    if (!lender) return threads_awake >= cores ? Loan::refused : Loan::needless;
 
     struct Seat {
         const std::function<void(int)>* work;
@@ -144,8 +148,8 @@ bool run_on_spinning_blas(int workers, const std::function<void(int)>& work) {
     lender->run(workers, take_seat, seats.data(), sizeof(Seat));
     last_loan = Clock::now();
     if (const auto waited = last_loan - start - seats[0].took; waited > look_period)
-        next_look = last_loan + waiting_share * waited;
-    return true;
+        next_loan = last_loan + waiting_share * waited;
+    return Loan::made;
 }
 
 void suspend_blas_loans() {

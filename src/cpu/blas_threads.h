@@ -14,10 +14,15 @@ struct BlasLibrary {
 
 void watch_blas(BlasLibrary library);
 
-// If BLAS's threads are spinning on the cores, calls work(worker) on `workers` of them, the caller
-// being 0, and returns true. The caller's should outlast the others that have begun. Must not
-// throw.
-bool run_on_spinning_blas(int workers, const std::function<void(int)>& work);
+enum class Loan {
+    made,
+    needless,
+    refused,  // although their threads are spinning on all the cores
+};
+
+// If BLAS's threads are spinning, tries to call work(worker) on `workers` of them, the caller being
+// 0. The caller's should outlast the others that have begun. It must not throw.
+Loan run_on_spinning_blas(int workers, int cores, const std::function<void(int)>& work);
 
 // OpenBLAS ends its threads at a fork and at exit, and hangs if they are at work then. So the first
 // waits until they do none of ours, and keeps it that way until the second, or in a child.

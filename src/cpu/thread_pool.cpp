@@ -27,6 +27,8 @@ using Clock = std::chrono::steady_clock;
 // one operation, and an idle helper stays awake for longer, offering its core to other threads.
 constexpr auto spin_time = std::chrono::microseconds(150);
 constexpr auto idle_time = std::chrono::microseconds(1000);
+
+constexpr auto time_alone = std::chrono::milliseconds(1);
 constexpr auto interrupt_period = std::chrono::milliseconds(100);
 
 std::atomic<int> configured_threads{1};
@@ -130,7 +132,7 @@ class Pool {
         failed_.store(false, std::memory_order_relaxed);
         unfinished_.store(chunks, std::memory_order_relaxed);
         dealt_.deal(chunks, workers);
-        attempt([&] { run_on_blas(workers); });
+        attempt([&] { run_beside_blas(chunks, workers); });
         if (unfinished_ > 0) run_on_helpers(workers);
         const std::exception_ptr error = std::exchange(error_, nullptr);
         busy_ = false;
@@ -151,8 +153,8 @@ class Pool {
 
     // BLAS's threads get a short turn, so that Python's signal handlers, which may fork, can wait
     // for its end. Only a chunk that cannot be kept short runs them within it.
-    void run_on_blas(int workers) {
-        const auto end = Clock::now() + interrupt_period;
+    void run_beside_blas(int64_t chunks, int workers) {
+        auto end = Clock::now() + interrupt_period;
         const auto due = std::exchange(next_interrupt_check, end + 3 * interrupt_period);
         std::atomic<int> at_work{0};
         const auto work = [&](int worker) {
@@ -165,7 +167,12 @@ class Pool {
             if (--at_work == 0 && worker != 0) notify(job_done_);
             if (worker == 0) wait_until([&] { return at_work == 0; });
         };
-        run_on_spinning_blas(workers, std::cref(work));
+        const Loan loan = run_on_spinning_blas(workers, thread_count(), std::cref(work));
+        if (loan == Loan::refused && chunks >= 4 * workers) {
+            // A helper would lose its core in mid-chunk, for longer than a short job takes alone.
+            end = Clock::now() + time_alone;
+            work(0);
+        }
         next_interrupt_check = due;
     }
 
