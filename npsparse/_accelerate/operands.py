@@ -80,6 +80,14 @@ def triplets(matrix: Matrix, coords: tuple[Array, ...], data: Array) -> tuple[Ar
     return coords[0], coords[1], data
 
 
+def offsets_of(offsets: Array, data: Array) -> list[int]:
+    """Return those of a dia matrix."""
+    common_dtype(data)
+    check_indices(offsets, offsets)
+    require(data.ndim == 2 and len(data) == len(offsets))
+    return offsets.tolist()
+
+
 def cast(array: Array, dtype: DType) -> Array:
     return array if array.dtype == dtype else array.astype(dtype)
 

@@ -8,10 +8,10 @@ from npsparse._accelerate.operands import (
     blocks,
     built,
     cast,
-    check_indices,
     common_dtype,
     compressed,
     in_class_of,
+    offsets_of,
     require,
     triplets,
 )
@@ -53,14 +53,8 @@ def coo_by_dense(self: Matrix, other: Array) -> Array:
 
 def dia_by_dense(self: Matrix, other: Array) -> Array:
     data, x, width = _factors(self, self.data, other)
-    offsets = _offsets(self.offsets, data)
+    offsets = offsets_of(self.offsets, data)
     return _dense(self, x, host.dia_spmm(data, offsets, self.shape, x, width, False))
-
-
-def _offsets(offsets: Array, data: Array) -> list[int]:
-    check_indices(offsets, offsets)
-    require(data.ndim == 2 and len(data) == len(offsets))
-    return offsets.tolist()
 
 
 def bsr_by_dense(self: Matrix, other: Array) -> Array:
@@ -117,7 +111,7 @@ def dia_by_dia(
 ) -> tuple[Array, Array]:
     dtype = common_dtype(a, b)
     require(a.shape == (a_count, a_length) and b.shape == (b_count, b_length))
-    operands = cast(a, dtype), _offsets(a_offsets, a), cast(b, dtype), _offsets(b_offsets, b)
+    operands = cast(a, dtype), offsets_of(a_offsets, a), cast(b, dtype), offsets_of(b_offsets, b)
     offsets, data = host.dia_spgemm(*operands, (rows, inner, columns))
     require(offsets)
     return np.array(offsets, np.promote_types(a_offsets.dtype, b_offsets.dtype)), owned(data)

@@ -50,7 +50,7 @@ _BSR = "_bsr._bsr_base"
 
 # fmt: off
 _ALL = (
-    Seam("sparse @ vector", f"{_CS}._matmul_vector", 0, 80_000,
+    Seam("sparse @ vector", f"{_CS}._matmul_vector", terms_by_dense, 80_000,
          products.compressed_by_dense, lambda s: (s.compressed(), s.vector)),
     Seam("sparse @ vector", f"{_COO}._matmul_vector", 0, 120_000,
          products.coo_by_dense, lambda s: (s.coo(), s.vector)),
@@ -84,11 +84,13 @@ _ALL = (
          conversions.to_other_axis, lambda s: (s.compressed("csc"),)),
     Seam("coo to csr or csc", f"{_COO}._coo_to_compressed", 0, 300_000,
          conversions.coo_to_compressed, lambda s: (s.coo(), s.compressed("csc")._swap)),
+    Seam("dia to csr", f"{_DIA}.tocsr", 0, 50_000,
+         conversions.dia_to_csr, lambda s: (s.dia(),), since="1.17"),
     Seam("sort_indices", "_sparsetools.csr_sort_indices", 3, 5_000,
          conversions.sort_indices, lambda s: (4, *s.arrays(1, 0, 0, 2, 3, 1))),
     Seam("coo sum_duplicates", f"{_COO}._sum_duplicates", 0, 1_000,
          conversions.coo_without_duplicates, lambda s: (s.coo(), s.coo().coords, s.coo().data)),
-    Seam("eliminate_zeros", "_sparsetools.csr_eliminate_zeros", 4, 200_000,
+    Seam("eliminate_zeros", "_sparsetools.csr_eliminate_zeros", 4, 1_000_000,
          conversions.eliminate_zeros, lambda s: (4, 4, *s.arrays())),
 
     Seam("select by array", f"{_CS}._major_index_fancy", entries_of_rows, 5_000,

@@ -12,12 +12,13 @@ cdef double size_of(operand) except -1:
     return cnp.PyArray_SIZE(<cnp.ndarray>operand)
 
 
-cdef double width_of(cnp.ndarray dense) except? -1:
-    return cnp.PyArray_DIM(dense, 1) if dense is not None and cnp.PyArray_NDIM(dense) == 2 else -1
+cdef double width_of(cnp.ndarray dense) except -1:
+    return cnp.PyArray_DIM(dense, 1) if dense is not None and cnp.PyArray_NDIM(dense) == 2 else 1
 
 
 def terms_by_dense(matrix, other):
-    return size_of(matrix) * width_of(other)
+    # Threads that scatter must also clear and add up their own copies of the result.
+    return size_of(matrix) * width_of(other) / (4 if matrix._format == "csc" else 1)
 
 
 def terms_by_wide(matrix, other):
