@@ -17,8 +17,11 @@ HERE = Path(__file__).resolve().parent
 PARTS = {
     "quick": [
         "scipy.sparse.tests.test_array_api",
+        "scipy.sparse.tests.test_base::TestCSR",
         "scipy.sparse.tests.test_csc",
         "scipy.sparse.tests.test_csr",
+        "scipy.sparse.linalg.tests.test_norm",
+        "scipy.sparse.csgraph.tests.test_reordering",
     ],
     "sparse": ["scipy.sparse.tests"],
     "linalg": ["scipy.sparse.linalg"],
