@@ -30,18 +30,20 @@ NPS_DEVICE T row_sum(const Row& row, const T* x, int64_t k, int64_t last) {
     constexpr int lanes = gathered<T>, vectors = 4 / lanes;
     using V = Vector<T, lanes>;
     V sums[vectors] = {};
-    const auto add_four = [&]() __attribute__((always_inline)) {
-        with_four_terms(row, x, k, [&](int i, V terms) { sums[i] += terms; });
-        k += 4;
+    const auto add_four = [&](int64_t at) __attribute__((always_inline)) {
+        with_four_terms(row, x, at, [&](int i, V terms) { sums[i] += terms; });
     };
     const auto term = [&](int64_t at) __attribute__((always_inline)) {
         return at < last ? row.data[at] * x[row.column(at)] : T(0);
     };
-    for (row.prefetch_after(k); k + 8 <= last; row.prefetch_after(k)) {
-        add_four();
-        add_four();
+    for (row.prefetch_after(k); k + 8 <= last; row.prefetch_after(k += 8)) {
+        add_four(k);
+        add_four(k + 4);
     }
-    if (k + 4 <= last) add_four();
+    if (k + 4 <= last) {
+        add_four(k);
+        k += 4;
+    }
     if constexpr (lanes == 4) {
         if (k < last) sums[0] += V{term(k), term(k + 1), term(k + 2)};
         return add_lanes(sums[0]);
