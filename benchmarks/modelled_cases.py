@@ -16,6 +16,7 @@ from fused_cases import WITH_A_MATRIX, WITH_LINES
 import npsparse as sp
 from npsparse._cli.bench import inputs
 from npsparse._runtime.profile import Profile
+from npsparse.linalg._triangular import Triangle
 
 INPUTS = ("uniform", "mesh", "power-law", "hub")
 DTYPES = ("float32", "float64")
@@ -99,7 +100,7 @@ ON_A_MATRIX: dict[str, tuple[Callable[..., Any], Callable[[Any], list[Any]]]] = 
     "column-sums": (methodcaller("sum", axis=0), lambda a: [a]),
 }
 FUSED = WITH_LINES | WITH_A_MATRIX
-OPERATIONS = (*REFERENCE_CASES, "spgemm", *ON_A_MATRIX, "cg", "spr", "linear", *FUSED)
+OPERATIONS = (*REFERENCE_CASES, "spgemm", *ON_A_MATRIX, "cg", "triangular", "spr", "linear", *FUSED)
 
 
 def profiled(run: Callable[..., Any], *operands: Any) -> Profile:
@@ -230,6 +231,21 @@ def cg_case(kind: str, dtype: str, entries: int) -> Case:
     return Case("cg", kind, dtype, operands, profile_cg_step, scipy_cg)
 
 
+def profile_substitution(a: Any, b: Any) -> Profile:
+    """Return one solve with a preconditioner's factor, without the scheduling that is done once."""
+    return profiled(Triangle(a, a.dtype, lower=True, unit_diagonal=False).solve, b)
+
+
+def triangular_case(kind: str, dtype: str, entries: int) -> Case:
+    def operands(_: int) -> list[Any]:
+        below = scipy.sparse.tril(matrix(kind, entries, 1, False), -1, "csr")
+        a = below + scipy.sparse.diags(1 + abs(below).sum(axis=1).A1)
+        return [a.astype(dtype), random(dtype, a.shape[0])]
+
+    on_host = scipy.sparse.linalg.spsolve_triangular
+    return Case("triangular", kind, dtype, operands, profile_substitution, on_host)
+
+
 def spr_case(dtype: str, entries: int) -> Case:
     n = math.isqrt(2 * entries)
     blas = scipy.linalg.get_blas_funcs("spr", dtype=dtype)
@@ -264,6 +280,8 @@ def cases(operation: str, kinds: list[str], dtype: str, entries: int) -> Iterato
         yield from (matrix_case(operation, kind, dtype, entries) for kind in kinds)
     elif operation == "cg":
         yield from (cg_case(kind, dtype, entries) for kind in kinds if kind != "hub")
+    elif operation == "triangular":
+        yield from (triangular_case(kind, dtype, entries) for kind in kinds if kind != "hub")
     elif operation == "spr":
         yield spr_case(dtype, entries)
     elif dtype == "float32" and operation in FUSED:

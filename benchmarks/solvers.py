@@ -22,6 +22,9 @@ SOLVERS: dict[str, Callable[..., Any]] = {
     "bicgstab": lambda linalg, A, b: linalg.bicgstab(A, b, rtol=1e-8)[0],
     "gmres": lambda linalg, A, b: linalg.gmres(A, b, maxiter=3)[0],
     "lsqr": lambda linalg, A, b: linalg.lsqr(A, b, iter_lim=50)[0],
+    "minres": lambda linalg, A, b: linalg.minres(A, b, rtol=1e-10)[0],
+    "lsmr": lambda linalg, A, b: linalg.lsmr(A, b, maxiter=50)[0],
+    "expm_multiply": lambda linalg, A, b: linalg.expm_multiply(A, b),
     "eigsh": lambda linalg, A, b: linalg.eigsh(A, 3, v0=b, tol=1e-4)[0],
     "svds": lambda linalg, A, b: linalg.svds(A, 3, v0=b, tol=3e-2)[1],
 }

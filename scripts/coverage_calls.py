@@ -76,7 +76,8 @@ _FUNCTION_ARGUMENTS = _by_name(
         "Linear": lambda o: (o.dense().astype(np.float16),),
         "csgraph_from_dense csgraph_masked_from_dense": lambda o: (o.dense(),),
         "bicg bicgstab cg cgs gcrotmk gmres lgmres lsmr lsqr minres qmr tfqmr "
-        "spsolve spsolve_triangular expm_multiply": lambda o: (o.matrix(), o.vector()),
+        "spsolve expm_multiply": lambda o: (o.matrix(), o.vector()),
+        "spsolve_triangular": lambda o: (sp.tril(o.matrix(), format="csr"), o.vector()),
         "eigs eigsh svds matrix_power": lambda o: (o.matrix(), 2),
         "lobpcg": lambda o: (o.matrix(), o.vector().reshape(N, 1)),
         "funm_multiply_krylov": lambda o: (np.square, o.matrix(), o.vector()),

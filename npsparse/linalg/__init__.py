@@ -14,7 +14,6 @@ from npsparse.linalg._direct import (
     spilu,
     splu,
     spsolve,
-    spsolve_triangular,
     use_solver,
 )
 from npsparse.linalg._driven import (
@@ -40,6 +39,7 @@ from npsparse.linalg._grid_laplacian import LaplacianNd
 from npsparse.linalg._lsqr import lsqr
 from npsparse.linalg._norms import matrix_power, norm
 from npsparse.linalg._operators import LinearOperator, aslinearoperator
+from npsparse.linalg._triangular import spsolve_triangular
 
 __all__ = [
     "ArpackError",

@@ -1,28 +1,76 @@
-"""Factorisations, direct solves and matrix functions, which SciPy runs on the host."""
+"""Factorisations, direct solves and matrix functions, which SciPy runs on the host.
+
+Only solves with the factors run on Ascend.
+"""
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import linalg
 
 from npsparse._builders.via_scipy import Routine, from_scipy, host_routine, run_on_host
-from npsparse._runtime.device import Dense, Device, Shape
+from npsparse._primitives.dense import gather
+from npsparse._runtime.device import Array, Dense, Device, Shape
 from npsparse._runtime.devices import common_device
+from npsparse._runtime.dtypes import INT64
 from npsparse._runtime.versions import scipy_routine
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csc_array
+from npsparse.linalg._system import dense_values
+from npsparse.linalg._triangular import Triangle, right_hand_side
+
+
+class _DeviceFactors:
+    """SuperLU's factors and permutations on an Ascend device, for A or for its transpose."""
+
+    def __init__(self, factors: linalg.SuperLU, device: Device, transposed: bool) -> None:
+        L: Sparse
+        U: Sparse
+        L, U = (csc_array(factor, device=device.name) for factor in (factors.L, factors.U))
+        rows, columns = factors.perm_r, factors.perm_c
+        if transposed:
+            L, U, rows, columns = U.T, L.T, columns, rows
+        self.dtype = L.dtype
+        self._device = device
+        self._lower = Triangle(L, self.dtype, lower=True, unit_diagonal=not transposed)
+        self._upper = Triangle(U, self.dtype, lower=False, unit_diagonal=transposed)
+        self._before = device.asarray(np.argsort(rows), INT64)
+        self._after = device.asarray(columns, INT64)
+
+    def solve(self, b: Array) -> Array:
+        if not np.can_cast(b.dtype, self.dtype):
+            raise TypeError(f"Cannot cast array data from {b.dtype} to the factors' {self.dtype}")
+        b = right_hand_side(b, self._device, len(self._before))
+        x = self._upper.solve(self._lower.solve(self._permuted(b, self._before)))
+        return self._permuted(x, self._after)
+
+    def _permuted(self, x: Array, rows: Array) -> Array:
+        """Return x[rows], without the wait that indexing needs to check them."""
+        grid = 1, len(x), x.shape[1] if x.ndim == 2 else 1
+        return gather(self._device, x, grid, rows).reshape(x.shape)
 
 
 class SuperLU:
-    """The factors that `splu` or `spilu` found. They stay on the host; results do not."""
+    """The factors that `splu` or `spilu` found. On Ascend the first solve uploads them."""
 
     def __init__(self, factors: Any, device: Device) -> None:
         self._factors = factors
         self._home = device
+        self._uploaded: dict[bool, _DeviceFactors] = {}
 
     def solve(self, rhs: ArrayLike, trans: str = "N") -> Dense:
         """Solve A x = rhs; with `trans` "T" or "H", the transposed or the adjoint system."""
-        return _solver(self._factors.solve, self._home)(rhs, trans)
+        device = common_device(rhs, beside=self._home)
+        if device.is_host:
+            return _solver(self._factors.solve, device)(rhs, trans)
+        if trans not in ("N", "T", "H", "n", "t", "h"):
+            raise ValueError(f"trans must be N, T, or H, got {trans!r}")
+        b, transposed = dense_values(rhs, "b"), trans not in "Nn"
+        if transposed not in self._uploaded:
+            self._uploaded[transposed] = _DeviceFactors(self._factors, device, transposed)
+        solve = self._uploaded[transposed].solve
+        return device.public(solve(b.conj()).conj() if trans in "Hh" else solve(b))
 
     @property
     def shape(self) -> Shape:
@@ -64,6 +112,11 @@ def _solver(solve_on_host: Routine, device: Device) -> Routine:
     return solve
 
 
+def _factorized(solve: Routine, device: Device) -> Routine:
+    factors = getattr(solve, "__self__", None)  # UMFPACK's function has none
+    return _solver(solve, device) if factors is None else SuperLU(factors, device).solve
+
+
 def use_solver(**kwargs: bool) -> None:
     """Tell SciPy whether direct solves use UMFPACK: `useUmfpack`, `assumeSortedIndices`."""
     linalg.use_solver(**kwargs)
@@ -72,12 +125,9 @@ def use_solver(**kwargs: bool) -> None:
 splu = host_routine(linalg.splu, "Return the LU factors of a square matrix.", SuperLU)
 spilu = host_routine(linalg.spilu, "Return incomplete LU factors, to precondition with.", SuperLU)
 factorized = host_routine(
-    linalg.factorized, "Factorise A once, and return a function that solves A x = b.", _solver
+    linalg.factorized, "Factorise A once, and return a function that solves A x = b.", _factorized
 )
 spsolve = host_routine(linalg.spsolve, "Solve A x = b directly; b is dense or sparse.")
-spsolve_triangular = host_routine(
-    linalg.spsolve_triangular, "Solve A x = b by substitution, for a triangular A."
-)
 inv = host_routine(linalg.inv, "Return the inverse as a sparse matrix, however full it is.")
 expm = host_routine(linalg.expm, "Return the matrix exponential.")
 is_sptriangular = host_routine(

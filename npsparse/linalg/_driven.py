@@ -1,5 +1,9 @@
-"""Routines whose iteration SciPy runs on the host, while our kernels form the products."""
+"""Routines whose iteration SciPy runs on the host, while our kernels form the products.
 
+Some also have an iteration of ours, which keeps its vectors on the device.
+"""
+
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +17,11 @@ from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._runtime.versions import bound_arguments, scipy_routine
 from npsparse._sparse.formats import on_device
+from npsparse.linalg._eigsh import eigsh as our_eigsh
+from npsparse.linalg._exponential import expm_multiply as our_expm_multiply
+from npsparse.linalg._lobpcg import lobpcg as our_lobpcg
+from npsparse.linalg._lsmr import lsmr as our_lsmr
+from npsparse.linalg._minres import minres as our_minres
 from npsparse.linalg._operators import (
     LinearOperator,
     SciPyOperator,
@@ -20,10 +29,30 @@ from npsparse.linalg._operators import (
     for_solver,
     operands_device,
 )
+from npsparse.linalg._svds import svds as our_svds
 
 Arguments = dict[str, Any]
 
 _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
+_OURS_EVERYWHERE: dict[Routine, Routine] = {
+    linalg.minres: our_minres,
+    linalg.lsmr: our_lsmr,
+    linalg.expm_multiply: our_expm_multiply,
+}
+_OURS_ON_ASCEND: dict[Routine, Routine] = _OURS_EVERYWHERE | {
+    linalg.eigsh: our_eigsh,
+    linalg.svds: our_svds,
+    linalg.lobpcg: our_lobpcg,
+}
+
+
+def _own_iteration(routine: Routine, given: Arguments, device: Device) -> Routine | None:
+    """Ours have no long double, nor the keywords that only some releases of SciPy take."""
+    ours = (_OURS_EVERYWHERE if device.is_host else _OURS_ON_ASCEND).get(routine)
+    if ours is None or not given.keys() <= inspect.signature(ours).parameters.keys():
+        return None
+    dtypes = (getattr(value, "dtype", None) for value in given.values())
+    return None if any(getattr(dtype, "char", None) in ("g", "G") for dtype in dtypes) else ours
 
 
 def _with_host_result(product: Routine) -> Routine:
@@ -53,6 +82,8 @@ def _for_scipy(value: Any, device: Device) -> object:
 
 
 def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
+    if ours := _own_iteration(routine, given, device):
+        return ours(device, **given)
     arguments = {
         name: _for_scipy(value, device) if name in _OPERATOR_PARAMETERS else to_scipy(value)
         for name, value in given.items()
@@ -80,13 +111,13 @@ def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> obje
 
 
 def _exponentiate(routine: Routine, given: Arguments, device: Device) -> object:
-    """Spare SciPy the estimates that it makes of an operator's trace and, on cpu, of its norm."""
+    """Spare SciPy the estimate that it makes of an operator's trace."""
+    if ours := _own_iteration(routine, given, device):
+        return ours(device, **given)
     A, B = given["A"], to_scipy(given["B"])
     if issparse(A):
         A = on_device(A, device).tocsr()
         A = A._cast_(accumulator(A.dtype))
-        if device.is_host:
-            return routine(**(given | {"A": A, "B": B}))
     if (issparse(A) or is_dense(A)) and A.ndim == 2 and given.get("traceA") is None:
         given = given | {"traceA": (A if issparse(A) else device.asarray(A)).trace()}
     return routine(**(given | {"A": _for_scipy(A, device), "B": B}))
@@ -101,6 +132,10 @@ def _driven(
         return from_scipy(run(routine, given, device), device)
 
     where = "SciPy runs the iteration on the host, and the products run on the matrix's device."
+    if routine in _OURS_EVERYWHERE:
+        where = "It runs on the matrix's device."
+    elif routine in _OURS_ON_ASCEND:
+        where = "On Ascend it runs on the device. On cpu SciPy iterates, and our kernels multiply."
     return standing_for(routine, wrapper, summary, where)
 
 
@@ -114,7 +149,7 @@ tfqmr = _driven(linalg.tfqmr, "Solve A x = b by QMR without A's transpose; retur
 lsmr = _driven(linalg.lsmr, "Solve least squares by LSMR; return x and seven figures of it.")
 eigs = _driven(linalg.eigs, "Return k eigenpairs of a square matrix, by ARPACK.", _find_eigenpairs)
 eigsh = _driven(
-    linalg.eigsh, "Return k eigenpairs of a Hermitian matrix, by ARPACK.", _find_eigenpairs
+    linalg.eigsh, "Return k eigenpairs of a Hermitian matrix, by Lanczos.", _find_eigenpairs
 )
 svds = _driven(linalg.svds, "Return k singular values and their vectors, as (u, s, vh).")
 lobpcg = _driven(linalg.lobpcg, "Refine the columns of X into eigenvectors of a Hermitian matrix.")

@@ -6,31 +6,12 @@ from numpy.typing import ArrayLike
 from npsparse._runtime.arrays import copy_of
 from npsparse._runtime.device import Dense
 from npsparse._runtime.dtypes import FLOAT64
-from npsparse.linalg._bidiagonal import Bidiagonalisation
-from npsparse.linalg._operators import OperatorLike, as_operator, for_solver, operands_device
-from npsparse.linalg._system import checked_vector, dense_values
-from npsparse.linalg._vectors import vectors_on, working_dtype
-
-_EPS = np.finfo(np.float64).eps
-_REASONS = (
-    "the starting point needs no correction",
-    "the residual is within atol and btol",
-    "the normal equations hold to within atol",
-    "the condition estimate passed conlim",
-    "the residual is at rounding level",
-    "the normal equations hold to rounding level",
-    "the condition estimate is beyond the precision",
-    "iter_lim was reached",
-)
+from npsparse.linalg._least_squares import REASONS, Estimates, LeastSquares, rotation
+from npsparse.linalg._operators import OperatorLike, operands_device
+from npsparse.linalg._vectors import working_dtype
 
 
-def _rotation(a: float, b: float) -> tuple[float, float, float]:
-    """Return the cosine and sine that turn (a, b) into (length, 0), and that length."""
-    length = np.hypot(a, b)
-    return (a / length, b / length, length) if length else (length, length, length)
-
-
-class _Recurrences:
+class _Recurrences(Estimates):
     """The QR factorisation of the damped bidiagonal matrix, and the norms that it estimates."""
 
     def __init__(self, alpha: float, beta: float, damp: float) -> None:
@@ -50,10 +31,10 @@ class _Recurrences:
         if beta > 0:
             self.a_norm = np.sqrt(self.a_norm**2 + old_alpha**2 + beta**2 + damp**2)
         if damp > 0:
-            cosine, sine, self._pivot = _rotation(self._pivot, damp)
+            cosine, sine, self._pivot = rotation(self._pivot, damp)
             self._damped_part = np.hypot(self._damped_part, sine * self._rhs)
             self._rhs *= cosine
-        cosine, sine, rho = _rotation(self._pivot, beta)
+        cosine, sine, rho = rotation(self._pivot, beta)
         theta, self._pivot = sine * alpha, -cosine * alpha
         phi, self._rhs = cosine * self._rhs, sine * self._rhs
 
@@ -72,24 +53,9 @@ class _Recurrences:
         cosine, sine = self._x_rotation
         diagonal, remainder = -cosine * rho, phi - sine * rho * self._x_term
         self.x_norm = np.hypot(self._settled_x, remainder / diagonal)
-        cosine, sine, length = _rotation(diagonal, theta)
+        cosine, sine, length = rotation(diagonal, theta)
         self._x_rotation, self._x_term = (cosine, sine), remainder / length
         self._settled_x = np.hypot(self._settled_x, self._x_term)
-
-    def reason_to_stop(self, b_norm: float, atol: float, btol: float, conlim: float) -> int:
-        """Return the first of the reasons 1 to 6 that holds, or 0."""
-        scale = self.a_norm * self.x_norm
-        optimality = self.gradient_norm / (self.a_norm * self.r_norm + _EPS)
-        conditioning = 1 / (self.condition + _EPS)
-        tests = (
-            self.r_norm <= btol * b_norm + atol * scale,
-            optimality <= atol,
-            conlim > 0 and conditioning <= 1 / conlim,
-            self.r_norm <= _EPS / 2 * (b_norm + scale),
-            optimality <= _EPS / 2,
-            conditioning <= _EPS / 2,
-        )
-        return tests.index(True) + 1 if any(tests) else 0
 
     def figures(self) -> tuple[float, float, float, float, float, float]:
         residuals = self.undamped_r_norm, self.r_norm
@@ -118,27 +84,17 @@ def lsqr(
         3 or 6 for too large a condition number, and 7 if the iterations ran out.
     """
     device = operands_device(A, b, x0)
-    operator = for_solver(as_operator(A, device))
-    shape = operator.shape
-    b = dense_values(b, "b").squeeze()
-    b = checked_vector(b if b.ndim else b.reshape(1), "b", shape, 0)
-    dtypes = [operator.dtype, b.dtype]
-    if x0 is not None:
-        x0 = checked_vector(x0, "x0", shape, 1)
-        dtypes.append(x0.dtype)
-    vectors = vectors_on(device, working_dtype(*dtypes))
-
-    r = copy_of(device, vectors.adopt(b))
-    b_norm = float(vectors.norm(r))
-    # As in SciPy, a solution that starts from zero is summed in double precision.
-    sums = vectors_on(device, working_dtype(*dtypes, FLOAT64)) if x0 is None else vectors
-    x = device.zeros(shape[1], sums.dtype)
-    if x0 is not None:
-        x[...] = vectors.adopt(x0)
-        vectors.add(r, -1, vectors.adopt(operator.matvec(x)))
-    variance = device.zeros(shape[1], working_dtype(FLOAT64, *(dtypes if calc_var else ())))
-
-    basis = Bidiagonalisation(operator, vectors, r)
+    problem = LeastSquares(device, A, b, x0)
+    shape, vectors, sums, basis, x = (
+        problem.shape,
+        problem.vectors,
+        problem.sums,
+        problem.basis,
+        problem.x,
+    )
+    variance = device.zeros(
+        shape[1], working_dtype(FLOAT64, *([vectors.dtype] if calc_var else ()))
+    )
     state = _Recurrences(basis.alpha, basis.beta, damp)
     w = copy_of(device, basis.v)
     limit = 2 * shape[1] if iter_lim is None else iter_lim
@@ -155,11 +111,11 @@ def lsqr(
         if calc_var:
             variance += np.square(vectors.scaled(1 / rho, w))
         vectors.scale_and_add(w, -theta / rho, basis.v)
-        reason = state.reason_to_stop(b_norm, atol, btol, conlim)
+        reason = state.reason_to_stop(problem.b_norm, atol, btol, conlim)
         if reason == 0 and iterations >= limit:
-            reason = len(_REASONS) - 1
+            reason = len(REASONS) - 1
         if show:
             print(f"{iterations:6}", *(f"{figure:10.3e}" for figure in state.figures()))
     if show:
-        print(f"istop = {reason}: {_REASONS[reason]}")
+        print(f"istop = {reason}: {REASONS[reason]}")
     return device.public(x), reason, iterations, *state.figures(), device.public(variance)

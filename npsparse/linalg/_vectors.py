@@ -21,6 +21,11 @@ def working_dtype(*dtypes: DType) -> np.dtype[Any]:
     return {"g": FLOAT64, "G": np.dtype(complex)}.get(result.char, result)
 
 
+def power_of_two_near(size: float) -> float:
+    """Return a scale that rounds nothing; 1 for zero, infinity and NaN."""
+    return 2.0 ** (np.frexp(size)[1].item() - 1) if 0 < size < np.inf else 1.0
+
+
 class Vectors:
     """Vectors of one dtype on one device. Scalars are NumPy's, so dividing by zero only warns."""
 

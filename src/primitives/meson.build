@@ -4,6 +4,7 @@ backend_sources += files(
   'products/spgemm.cpp',
   'products/spmm.cpp',
   'products/spr.cpp',
+  'products/triangular.cpp',
   'structure/entries.cpp',
   'structure/filter.cpp',
   'structure/group.cpp',

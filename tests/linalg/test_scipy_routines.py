@@ -112,7 +112,6 @@ def whole(a):
 ON_HOST = {
     "spsolve": lambda m, a, b: m.linalg.spsolve(a, b),
     "spsolve sparse": lambda m, a, b: m.linalg.spsolve(a.tocsc(), a[:, :2].tocsc()),
-    "spsolve_triangular": lambda m, a, b: m.linalg.spsolve_triangular(m.tril(a, 0, "csr"), b),
     "splu": lambda m, a, b: m.linalg.splu(a.tocsc()).solve(b, trans="T"),
     "splu.L": lambda m, a, b: m.linalg.splu(a.tocsc()).L,
     "splu.U": lambda m, a, b: m.linalg.splu(a.tocsc()).U,
