@@ -89,10 +89,11 @@ class MergePlan {
         constexpr int lanes = network::lanes;
         constexpr KeyLayout layout{0, 3, 0};
         for (int i = 0; i < rows; ++i) {
-            store_vector(keys_ + i * lanes, network::padded(layout.keys(columns + bounds[i], 0),
-                                                            bounds[i + 1] - bounds[i]));
+            store_vector(
+                held_keys() + i * lanes,
+                network::padded(layout.keys(columns + bounds[i], 0), bounds[i + 1] - bounds[i]));
         }
-        network::sort_each(reinterpret_cast<network::Keys*>(keys_), rows);
+        network::sort_each(reinterpret_cast<network::Keys*>(held_keys()), rows);
         find_repeats(rows, layout);
         Size size = size_;
         const int64_t before = out.size - size.entries;
@@ -109,17 +110,18 @@ class MergePlan {
     __attribute__((noinline)) int add_row(const int32_t* columns, int first, int count,
                                           KeyLayout layout, int32_t* to) {
         for (int i = 0; i < count; i += network::lanes)
-            store_vector(keys_ + i, layout.keys(columns + first, i));
-        sort_keys(keys_, count);
+            store_vector(held_keys() + i, layout.keys(columns + first, i));
+        sort_keys(held_keys(), count);
         Size size = size_;
         to -= size.entries;
         if (layout.dropped_bits > 0) {
-            settle_keys(keys_, count, columns + first, layout);
+            settle_keys(held_keys(), count, columns + first, layout);
             size = note_each_key(columns, first, count, layout, to, size);
         } else {
             constexpr int lanes = network::lanes;
             const int vectors = (count + lanes - 1) / lanes;
             find_repeats(vectors, layout);
+            same_[0] &= ~1;
             for (int v = 0; v < vectors; ++v) {
                 size = note_keys(v, same_[v], first, smaller(count - v * lanes, lanes), layout, to,
                                  size);
@@ -160,12 +162,15 @@ class MergePlan {
         int repeats = 0;
     };
 
+    // There is room before them, since each key is compared with the one before.
+    int32_t* held_keys() { return key_room_ + 16; }
+
     // In these `to` is the column of the plan's first entry.
     NPS_DEVICE Size note_each_key(const int32_t* columns, int first, int count, KeyLayout layout,
                                   int32_t* to, Size size) {
         int32_t previous = -1;
         for (int i = 0; i < count; ++i) {
-            const int term = first + layout.position(keys_[i]);
+            const int term = first + layout.position(held_keys()[i]);
             const bool is_new = columns[term] != previous;
             to[size.entries] = previous = columns[term];
             firsts_[size.entries] = term;
@@ -177,7 +182,7 @@ class MergePlan {
 
     NPS_DEVICE void find_repeats(int vectors, KeyLayout layout) {
         for (int v = 0; v < vectors; ++v) {
-            const int32_t* const keys = keys_ + v * network::lanes;
+            const int32_t* const keys = held_keys() + v * network::lanes;
             same_[v] =
                 mask_of((load_vector(keys) ^ load_vector(keys - 1)) >> layout.position_bits == 0);
         }
@@ -186,7 +191,7 @@ class MergePlan {
     // Takes the first `count` keys of one vector.
     NPS_DEVICE Size note_keys(int vector, unsigned same, int first, int count, KeyLayout layout,
                               int32_t* to, Size size) {
-        const int32_t* const from = keys_ + vector * network::lanes;
+        const int32_t* const from = held_keys() + vector * network::lanes;
         const unsigned repeated = same & ((1u << count) - 1);
         auto keys = load_vector(from);
         int repeats = 0;
@@ -206,9 +211,7 @@ class MergePlan {
 
     Size size_;
     unsigned always_merges_ = 0;
-    // The key before the first matches no column.
     alignas(64) int32_t key_room_[16 + most_sorted_terms] = {};
-    int32_t* const keys_ = std::fill_n(key_room_, 16, -1);
     uint8_t same_[most_sorted_terms / network::lanes];  // a bit for each key with the column before
     alignas(64) uint32_t firsts_[batch_terms + network::lanes];   // each entry's first term
     alignas(64) uint32_t repeats_[batch_terms + network::lanes];  // an entry above a later term

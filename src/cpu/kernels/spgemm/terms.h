@@ -89,6 +89,7 @@ template <class Sum>
 constexpr int terms_per_step = is_real<Sum> && has_lanes<Sum> ? 8 : 4;
 
 constexpr int entries_ahead = 8;
+constexpr int short_rows_ahead = 48;
 
 // Notes where the next entries' rows of B begin and where their terms will, and returns how many.
 // It stops at the first row that is invalid, does not fit, or ends after `last_position`.
@@ -100,6 +101,7 @@ __attribute__((noinline)) int locate_rows(const ProductJob& job, const Index* se
     int64_t size = starts[0];
     int64_t i = 0;
     for (; i < most; ++i) {
+        if (i + short_rows_ahead < most) prefetch(indptr, selected[i + short_rows_ahead]);
         const int64_t row = load_once(selected, i);
         if (!within(row, rows)) break;
         const Segment segment{load_once(indptr, row), load_once(indptr, row + 1)};
@@ -111,8 +113,8 @@ __attribute__((noinline)) int locate_rows(const ProductJob& job, const Index* se
     return i;
 }
 
-// Appends the whole rows of B that `locate_rows` admits.
-template <bool fetch_ahead, int step, class Sum, class T, class Index>
+// Appends the whole rows of B that `locate_rows` admits, each fetched `ahead` rows before.
+template <int ahead, int step, class Sum, class T, class Index>
 __attribute__((noinline)) void list_whole_rows(const ProductJob& job, int64_t last,
                                                Terms<Sum>& terms) {
     constexpr int lanes = std::min(step, lanes_of<int32_t>);
@@ -121,24 +123,26 @@ __attribute__((noinline)) void list_whole_rows(const ProductJob& job, int64_t la
     const auto* const data = static_cast<const T*>(job.b.data);
     const int64_t first = terms.entry;
     int32_t* const starts = terms.starts + (first - terms.first_entry);
-    int64_t begins[Terms<Sum>::most_entries + entries_ahead];
+    int64_t begins[Terms<Sum>::most_entries + ahead];
     const int count = locate_rows(job, static_cast<const Index*>(job.a.indices) + first,
                                   last - first, job.b.entries - step, begins, starts);
     if (count == 0) return;
-    std::fill_n(begins + count, entries_ahead, 0);
+    std::fill_n(begins + count, ahead, 0);
     const auto fetch = [&](int64_t i) __attribute__((always_inline)) {
-        for (const int64_t position : {begins[i], begins[i] + step - 1}) {
+        const auto fetch_at = [&](int64_t position) __attribute__((always_inline)) {
             prefetch(indices, position);
             if constexpr (!std::is_same_v<T, One>) prefetch(data, position);
-        }
+        };
+        fetch_at(begins[i]);
+        if constexpr (ahead != short_rows_ahead) fetch_at(begins[i] + step - 1);
     };
-    for (int i = 1; fetch_ahead && i < entries_ahead; ++i) fetch(i);
+    for (int i = 1; i < std::min(ahead, count); ++i) fetch(i);
 
     // Columns read past a row's end are other rows', so they too must be in range.
     Vector<uint32_t, lanes> greatest{};
     int64_t size = starts[0];
     for (int64_t i = 0; i < count; ++i) {
-        if constexpr (fetch_ahead) fetch(i + entries_ahead);
+        if constexpr (ahead > 0) fetch(i + ahead);
         const Sum factor = read_value<Sum>(a_data, first + i);
         const auto list_step = [&](int64_t from, int64_t to) __attribute__((always_inline)) {
             for (int k = 0; k < step; k += lanes) {
@@ -217,12 +221,13 @@ void list_terms(const ProductJob& job, int64_t last, Terms<Sum>& terms) {
     terms.starts[0] = terms.size;
     last = std::min(last, terms.entry + terms.most_entries);
     constexpr int step = terms_per_step<Sum>;
-    constexpr int short_step = std::is_same_v<T, double> ? 4 : step;
-    const auto list_rows =
-        terms.entry + entries_ahead < job.a.entries && rows_are_scattered<Index>(job, terms.entry)
-            ? list_whole_rows<true, step, Sum, T, Index>
-        : job.b.entries < 3 * job.b.rows ? list_whole_rows<false, short_step, Sum, T, Index>
-                                         : list_whole_rows<false, step, Sum, T, Index>;
+    auto list_rows = list_whole_rows<0, step, Sum, T, Index>;
+    if (terms.entry + entries_ahead < job.a.entries && rows_are_scattered<Index>(job, terms.entry))
+        list_rows = list_whole_rows<entries_ahead, step, Sum, T, Index>;
+    if constexpr (std::is_same_v<T, double>) {
+        if (job.b.entries < 3 * job.b.rows)
+            list_rows = list_whole_rows<short_rows_ahead, 4, Sum, T, Index>;
+    }
     do {
         if (terms.taken == 0 && job.b.entries >= step) list_rows(job, last, terms);
     } while (terms.entry < last && list_part_of_row<Sum, T, Index>(job, terms));
