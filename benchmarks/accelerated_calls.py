@@ -123,7 +123,6 @@ CASES = {
     "csr to csc": alone(lambda A: A.tocsc()),
     "coo to csr": Case(lambda A: (unsorted(A).T.tocoo(),), lambda A: A.tocsr()),
     "ordered coo to csr": Case(lambda A: (A.tocoo(),), lambda A: A.tocsr()),
-    "dia to csr": Case(lambda A: (bands(A),), lambda A: A.tocsr()),
     "sort_indices": Case(lambda A: (unsorted(A),), lambda A: A.sort_indices(), True),
     "sum_duplicates": Case(
         lambda A: (with_indices(A, unsorted(A).indices // 2),), lambda A: A.sum_duplicates(), True

@@ -10,7 +10,6 @@ from npsparse._accelerate.operands import (
     built,
     checked,
     compressed,
-    offsets_of,
     require,
     triplets,
 )
@@ -26,15 +25,6 @@ def to_other_axis(self: Matrix, copy: bool = False) -> Matrix:
     cls = self._csc_container if self.format == "csr" else self._csr_container
     result = built(cls, structure.transpose(CPU, arrays, minor), self.shape)
     result.has_sorted_indices = True
-    return result
-
-
-def dia_to_csr(self: Matrix, copy: bool = False) -> Matrix:
-    offsets = offsets_of(self.offsets, self.data)
-    require(offsets and 0 not in self.shape)  # for which SciPy sets no flag
-    arrays = host.dia_to_csr(self.data, offsets, self.shape, False)
-    result = built(self._csr_container, arrays, self.shape)
-    result.has_canonical_format = True
     return result
 
 

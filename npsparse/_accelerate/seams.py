@@ -84,8 +84,6 @@ _ALL = (
          conversions.to_other_axis, lambda s: (s.compressed("csc"),)),
     Seam("coo to csr or csc", f"{_COO}._coo_to_compressed", 0, 300_000,
          conversions.coo_to_compressed, lambda s: (s.coo(), s.compressed("csc")._swap)),
-    Seam("dia to csr", f"{_DIA}.tocsr", 0, 50_000,
-         conversions.dia_to_csr, lambda s: (s.dia(),), since="1.17"),
     Seam("sort_indices", "_sparsetools.csr_sort_indices", 3, 5_000,
          conversions.sort_indices, lambda s: (4, *s.arrays(1, 0, 0, 2, 3, 1))),
     Seam("coo sum_duplicates", f"{_COO}._sum_duplicates", 0, 1_000,
@@ -115,6 +113,7 @@ _ALL = (
 
     # What else can take a program's time, so that the report shows it.
     Seam("to dense", f"{_CS}.toarray"),
+    Seam("dia to csr", f"{_DIA}.tocsr", since="1.17"),
     Seam("to or from lil", "_csr._csr_base.tolil"),
     Seam("to or from lil", "_lil._lil_base.tocsr"),
     Seam("to or from dok", f"{_COO}.todok"),

@@ -17,8 +17,12 @@ cdef double width_of(cnp.ndarray dense) except -1:
 
 
 def terms_by_dense(matrix, other):
+    cdef double entries = size_of(matrix), width = width_of(other), rows, columns
+    if matrix._format != "csc":
+        return entries * width
     # Threads that scatter must also clear and add up their own copies of the result.
-    return size_of(matrix) * width_of(other) / (4 if matrix._format == "csc" else 1)
+    rows, columns = matrix._shape
+    return -1 if 1 < width < 8 and entries < 8 * rows else entries * width / 4
 
 
 def terms_by_wide(matrix, other):

@@ -131,7 +131,6 @@ OPERATIONS = {
     "csr to csc": [lambda A, B: A.tocsr().tocsc()],
     "csc to csr": [lambda A, B: A.tocsc().tocsr()],
     "coo to csr or csc": [lambda A, B: (A.tocoo().tocsr(), type(A)(A.tocoo().T))],
-    "dia to csr": [lambda A, B: bands(A, [2, -1, 0, 10**6], A.shape[1] - 1).tocsr()],
     "sort_indices": [in_place("sort_indices"), in_place("sum_duplicates")],
     "coo sum_duplicates": [coo_summed],
     "eliminate_zeros": [in_place("eliminate_zeros")],
