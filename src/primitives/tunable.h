@@ -1,4 +1,4 @@
-// The one way for a target to have its own version of a step; see docs/architecture.md.
+// The one way for a target to have its own version of a step; see docs/inside/architecture.md.
 #pragma once
 
 #include "src/backend/device.h"

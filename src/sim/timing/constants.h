@@ -1,5 +1,5 @@
 // Every constant of the timing model, as {low, typical, high} by the time that it leads to. None
-// was measured by us. docs/timing-model.md names the sources in capitals, and says how the model
+// was measured by us. docs/reference/timing.md names the capitalised sources, and how the model
 // was checked. Change a constant only with a source.
 //
 // stated: the source gives it. derived: arithmetic on the source's figures. fitted: set so that the
