@@ -10,11 +10,12 @@ import numpy as np
 import scipy.sparse
 from fused_cases import WITH_A_MATRIX, WITH_LINES
 from harness import Report, add_file_arguments, make_parser, select, size_of
-from modelled_cases import factors
+from modelled_cases import factors, hub
 
 import npsparse as sp
 from npsparse._cli.bench import inputs
 from npsparse._cli.bench.timing import Contender, Table, with_npsparse
+from npsparse._primitives.fused import spmm_reduce
 
 Cases: TypeAlias = dict[str, Callable[[], Contender | None]]
 
@@ -99,12 +100,34 @@ def sddmm_by_rows() -> Contender:
     return call(sp.ops.sddmm, a, np.ones((a.shape[0], 16)), np.ones((16, a.shape[1])))
 
 
+def max_with_winners(a: Any, x: Any) -> tuple[Any, Any]:
+    """Return what the forward step of a maximum computes under autograd."""
+    device, width = a._device_, x.shape[1]
+    y = device.empty((a.shape[0], width), x.dtype)
+    return y, spmm_reduce(device, a._arrays_(), len(x), x, width, "max", y, True)
+
+
+def winners_call(kind: str) -> Contender:
+    a = factors(kind, "float32", FUSED_ENTRIES, 1)[0]
+    return call(max_with_winners, a, np.ones((a.shape[1], 16)))
+
+
+def hub_in_the_mask() -> Contender:
+    a, b = inputs.uniform(FUSED_ENTRIES // 2, 4)[:12_500], inputs.uniform(FUSED_ENTRIES // 2, 4)
+    return call(sp.ops.masked_matmul, a, b, hub(FUSED_ENTRIES, *a.shape))
+
+
 def fused_operators() -> Cases:
     return {
         f"{name}, {kind}": partial(fused_call, name, kind)
         for name in WITH_LINES | WITH_A_MATRIX
         for kind in ("uniform", "hub")
-    } | {"sddmm, Y in C order": sddmm_by_rows}
+    } | {
+        "sddmm, Y in C order": sddmm_by_rows,
+        "masked-product, hub in the mask": hub_in_the_mask,
+        "spmm-max under autograd, uniform": partial(winners_call, "uniform"),
+        "spmm-max under autograd, hub": partial(winners_call, "hub"),
+    }
 
 
 def report_fused(report: Report, chip: str, found: list[Counts]) -> None:

@@ -4,7 +4,7 @@
 //
 // A row belongs to the span in which it ends. A long one is instead summed in pieces, one for each
 // span that it touches, and a second kernel adds those. A Folding may put a mean or an extreme in
-// the place of each sum.
+// the place of each sum. With `Wins`, the entry that gave an extreme travels beside it.
 #pragma once
 
 #include "kernels/ascend950/warp_rows.h"
@@ -35,28 +35,39 @@ struct Team {
         }
         return sum;
     }
+
+    template <class Sum, class Index>
+    NPS_DEVICE Winner<Sum, Index> best(Winner<Sum, Index> own, Folding folding) const {
+        for (int32_t distance = across; distance < size; distance *= 2) {
+            const int32_t lane = lane_rank() ^ distance;
+            own = folding.choose(own, {from_lane(own.term, lane), from_lane(own.entry, lane)});
+        }
+        return own;
+    }
 };
 
-template <class Index, class T>
+template <class Index, class T, bool Wins>
 struct Band {
     using Sum = Accumulator<T>;
 
     In<Index> indices;
     In<T> data;
+    Index no_entry;  // their number
     int64_t columns;
-    In<T> x;  // from the band's first column on
+    In<T> x;        // from the band's first column on
+    int64_t start;  // the band's first column
     int64_t width;
     int32_t size;
     Folding folding;
     Out<uint32_t> fault;
 
     // The whole warp calls this together. Each team puts the product of its entries with the band
-    // at out[first], unless `first` is negative.
+    // in the row that starts at out[first], unless `first` is negative.
     template <class Result, bool IsWholeRow = true>
-    NPS_DEVICE void multiply_into(Out<Result> out, int64_t first, Segment entries,
-                                  Team team) const {
-        Sum sums[kColumnsPerLane];
-        for (Sum& sum : sums) sum = folding.start<Sum>();
+    NPS_DEVICE void multiply_into(Out<Result> out, Out<Index> winners, int64_t first,
+                                  Segment entries, Team team) const {
+        Winner<Sum, Index> sums[kColumnsPerLane];
+        for (Winner<Sum, Index>& sum : sums) sum = {folding.start<Sum>(), no_entry};
         // Each entry is loaded once, and passed to the lanes of the other columns.
         const bool passes = team.across > 1;
         const int32_t length = static_cast<int32_t>(entries.end - entries.begin);
@@ -72,17 +83,25 @@ struct Band {
                 for (int32_t c = 0; c < kColumnsPerLane; ++c) {
                     const int32_t j = team.column() + c * team.across;
                     if (index < 0 || j >= size) break;
-                    sums[c] =
-                        folding.join(sums[c], multiply(value, widen(load(x, index * width + j))));
+                    const Sum term = multiply(value, widen(load(x, index * width + j)));
+                    if constexpr (Wins) {
+                        const auto entry =
+                            static_cast<Index>(entries.begin + done + k + team.part());
+                        sums[c] = folding.choose(sums[c], {term, entry});
+                    } else {
+                        sums[c].term = folding.join(sums[c].term, term);
+                    }
                 }
             }
         }
         for (int32_t c = 0; c < kColumnsPerLane && c * team.across < size; ++c) {
-            const Sum sum = team.total(sums[c], folding);
+            if constexpr (Wins) sums[c] = team.best(sums[c], folding);
+            const Sum sum = Wins ? sums[c].term : team.total(sums[c].term, folding);
             const int32_t j = team.column() + c * team.across;
-            if (first >= 0 && j < size && team.part() == 0)
-                store(out, first + j,
-                      narrow<Result>(IsWholeRow ? folding.finish(sum, length) : sum));
+            if (first < 0 || j >= size || team.part() != 0) continue;
+            store(out, first + start + j,
+                  narrow<Result>(IsWholeRow ? folding.finish(sum, length) : sum));
+            if constexpr (Wins) store(winners, first + start + j, sums[c].entry);
         }
     }
 
@@ -114,12 +133,12 @@ NPS_DEVICE Segment entries_of(In<Index> indptr, int64_t row, int64_t end, int64_
 
 // A row is long if it has more than `longest` entries, which is at least `span_size`. `closed` gets
 // for each span the long row that ends in it, or -1.
-template <class Index, class T>
+template <class Index, class T, bool Wins>
 NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In<T> data,
                            int64_t entries, int64_t columns, In<T> x, int64_t width, int32_t across,
                            int32_t team_size, int64_t span_size, int64_t longest, int32_t folding,
                            Out<T> y, Out<Accumulator<T>> sums, Out<int64_t> closed,
-                           Out<uint32_t> fault) {
+                           Out<Index> winners, Out<Index> sum_winners, Out<uint32_t> fault) {
     const IndptrRows matrix = {
         {reinterpret_cast<In<uint8_t>>(indptr), sizeof(Index) == 8}, rows, entries};
     const Team team = {across, team_size}, warp = {across, kWarpSize};
@@ -128,8 +147,9 @@ NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In
     for (int64_t task = warp_in_grid(); task / bands * span_size < steps; task += warps_in_grid()) {
         const int64_t span = task / bands, j = task % bands * band_size;
         const int32_t size = static_cast<int32_t>(smaller<int64_t>(band_size, width - j));
-        const Band<Index, T> band = {indices, data, columns,          x + j,
-                                     width,   size, Folding(folding), fault};
+        const Band<Index, T, Wins> band = {
+            indices,          data, static_cast<Index>(entries), columns, x + j, j, width, size,
+            Folding(folding), fault};
         const Cut from = cut_before(matrix, span * span_size);
         const Cut to = cut_before(matrix, smaller((span + 1) * span_size, steps));
 
@@ -140,13 +160,13 @@ NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In
             const bool is_long = length > longest;
             const bool needs_warp = !is_long && teams > 1 && length > kMostPerLane * team.parts();
             const bool waits = row >= to.row || is_long || needs_warp;
-            band.template multiply_into<T>(y + j, waits ? -1 : row * width,
+            band.template multiply_into<T>(y, winners, waits ? -1 : row * width,
                                            waits ? Segment{0, 0} : own, team);
             if (teams == 1) continue;
             for (uint32_t left = asc_ballot(needs_warp && team.member() == 0); left != 0;
                  left &= left - 1) {
                 const int32_t lane = first_lane(left);
-                band.template multiply_into<T>(y + j, (first + lane / team_size) * width,
+                band.template multiply_into<T>(y, winners, (first + lane / team_size) * width,
                                                from_lane(own, lane), warp);
             }
         }
@@ -163,28 +183,30 @@ NPS_THREADS void sum_spans(In<Index> indptr, int64_t rows, In<Index> indices, In
             const int64_t begin = larger(whole.begin, from.entry);
             const int64_t line = line_of_sums(whole.begin + row, span, span_size);
             band.template multiply_into<Accumulator<T>, false>(
-                sums + j, line * width, {begin, larger(begin, smaller(whole.end, to.entry))}, warp);
+                sums, sum_winners, line * width,
+                {begin, larger(begin, smaller(whole.end, to.entry))}, warp);
         }
         if (j == 0 && lane_rank() == 0) store(closed, span, closed_row);
     }
 }
 
-template <class Index, class T>
+template <class Index, class T, bool Wins>
 NPS_ENTRY void all_rows(uint32_t threads, In<Index> indptr, int64_t rows, In<Index> indices,
                         In<T> data, int64_t entries, int64_t columns, In<T> x, int64_t width,
                         int32_t across, int32_t team_size, int64_t span_size, int64_t longest,
                         int32_t folding, Out<T> y, Out<Accumulator<T>> sums, Out<int64_t> closed,
-                        Out<uint32_t> fault) {
-    asc_vf_call<sum_spans<Index, T>>(dim3(threads), indptr, rows, indices, data, entries, columns,
-                                     x, width, across, team_size, span_size, longest, folding, y,
-                                     sums, closed, fault);
+                        Out<Index> winners, Out<Index> sum_winners, Out<uint32_t> fault) {
+    asc_vf_call<sum_spans<Index, T, Wins>>(dim3(threads), indptr, rows, indices, data, entries,
+                                           columns, x, width, across, team_size, span_size, longest,
+                                           folding, y, sums, closed, winners, sum_winners, fault);
 }
 
 // A task is `across` columns of the long row, if any, that ends in one span.
-template <class T>
+template <class Index, class T, bool Wins>
 NPS_THREADS void add_pieces(In<uint8_t> indptr, bool is_wide, int64_t width, int32_t across,
                             int64_t spans, int64_t span_size, In<Accumulator<T>> sums,
-                            In<int64_t> closed, int32_t code, Out<T> y) {
+                            In<int64_t> closed, int32_t code, Out<T> y, In<Index> sum_winners,
+                            Out<Index> winners) {
     const Folding folding(code);
     const Team warp = {across, kWarpSize};
     const int64_t per_row = (width + across - 1) / across;
@@ -195,23 +217,32 @@ NPS_THREADS void add_pieces(In<uint8_t> indptr, bool is_wide, int64_t width, int
         const int64_t begin = AnyIndices{indptr, is_wide}.at(row);
         const int64_t length = subtract(AnyIndices{indptr, is_wide}.at(row + 1), begin);
         const int64_t first_step = smaller(larger<int64_t>(begin, 0), spans * span_size) + row;
-        Accumulator<T> sum = folding.start<Accumulator<T>>();
+        Winner<Accumulator<T>, int64_t> sum = {folding.start<Accumulator<T>>(), INT64_MAX};
         for (int64_t span = first_step / span_size + warp.part(); span <= last && j < width;
              span += warp.parts()) {
-            sum = folding.join(sum,
-                               load(sums, line_of_sums(first_step, span, span_size) * width + j));
+            const int64_t at = line_of_sums(first_step, span, span_size) * width + j;
+            if constexpr (Wins) {
+                sum = folding.choose(sum, {load(sums, at), load(sum_winners, at)});
+            } else {
+                sum.term = folding.join(sum.term, load(sums, at));
+            }
         }
-        sum = folding.finish(warp.total(sum, folding), length);
-        if (j < width && warp.part() == 0) store(y, row * width + j, narrow<T>(sum));
+        if constexpr (Wins) sum = warp.best(sum, folding);
+        const Accumulator<T> whole = Wins ? sum.term : warp.total(sum.term, folding);
+        if (j >= width || warp.part() != 0) continue;
+        store(y, row * width + j, narrow<T>(folding.finish(whole, length)));
+        if constexpr (Wins) store(winners, row * width + j, static_cast<Index>(sum.entry));
     }
 }
 
-template <class T>
+template <class Index, class T, bool Wins>
 NPS_ENTRY void long_rows(uint32_t threads, In<uint8_t> indptr, bool is_wide, int64_t width,
                          int32_t across, int64_t spans, int64_t span_size, In<Accumulator<T>> sums,
-                         In<int64_t> closed, int32_t folding, Out<T> y) {
-    asc_vf_call<add_pieces<T>>(dim3(threads), indptr, is_wide, width, across, spans, span_size,
-                               sums, closed, folding, y);
+                         In<int64_t> closed, int32_t folding, Out<T> y, In<Index> sum_winners,
+                         Out<Index> winners) {
+    asc_vf_call<add_pieces<Index, T, Wins>>(dim3(threads), indptr, is_wide, width, across, spans,
+                                            span_size, sums, closed, folding, y, sum_winners,
+                                            winners);
 }
 
 }  // namespace nps::dense_product

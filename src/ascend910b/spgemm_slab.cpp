@@ -24,11 +24,13 @@ Slab::Slab(Device& device, const NarrowProduct& product, Segment rows, Segment e
     Array summary = device.allocate(3, DType::int64);
     device.zero(summary);
     const Spans spans(device, rows_);
+    const Array& mask = product.sifting.mask_indptr;
     device.launch<NumberRows>(
         spans.work(), spans.length, rows_, product.a_indptr.in<int32_t>() + rows.begin,
         entries.begin, entries.end, offsets_.in<int32_t>(), total.in<int64_t>(), product.columns,
-        device.vector_cores(), entry_starts_.out<int32_t>(), starts_.out<int32_t>(),
-        long_lengths_.out<int32_t>(), summary.out<int64_t>());
+        device.vector_cores(), mask.size > 0 ? mask.in<int32_t>() + rows.begin : nullptr,
+        entry_starts_.out<int32_t>(), starts_.out<int32_t>(), long_lengths_.out<int32_t>(),
+        summary.out<int64_t>());
     int64_t found[3];
     device.stream().download(found, summary.data, sizeof found);
     products_ = rows_ > 0 ? found[0] : 0;

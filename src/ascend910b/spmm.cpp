@@ -8,11 +8,11 @@
 namespace nps {
 namespace {
 
-// For any `folding` but a sum, Index is int32.
+// For any `folding` but a sum, Index is int32, as are the `winners` of Lines that have them.
 template <class Index, class Lines>
 void multiply_bands(Device& device, const Array& indptr, const Array& indices, const Array& data,
                     int64_t columns, const Array& x, int64_t width, Array& y,
-                    int32_t folding = Folding::kSum) {
+                    int32_t folding = Folding::kSum, Array winners = {}) {
     // An entry costs a copy, however narrow x is.
     constexpr int64_t kElementsPerCopy = 16;
     const int64_t rows = indptr.size - 1, stride = width * width_of(data.dtype);
@@ -24,16 +24,19 @@ void multiply_bands(Device& device, const Array& indptr, const Array& indices, c
     Array cut_rows, pieces;
     if (may_cut) {
         cut_rows = device.allocate(shares, DType::int64);
-        pieces = device.allocate(2 * shares * width, accumulator_of(data.dtype));
+        const int64_t lines = (vec::spmm::has_winners<Lines> ? 4 : 2) * shares;
+        pieces = device.allocate(lines * width, accumulator_of(data.dtype));
     }
     launch_on_cores<vec::spmm::MultiplyBands<Index, Lines>>(
         device, teams * shares, teams, indptr.in<Index>(), rows, indices.in<Index>(),
         data.in<uint8_t>(), data.size, data.dtype, width_of(data.dtype), columns, x.in<uint8_t>(),
-        stride, y.out<uint8_t>(), cut_rows.out<int64_t>(), pieces.out<uint8_t>());
+        stride, y.out<uint8_t>(), winners.out<uint8_t>(), cut_rows.out<int64_t>(),
+        pieces.out<uint8_t>());
     if (!may_cut) return;
-    device.launch<vec::spmm::AddPieces>(
-        shares * width, shares, cut_rows.in<int64_t>(), pieces.in<uint8_t>(), data.dtype, width,
-        folding, folding == Folding::kSum ? nullptr : indptr.in<int32_t>(), y.out<uint8_t>());
+    device.launch<vec::spmm::AddPieces>(shares * width, shares, cut_rows.in<int64_t>(),
+                                        pieces.in<uint8_t>(), data.dtype, width, folding,
+                                        folding == Folding::kSum ? nullptr : indptr.in<int32_t>(),
+                                        y.out<uint8_t>(), winners.out<int32_t>());
 }
 
 template <class T>
@@ -41,18 +44,29 @@ using LinesOf = std::conditional_t<
     vec::has_vector_arithmetic<T>, vec::spmm::FloatLines<T>,
     std::conditional_t<std::is_same_v<T, Float64>, vec::spmm::DoubleLines, vec::spmm::ScalarLines>>;
 
+template <template <bool> class Lines>
+auto for_extreme(RowReduction how) {
+    return how == RowReduction::least ? multiply_bands<int32_t, Lines<true>>
+                                      : multiply_bands<int32_t, Lines<false>>;
+}
+
 void reduce_floats(Device& device, const Operand& a, const Array& x, int64_t width,
-                   RowReduction how, Array& y) {
+                   RowReduction how, Array& y, Array& winners) {
     using namespace vec::spmm;
+    const bool has_winners = winners.size > 0;
     const auto multiply = how == RowReduction::mean ? multiply_bands<int32_t, MeanLines>
-                          : how == RowReduction::least
-                              ? multiply_bands<int32_t, ExtremeLines<true>>
-                              : multiply_bands<int32_t, ExtremeLines<false>>;
+                          : has_winners             ? for_extreme<WinningLines>(how)
+                                                    : for_extreme<ExtremeLines>(how);
+    Array narrow;
+    if (has_winners)
+        narrow = winners.dtype == DType::int32 ? winners : device.allocate(y.size, DType::int32);
     Array wide = y.dtype == DType::float32 ? y : device.allocate(y.size, DType::float32);
     multiply(device, vec::converted(device, a.indptr, DType::int32),
              vec::converted(device, a.indices, DType::int32),
              vec::converted(device, a.data, DType::float32), a.columns,
-             vec::converted(device, x, DType::float32), width, wide, static_cast<int32_t>(how));
+             vec::converted(device, x, DType::float32), width, wide, static_cast<int32_t>(how),
+             narrow);
+    if (has_winners && narrow.dtype != winners.dtype) vec::convert_into(device, winners, narrow);
     if (wide.dtype != y.dtype) vec::convert_into(device, y, wide);
 }
 
@@ -80,9 +94,9 @@ void target::spmm(Device& device, const Array& indptr, const Array& indices, con
 
 void target::spmm_reduce(Device& device, const Operand& a, const Array& x, int64_t width,
                          RowReduction how, Array& y, Array& winners) {
-    if (winners.size == 0 && vec::fits_tiles(a.columns, a.data.size)) {
+    if (vec::fits_tiles(a.columns, a.data.size)) {
         if (accumulator_of(y.dtype) == DType::float32) {
-            return reduce_floats(device, a, x, width, how, y);
+            return reduce_floats(device, a, x, width, how, y, winners);
         }
         if (how == RowReduction::mean) return divide_sums(device, a, x, width, y);
     }

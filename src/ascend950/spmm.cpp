@@ -45,32 +45,44 @@ struct Tiling {
     int64_t longest;
 };
 
-void fold_rows(Device& device, const Array& indptr, const Array& indices, const Array& data,
-               int64_t columns, const Array& x, int64_t width, int32_t folding, Array& y) {
-    const int64_t rows = indptr.size - 1;
-    const Tiling tiling(device, rows, data.size, width);
+template <class Index, class T, bool Wins>
+void fold_rows_of(Device& device, const Operand& a, const Array& x, int64_t width, int32_t folding,
+                  Array& y, Array& winners) {
+    const Tiling tiling(device, a.rows(), a.data.size, width);
     const BlockGrid grid = BlockGrid::spread(device, tiling.spans * tiling.bands * kWarpSize, 1);
-    Array closed = device.allocate(data.size > tiling.longest ? tiling.spans : 0, DType::int64);
+    Array closed = device.allocate(a.data.size > tiling.longest ? tiling.spans : 0, DType::int64);
     Array sums = device.allocate(2 * closed.size * width, accumulator_of(y.dtype));
-    with_index_and_ring(indptr.dtype, y.dtype, [&](auto index, auto value) {
-        using Index = NPS_TYPE(index);
-        using T = NPS_TYPE(value);
-        NPS_LAUNCH(device, "spmm", (dense_product::all_rows<Index, T>), grid.blocks, 0,
-                   grid.threads, indptr.in<Index>(), rows, indices.in<Index>(), data.in<T>(),
-                   data.size, columns, x.in<T>(), width, tiling.across, tiling.team_size,
-                   tiling.span_size, tiling.longest, folding, y.out<T>(),
-                   sums.out<Accumulator<T>>(), closed.out<int64_t>(), device.fault_word());
-    });
+    Array sum_winners = Wins ? device.allocate(sums.size, winners.dtype) : Array();
+    NPS_LAUNCH(device, "spmm", (dense_product::all_rows<Index, T, Wins>), grid.blocks, 0,
+               grid.threads, a.indptr.in<Index>(), a.rows(), a.indices.in<Index>(), a.data.in<T>(),
+               a.data.size, a.columns, x.in<T>(), width, tiling.across, tiling.team_size,
+               tiling.span_size, tiling.longest, folding, y.out<T>(), sums.out<Accumulator<T>>(),
+               closed.out<int64_t>(), winners.out<Index>(), sum_winners.out<Index>(),
+               device.fault_word());
     if (closed.size == 0) return;
 
     // Few lanes across leave more of them to share the pieces of a row.
     constexpr int32_t kMostAcross = 8;
-    with_ring(y.dtype, [&](auto value) {
+    using Entry = std::conditional_t<Wins, Index, int32_t>;  // spares a kernel for each index type
+    NPS_LAUNCH(device, "spmm_long_rows", (dense_product::long_rows<Entry, T, Wins>), grid.blocks, 0,
+               grid.threads, a.indptr.in<uint8_t>(), is_wide(a.indptr), width,
+               lanes_for(width, kMostAcross), tiling.spans, tiling.span_size,
+               sums.in<Accumulator<T>>(), closed.in<int64_t>(), folding, y.out<T>(),
+               sum_winners.in<Entry>(), winners.out<Entry>());
+}
+
+// Only real floats may have `winners`.
+void fold_rows(Device& device, const Operand& a, const Array& x, int64_t width, int32_t folding,
+               Array& y, Array winners = {}) {
+    with_index_and_ring(a.indptr.dtype, y.dtype, [&](auto index, auto value) {
+        using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);
-        NPS_LAUNCH(device, "spmm_long_rows", (dense_product::long_rows<T>), grid.blocks, 0,
-                   grid.threads, indptr.in<uint8_t>(), is_wide(indptr), width,
-                   lanes_for(width, kMostAcross), tiling.spans, tiling.span_size,
-                   sums.in<Accumulator<T>>(), closed.in<int64_t>(), folding, y.out<T>());
+        if constexpr (is_real<Accumulator<T>>) {
+            if (winners.size > 0) {
+                return fold_rows_of<Index, T, true>(device, a, x, width, folding, y, winners);
+            }
+        }
+        fold_rows_of<Index, T, false>(device, a, x, width, folding, y, winners);
     });
 }
 
@@ -78,17 +90,16 @@ void fold_rows(Device& device, const Array& indptr, const Array& indices, const 
 
 void target::spmm(Device& device, const Array& indptr, const Array& indices, const Array& data,
                   int64_t columns, const Array& x, int64_t width, Array& y) {
-    fold_rows(device, indptr, indices, data, columns, x, width, Folding::kSum, y);
+    fold_rows(device, {indptr, indices, data, columns}, x, width, Folding::kSum, y);
 }
 
 void target::spmm_reduce(Device& device, const Operand& a, const Array& x, int64_t width,
                          RowReduction how, Array& y, Array& winners) {
     const bool is_real = accumulator_of(y.dtype) == DType::float32 || y.dtype == DType::float64;
-    if (winners.size > 0 || (how != RowReduction::mean && !is_real)) {
+    if (how != RowReduction::mean && !is_real) {
         return generic::spmm_reduce(device, a, x, width, how, y, winners);
     }
-    fold_rows(device, a.indptr, a.indices, a.data, a.columns, x, width, static_cast<int32_t>(how),
-              y);
+    fold_rows(device, a, x, width, static_cast<int32_t>(how), y, winners);
 }
 
 void target::sddmm(Device& device, const Operand& pattern, const Array& x, const Array& y,

@@ -9,6 +9,12 @@ namespace nps {
 
 enum class RowReduction : int32_t { mean, greatest, least };
 
+template <class Sum>
+NPS_DEVICE bool beats(Sum term, Sum best, RowReduction how) {
+    if (is_nan(term) || is_nan(best)) return !is_nan(best);
+    return how == RowReduction::greatest ? less(best, term) : less(term, best);
+}
+
 template <class Index, class T>
 struct ReduceTerms {
     static constexpr const char* name = "spmm_reduce";
@@ -42,11 +48,6 @@ struct ReduceTerms {
         store(y, i, narrow<T>(result));
         if (with_winners) store(winners, i, static_cast<Index>(winner));
         return Fault::none;
-    }
-
-    NPS_DEVICE static bool beats(Accumulator<T> term, Accumulator<T> best, RowReduction how) {
-        if (is_nan(term) || is_nan(best)) return !is_nan(best);
-        return how == RowReduction::greatest ? less(best, term) : less(term, best);
     }
 };
 

@@ -6,6 +6,13 @@
 
 namespace nps {
 
+// A term, and the position of the entry that made it.
+template <class Sum, class Index>
+struct Winner {
+    Sum term;
+    Index entry;
+};
+
 // Only real floats have extremes here, and only inexact values a mean.
 class Folding {
   public:
@@ -30,6 +37,14 @@ class Folding {
             if (is(RowReduction::least)) return minimum(a, b);
         }
         return add(a, b);
+    }
+
+    // For an extreme. Of equal terms, or two NaNs, the earlier entry wins.
+    template <class Sum, class Index>
+    NPS_DEVICE Winner<Sum, Index> choose(Winner<Sum, Index> a, Winner<Sum, Index> b) const {
+        const auto how = static_cast<RowReduction>(code_);
+        if (a.entry < b.entry) return beats(b.term, a.term, how) ? b : a;
+        return beats(a.term, b.term, how) ? a : b;
     }
 
     // The result of a whole row, which has `length` terms.

@@ -62,6 +62,19 @@ def compare_reduction(chip, a, x, how):
     np.testing.assert_allclose(chip.to_host(y), np.ravel(want), np.finfo(x.dtype).eps)
 
 
+def compare_winners(chip, a, x, how):
+    terms = widened(a[2])[:, None] * widened(x)[a[1]]
+    first = [
+        start + getattr(row, "arg" + how)(axis=0) if len(row) else np.full(x.shape[1], len(terms))
+        for start, row in zip(a[0], np.split(terms, a[0][1:-1]), strict=False)
+    ]
+    want = np.take_along_axis(np.pad(terms, [(0, 1), (0, 0)]), np.array(first), 0)
+    y, lines = chip.empty(want.size, x.dtype), chip.asarray(x.ravel())
+    winners = fused.spmm_reduce(chip, upload(chip, a), len(x), lines, x.shape[1], how, y, True)
+    np.testing.assert_array_equal(chip.to_host(y), want.ravel())
+    np.testing.assert_array_equal(chip.to_host(winners), np.ravel(first))
+
+
 @pytest.mark.parametrize("how", ["mean", "max", "min"])
 @pytest.mark.parametrize(("dtype", "width"), [("f", 1), ("f", 9), ("e", 3), ("d", 2)])
 def test_reductions_of_rows_that_are_cut(chip, rng, how, dtype, width):
@@ -72,6 +85,25 @@ def test_reductions_of_rows_that_are_cut(chip, rng, how, dtype, width):
     if how != "mean":
         a[2][-9] = np.nan
     compare_reduction(chip, a, x, how)
+
+
+@pytest.mark.parametrize(
+    ("how", "dtype", "index", "width"),
+    [("max", "f", "i", 1), ("min", "f", "l", 9), ("max", "e", "l", 20), ("min", "d", "i", 2)],
+)
+def test_the_first_extreme_wins_in_rows_that_are_cut(chip, rng, how, dtype, index, width):
+    a = random_rows(rng, [0, 2500, 1, *rng.integers(0, 5, 99), 300, 1100, 0], 30, dtype, index)
+    x = whole_numbers(rng, (30, width), dtype)
+    a[2][[2100, 2400, -700, -9]] = 50, 50, np.nan, np.nan
+    a[2][2501:2600] *= 0  # whose terms are zeros of both signs
+    compare_winners(chip, a, x, how)
+
+
+def test_winners_in_several_bands(chip, rng):
+    a, x = random_rows(rng, [3, 0, 41, 2], 9), whole_numbers(rng, (9, 257), "f")
+    x[:, 5], a[2][:3] = -np.inf, 1
+    a[2][a[2] == 0] = 1
+    compare_winners(chip, a, x, "max")
 
 
 @pytest.mark.parametrize("how", ["mean", "min"])
@@ -168,6 +200,18 @@ def test_masks_that_fit_a_tile_or_not(chip, rng, columns, complement):
     if columns > 5000:
         stored = rng.random(stored.shape) < [[0.5], [0.1], [0], [0.01], [0.3]]
     compare_masked_product(chip, a, b, stored, complement)
+
+
+@on_910b
+@pytest.mark.parametrize("complement", [False, True])
+@pytest.mark.parametrize("length", [12_288, 12_289])
+def test_the_cores_share_a_row_that_is_long_only_in_the_mask(chip, rng, length, complement):
+    a, b = random_rows(rng, [90, 3, 70, 1, 0, 0, 2], 30), random_rows(rng, [50] * 30, 20_000)
+    stored = rng.random((7, 20_000)) < 0.05
+    stored[[2, 3, 5]] = [rng.permutation(20_000) < length for _ in range(3)]
+    with launches() as names:
+        compare_masked_product(chip, a, b, stored, complement)
+    assert names["spgemm_expand"] == length - 12_288
 
 
 @pytest.mark.parametrize("dtype", ["?", "b", "e", "q", "F", "D"])

@@ -67,9 +67,14 @@ struct MultiplyShares {
                                  In<int32_t> long_terms, Out<int32_t> indices, Out<int32_t> data,
                                  Out<int32_t> shares, Members... members) {
         const In<int32_t> starts = numbering + rows + 1, offsets = starts + rows + 1;
-        const NumberedRows numbered = {rows,        numbering,    starts,
-                                       long_starts, long_columns, long_terms};
         const Sieve sieve = {members...};
+        const NumberedRows numbered = {rows,
+                                       numbering,
+                                       starts,
+                                       long_starts,
+                                       long_columns,
+                                       long_terms,
+                                       long_starts != nullptr ? sieve.mask_starts() : nullptr};
         const Cut first = numbered.cut(core, cores), last = numbered.cut(core + 1, cores);
         Segment room = {numbered.products_before(first), numbered.products_before(last)};
         if ((form & kRoomBySieve) != 0) {

@@ -76,15 +76,17 @@ inline constexpr int32_t kOnePiece = 1024;
 // For each row and one more, its first entry and first product. A long row, which no one core
 // should take, has its number of products in `long_lengths`, and others have zero. `summary` starts
 // as zeros, and gets the exact number of products, 1 if any row is long, and 1 if any has over
-// kOnePiece. Where that number leaves int32, the rest means nothing.
+// kOnePiece. Where that number leaves int32, the rest means nothing. A row is also long if it has
+// much of a mask, whose checked indptr is `mask_starts`, or null.
 struct NumberRows {
     static constexpr const char* name = "spgemm_rows";
 
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t rows, In<int32_t> a_indptr,
                                  int32_t first_entry, int32_t end_entry, In<int32_t> offsets,
                                  In<int64_t> total, int32_t columns, int64_t cores,
-                                 Out<int32_t> entry_starts, Out<int32_t> starts,
-                                 Out<int32_t> long_lengths, Out<int64_t> summary) {
+                                 In<int32_t> mask_starts, Out<int32_t> entry_starts,
+                                 Out<int32_t> starts, Out<int32_t> long_lengths,
+                                 Out<int64_t> summary) {
         const Segment own = span_of(item, span, rows);
         const int64_t products = load(total, 0);
         if (item == 0) store(summary, 0, products);
@@ -97,6 +99,11 @@ struct NumberRows {
         const Fetcher fetcher(ub, space);
         const Ints stored = ub.take<int32_t>(kPlanTile), entries = ub.take<int32_t>(kPlanTile);
         const Ints firsts = ub.take<int32_t>(kPlanTile), lengths = ub.take<int32_t>(kPlanTile);
+        const Ints by_mask = ub.take<int32_t>(kPlanTile);
+        const int64_t masked =
+            mask_starts != nullptr ? load(mask_starts, rows) - load(mask_starts, 0) : 0;
+        const auto widest =
+            static_cast<int32_t>(larger<int64_t>(masked / (2 * cores), kMostInCore));
         bool has_long = false, has_pieces = false;
         for (int64_t first = own.begin; first < own.end; first += kPlanTile - 1) {
             const int32_t count = length_of({first, smaller(first + kPlanTile - 1, own.end)});
@@ -112,12 +119,16 @@ struct NumberRows {
             gather(firsts, view<int32_t>(fetcher.staged()), stored, count + 1);
             gather(lengths, firsts, space.places, count, 4);
             minus(lengths, lengths, firsts, count);
-            if (!space.are_between(lengths, 0, kOnePiece, count)) {
-                has_pieces = true;
-                has_long |= !space.are_between(lengths, 0, longest, count);
+            has_pieces |= !space.are_between(lengths, 0, kOnePiece, count);
+            if (masked > widest) {
+                reload(stored, mask_starts + first, count + 1);
+                gather(by_mask, stored, space.places, count, 4);
+                planar::Chain(by_mask, stored, count).minus(by_mask).is_below(-widest);
             }
             planar::Chain(stored, lengths, count).times(-1).is_below(-longest);
+            if (masked > widest) greatest(stored, stored, by_mask, count);
             times(lengths, lengths, stored, count);
+            if (has_pieces || masked > widest) has_long |= !space.are_between(lengths, 0, 0, count);
 
             const int32_t bounds = count + (first + count == rows);
             order<Event::V_MTE3>();

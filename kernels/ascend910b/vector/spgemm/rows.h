@@ -36,6 +36,7 @@ struct NumberedRows {
     In<int32_t> long_starts;  // null if no row is long
     In<int32_t> long_columns;
     In<int32_t> long_terms;
+    In<int32_t> mask_starts;  // null without a mask, or if no row is long
 
     NPS_DEVICE Segment sorted(int64_t row) const {
         return long_starts == nullptr ? Segment{0, 0} : load_segment<int32_t>(long_starts, row);
@@ -46,7 +47,10 @@ struct NumberedRows {
     }
 
     NPS_DEVICE int64_t work_before(int64_t row) const {
-        return row + load(entry_starts, row) + load(starts, row);
+        // A mask's entry is only compared, which is much less work than sorting a product.
+        const int64_t masked =
+            mask_starts != nullptr ? load(mask_starts, row) - load(mask_starts, 0) : 0;
+        return row + load(entry_starts, row) + load(starts, row) + masked / 8;
     }
 
     // Where a core's share starts. The terms of one entry of the result stay together.
@@ -129,7 +133,7 @@ class ShareMultiplier {
     NPS_DEVICE int32_t in_window(int64_t row) const { return length_of({window_.begin, row}); }
     NPS_DEVICE int32_t start_of(int64_t row) const { return starts_.GetValue(in_window(row)); }
 
-    // As many rows as one tile and the keys can hold, or else one.
+    // As many rows as one tile and the keys can hold, or else one. A long row is alone.
     NPS_DEVICE Segment batch_from(int64_t row, int64_t end) {
         if (row >= window_.end) {
             window_ = {row, smaller(row + kWindow, end)};
@@ -145,6 +149,11 @@ class ShareMultiplier {
         while (past - last > 1) {
             const int64_t middle = (last + past) / 2;
             (start_of(middle) - first <= tiles_.most() ? last : past) = middle;
+        }
+        if (const In<int32_t> sorted = rows_.long_starts; sorted != nullptr && last > row + 1) {
+            if (const int32_t before = load(sorted, row); load(sorted, last) > before) {
+                last = larger(first_above(sorted, {row, last}, before) - 1, row + 1);
+            }
         }
         return {row, last};
     }

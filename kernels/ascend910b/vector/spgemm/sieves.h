@@ -2,6 +2,7 @@
 //
 //   sift          drops entries from a pool that is not empty
 //   room_before   says where a share's entries start, if there is not room for every product
+//   mask_starts   gives the indptr of its mask, or null
 #pragma once
 
 #include "kernels/ascend910b/vector/largest.h"
@@ -16,6 +17,8 @@ struct KeepsAll {
     NPS_DEVICE int64_t room_before(const NumberedRows& rows, Cut cut, int64_t) const {
         return rows.products_before(cut);
     }
+
+    NPS_DEVICE In<int32_t> mask_starts() const { return nullptr; }
 };
 
 // Keeps the k largest floats of each row, or of each piece in which it passes through the pool.
@@ -32,6 +35,8 @@ struct KeepsLargest {
     NPS_DEVICE int64_t room_before(const NumberedRows& rows, Cut cut, int64_t core) const {
         return k * (cut.row + rows.products_before(cut) / kOnePiece + 2 * core);
     }
+
+    NPS_DEVICE In<int32_t> mask_starts() const { return nullptr; }
 
     int32_t k;
     uint64_t threshold;
@@ -81,6 +86,8 @@ struct KeepsMasked {
         }
         return position - load(indptr, 0);
     }
+
+    NPS_DEVICE In<int32_t> mask_starts() const { return indptr; }
 
     In<int32_t> indptr;
     In<int32_t> indices;

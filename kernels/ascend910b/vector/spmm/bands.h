@@ -30,7 +30,8 @@ class BandMultiplier {
         most_ = lines_.start_band(band, x_.pitch());
     }
 
-    NPS_DEVICE Fault multiply(Segment rows, Out<uint8_t> y) {
+    // Writes from byte `at` of each row.
+    NPS_DEVICE Fault multiply(Segment rows, Out<uint8_t> y, Out<uint8_t> winners, int64_t at) {
         for (int64_t row = rows.begin; row < rows.end; row += most_) {
             const int32_t count = length_of({row, smaller(rows.end, row + most_)});
             const int64_t first = starts_.at(row, rows.end + 1);
@@ -41,22 +42,32 @@ class BandMultiplier {
                 ends_.SetValue(i, entries.end);
             }
             if (!sum_rows({first, entries.end}, count)) return Fault::bad_index;
-            copy_lines_out<uint8_t>(y + row * x_.stride, x_.stride, lines_.results(count, true),
-                                    x_.pitch(), count, x_.size);
+            const int64_t place = row * x_.stride + at;
+            copy_lines_out<uint8_t>(y + place, x_.stride, lines_.results(count, true), x_.pitch(),
+                                    count, x_.size);
+            send_winners(winners, place, count);
         }
         return Fault::none;
     }
 
-    // For a part of one row. The sums are not rounded to 16 bits.
-    NPS_DEVICE Fault multiply_piece(Segment entries, Out<uint8_t> sums) {
+    // For a part of one row. The sums are not rounded to 16 bits, and any winners go `gap` further.
+    NPS_DEVICE Fault multiply_piece(Segment entries, Out<uint8_t> sums, int64_t gap) {
         if (!within(entries, entries_)) return Fault::bad_indptr;
         ends_.SetValue(0, entries.end);
         if (!sum_rows(entries, 1)) return Fault::bad_index;
         copy_out<uint8_t>(sums, lines_.results(1, false), x_.size * Lines::kWidening);
+        send_winners(sums, gap, 1);
         return Fault::none;
     }
 
   private:
+    NPS_DEVICE void send_winners(Out<uint8_t> to, int64_t place, int32_t rows) const {
+        if constexpr (has_winners<Lines>) {
+            const Bytes winners = lines_.winners(rows, static_cast<int32_t>(entries_));
+            copy_lines_out<uint8_t>(to + place, x_.stride, winners, x_.pitch(), rows, x_.size);
+        }
+    }
+
     NPS_DEVICE bool sum_rows(Segment entries, int32_t rows) {
         lines_.clear(rows);
         int32_t row = 0;
@@ -68,6 +79,7 @@ class BandMultiplier {
                              count * value_bytes_);
             if (!fetcher_.fetch(batch, x_, first, count)) return false;
             lines_.scale(batch, count);
+            if constexpr (has_winners<Lines>) lines_.number(static_cast<int32_t>(first), count);
             for (int32_t done = 0; done < count;) {
                 while (row_end <= first + done) row_end = ends_.GetValue(++row);
                 const int32_t end = length_of({first, smaller(row_end, first + count)});
@@ -98,8 +110,8 @@ struct MultiplyBands {
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, int64_t teams, In<Index> indptr,
                                  int64_t rows, In<Index> indices, In<uint8_t> data, int64_t entries,
                                  DType dtype, int32_t value_bytes, int64_t columns, In<uint8_t> x,
-                                 int64_t stride, Out<uint8_t> y, Out<int64_t> cut_rows,
-                                 Out<uint8_t> pieces) {
+                                 int64_t stride, Out<uint8_t> y, Out<uint8_t> winners,
+                                 Out<int64_t> cut_rows, Out<uint8_t> pieces) {
         const Shares<Index> shares = {indptr, rows, entries, cores / teams};
         const int64_t share = core / teams, team = core % teams;
         const Cut first = shares.start(share), last = shares.start(share + 1);
@@ -116,14 +128,15 @@ struct MultiplyBands {
              at += teams * Lines::kWidestBand) {
             multiplier.start_band(x + at,
                                   length_of({at, smaller(stride, at + Lines::kWidestBand)}));
-            fault = multiplier.multiply({first.row + first.is_inside, last.row}, y + at);
+            fault = multiplier.multiply({first.row + first.is_inside, last.row}, y, winners, at);
             for (int32_t side = 0; side < 2 && fault == Fault::none; ++side) {
                 if (side == 0 ? !first.is_inside : !last.is_inside || is_one_piece) continue;
                 Segment piece = load_segment<Index>(indptr, side == 0 ? first.row : last.row);
                 if (side == 0) piece.begin = first.entry;
                 if (side == 1 || is_one_piece) piece.end = last.entry;
                 const int64_t line = (2 * share + side) * stride;
-                fault = multiplier.multiply_piece(piece, pieces + (line + at) * Lines::kWidening);
+                fault = multiplier.multiply_piece(piece, pieces + (line + at) * Lines::kWidening,
+                                                  2 * shares.count * stride);
             }
         }
         return fault;

@@ -12,6 +12,10 @@
 
 namespace nps::vec::spmm {
 
+// Such Lines also have `number`, which follows `scale`, and `winners`, which follows `results`.
+template <class Lines>
+inline constexpr bool has_winners = false;
+
 // One strided instruction scales all the lines, and one for each row adds its lines in stored
 // order.
 template <class T>

@@ -44,18 +44,30 @@ struct Shares {
 
 // Each share has two lines of `pieces`, for the row in which it starts and for that in which it
 // ends. `cut_rows` has the first of these, or -1. An item is a column and a share. `indptr` is
-// null for a sum.
+// null for a sum. With `winners`, the pieces are float32, and their own winners follow them.
 struct AddPieces {
     static constexpr const char* name = "spmm_long_rows";
 
     NPS_DEVICE static Fault body(int64_t item, int64_t shares, In<int64_t> cut_rows,
                                  In<uint8_t> pieces, DType dtype, int64_t width, int32_t folding,
-                                 In<int32_t> indptr, Out<uint8_t> y) {
+                                 In<int32_t> indptr, Out<uint8_t> y, Out<int32_t> winners) {
         const int64_t share = item % shares, row = load(cut_rows, share);
         if (row < 0 || load(cut_rows, share - 1) == row) return Fault::none;
         int64_t end = share + 1;
         while (end < shares && load(cut_rows, end) == row) ++end;
         const int64_t column = item / shares;
+        if (winners != nullptr) {
+            const auto terms = reinterpret_cast<In<float>>(pieces) + column;
+            const auto entries = reinterpret_cast<In<int32_t>>(terms) + 2 * shares * width;
+            const int64_t first = (2 * share - 1) * width;
+            Winner<float, int32_t> best = {load(terms, first), load(entries, first)};
+            for (int64_t at = first + width; at < 2 * end * width; at += 2 * width) {
+                best = Folding(folding).choose(best, {load(terms, at), load(entries, at)});
+            }
+            store(reinterpret_cast<Out<float>>(y), row * width + column, best.term);
+            store(winners, row * width + column, best.entry);
+            return Fault::none;
+        }
         const Segment whole =
             indptr != nullptr ? load_segment<int32_t>(indptr, row) : Segment{0, 1};
         run_as_ring(dtype, Sum{Folding(folding),
