@@ -2,6 +2,7 @@
 
 import math
 import operator
+from contextlib import suppress
 
 import numpy as np
 
@@ -55,12 +56,17 @@ def require_real(dtype: DType, name: str) -> None:
         raise TypeError(f"{name} needs real values, got dtype {dtype}; take abs() or .real first")
 
 
+def check_integer(number: int, name: str) -> int:
+    if not isinstance(number, bool):
+        with suppress(TypeError):
+            return operator.index(number)
+    raise TypeError(f"{name} must be an integer, got {number!r}")
+
+
 def check_count(count: int, name: str) -> int:
-    if isinstance(count, bool) or not hasattr(count, "__index__"):
-        raise TypeError(f"{name} must be an integer, got {count!r}")
-    if operator.index(count) < 0:
+    if (whole := check_integer(count, name)) < 0:
         raise ValueError(f"{name} cannot be negative, got {count}")
-    return operator.index(count)
+    return whole
 
 
 def threshold_as(threshold: object, dtype: DType) -> np.ndarray:

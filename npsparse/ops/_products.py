@@ -65,8 +65,9 @@ def _memory_of(operand: object) -> list[Array]:
         if operand._format == "coo":
             return [operand._stored_, *operand._coords_]
         return [operand._stored_, operand._pattern_.indptr, operand._pattern_.indices]
-    operand = getattr(operand, "_scipy_", operand)  # a builder's contents
-    held = vars(operand).values() if issparse(operand) else [operand]
+    if not issparse(operand):
+        return [operand if is_dense(operand) else np.asarray(operand)]
+    held = vars(getattr(operand, "_scipy_", operand)).values()  # SciPy's, or a builder's contents
     parts = (part for each in held for part in (each if isinstance(each, tuple) else [each]))
     return list(filter(is_dense, parts))
 
@@ -81,6 +82,11 @@ def _check_out(out: object, shape: Shape, dtype: DType, *operands: object) -> No
         )
     if not out.flags.writeable:
         raise ValueError("out is read-only")
+    if (
+        any(step == 0 and length > 1 for step, length in zip(out.strides, shape, strict=True))
+        and out.size
+    ):
+        raise ValueError("out must not overlap itself, as a broadcast array does")
     if any(np.shares_memory(out, part) for x in operands for part in _memory_of(x)):
         raise ValueError("out must not overlap an operand")
 

@@ -15,6 +15,7 @@ from npsparse._sparse.shapes import check_axis
 from npsparse.ops._operands import (
     canonical_csr,
     check_count,
+    check_integer,
     device_for,
     inexact,
     require_real,
@@ -138,7 +139,8 @@ def mean_var(A: SparseOperand, axis: int, *, ddof: int = 0) -> tuple[Dense, Dens
     ([2.0, 0.0], [4.0, 0.0])
     """
     matrix, ddof = _real_matrix(A, "mean_var"), check_count(ddof, "ddof")
-    axis, device, dtype = check_axis(axis, 2), matrix._device_, inexact(matrix.dtype)
+    axis = check_axis(check_integer(axis, "axis"), 2)
+    device, dtype = matrix._device_, inexact(matrix.dtype)
     length, count = matrix._shape[axis], matrix._shape[1 - axis]
     if length <= ddof:
         warn(f"Degrees of freedom <= 0: ddof is {ddof} for an axis of {length}", RuntimeWarning)

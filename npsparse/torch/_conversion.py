@@ -33,9 +33,11 @@ def parts_of(tensor: torch.Tensor) -> tuple[torch.Tensor, ...]:
     return tensor.values(), tensor.row_indices(), tensor.ccol_indices()
 
 
-def matrix_of(tensor: torch.Tensor, device: Device, as_array: bool) -> Sparse:
+def matrix_of(
+    tensor: torch.Tensor, device: Device, as_array: bool, lasting: bool = False
+) -> Sparse:
     format = FORMATS[tensor.layout]
-    data, *indices = (array_of(part, device) for part in parts_of(tensor))
+    data, *indices = (array_of(part, device, lasting) for part in parts_of(tensor))
     parts = (data, tuple(indices[0])) if format == "coo" else (data, *indices)
     matrix = CLASSES[format, as_array](parts, tuple(tensor.shape), device=device.name)
     if format == "coo":
@@ -105,14 +107,14 @@ def from_torch(tensor: torch.Tensor, device: str | None = None) -> Any:
         )
     target = device_for(tensor) if device is None else find_device(device)
     if tensor.layout == torch.strided:
-        return target.public(array_of(tensor, target))
+        return target.public(array_of(tensor, target, lasting=True))
     if not is_plain_sparse(tensor):
         raise ValueError(
             "from_torch takes dense tensors, and COO, CSR and CSC ones with no batch or dense "
             f"axes; got layout {tensor.layout} and shape {tuple(tensor.shape)}"
         )
     if tensor.device.type != "npu" or target is not device_for(tensor):
-        return matrix_of(tensor, target, as_array=True)
+        return matrix_of(tensor, target, as_array=True, lasting=True)
     matrix = borrowed_matrix(tensor)
     if matrix.format != "coo":
         matrix._pattern_.expose(target)

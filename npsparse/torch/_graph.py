@@ -13,7 +13,7 @@ from npsparse._primitives import structure
 from npsparse._runtime.arrays import contiguous
 from npsparse._runtime.device import Array, Device, Shape
 from npsparse._runtime.dtypes import index_dtype
-from npsparse.torch._conversion import FORMATS, parts_of
+from npsparse.torch._conversion import parts_of
 from npsparse.torch._memory import array_of, device_for, tensor_of
 
 
@@ -103,6 +103,10 @@ class Graph:
         values, *parts = parts_of(tensor)
         if parts[0].shape[-1] != len(values):
             raise ValueError(f"there are {parts[0].shape[-1]} indices for {len(values)} values")
+        if tensor.layout != torch.sparse_coo:
+            pointers = tensor.shape[tensor.layout == torch.sparse_csc] + 1
+            if parts[1].shape != (pointers,):
+                raise ValueError(f"expected {pointers} pointers, got shape {tuple(parts[1].shape)}")
         coalesced = tensor.layout != torch.sparse_coo or tensor.is_coalesced()
         return cls(
             device_for(tensor), tensor.layout, tuple(tensor.shape), (*parts[::-1],), coalesced
@@ -116,18 +120,19 @@ class Graph:
     def T(self) -> "Graph":
         return replace(self, transposed=not self.transposed)
 
-    @cached_property
+    @property
     def rows(self) -> Rows:
-        device, format, arrays = self.device, FORMATS[self.layout], self.arrays()
-        if format == "coo":
-            arrays = arrays[:: -1 if self.transposed else 1]
-        else:
-            pointers = self.stored_shape[format == "csc"] + 1
-            if arrays[0].shape != (pointers,):
-                raise ValueError(f"expected {pointers} pointers, got shape {arrays[0].shape}")
-            if (format == "csr") != self.transposed:
-                return Rows(device, arrays[0], arrays[1])
-            format = "csc"
+        """Not to be kept, since they may be in the tensor's memory, which PyTorch can move."""
+        if self.layout == (torch.sparse_csc if self.transposed else torch.sparse_csr):
+            indptr, indices = self.arrays()
+            return Rows(self.device, indptr, indices)
+        return self._regrouped
+
+    @cached_property
+    def _regrouped(self) -> Rows:
+        device, format, arrays = self.device, "csc", self.arrays()
+        if self.layout == torch.sparse_coo:
+            format, arrays = "coo", arrays[:: -1 if self.transposed else 1]
         # By content, since neither a tensor's identity nor its version tells of every edit.
         wanted = device, format, self.shape, arrays
         with _remembering:
@@ -152,8 +157,8 @@ class Graph:
         return tensor_of(array, self.device, self.parts[0].device)
 
     def holding(self, values: torch.Tensor, copy: bool) -> torch.Tensor:
-        """Return the sparse tensor with these values, and with `copy` its own indices."""
-        parts = [part.clone() if copy else part for part in self.parts]
+        """Return the sparse tensor with these values, and with `copy` in memory of its own."""
+        values, *parts = (part.clone() if copy else part for part in (values, *self.parts))
         shape, home = self.stored_shape, values.device
         if self.layout == torch.sparse_coo:
             return torch.sparse_coo_tensor(

@@ -31,8 +31,12 @@ def _torch_dtype(dtype: DType) -> torch.dtype:
     return _TORCH_DTYPES[dtype]
 
 
-def array_of(tensor: torch.Tensor, device: Device) -> Array:
-    """Return a strided tensor's values on `device`, sharing its memory if it is there."""
+def array_of(tensor: torch.Tensor, device: Device, lasting: bool = False) -> Array:
+    """Return a strided tensor's values on `device`, sharing its memory if it is there.
+
+    Only a `lasting` array may outlive the call that asked for it. On the host that forbids PyTorch
+    for good to resize the tensor, as many of its in-place operations do.
+    """
     if tensor.dtype not in _NUMPY_DTYPES:
         raise TypeError(f"npsparse cannot hold {tensor.dtype}; it has {', '.join(_NAMES)}")
     tensor = tensor.detach().resolve_conj().resolve_neg()
@@ -41,10 +45,10 @@ def array_of(tensor: torch.Tensor, device: Device) -> Array:
         if not tensor.numel():
             return device.empty(tuple(tensor.shape), dtype)
         return move(borrow(tensor, dtype), device)
-    tensor = tensor.cpu()
+    tensor, share = tensor.cpu(), torch.Tensor.numpy if lasting else np.from_dlpack
     if tensor.dtype == torch.bfloat16:
-        return device.asarray(tensor.view(torch.int16).numpy().view(bfloat16()))
-    return device.asarray(tensor.numpy())
+        return device.asarray(share(tensor.view(torch.int16)).view(bfloat16()))
+    return device.asarray(share(tensor))
 
 
 def copy_to_torch(array: Array, dtype: DType, device: Device, home: torch.device) -> torch.Tensor:

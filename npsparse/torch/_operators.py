@@ -87,7 +87,7 @@ def spmm(a: torch.Tensor, x: torch.Tensor, reduce: str = "sum") -> torch.Tensor:
     _check_sparse(a, "a")
     _check_dense(x, "x", a, {1, 2})
     check_inner(tuple(a.shape), tuple(x.shape))
-    if reduce not in REDUCTIONS:
+    if not isinstance(reduce, str) or reduce not in REDUCTIONS:
         raise ValueError(f"reduce must be 'sum', 'mean', 'max' or 'min', got {reduce!r}")
     if x.dim() == 1:
         return spmm(a, x[:, None], reduce)[:, 0]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
+from numpy.lib.stride_tricks import as_strided
 from oracle import BFLOAT16, CLASS_NAMES, ours, sample, whole_values
 
 import npsparse as sp
@@ -232,6 +233,13 @@ def test_a_variance_far_from_zero_keeps_its_digits(device, rng, dtype, offset):
         np.testing.assert_allclose(ops.mean_var(A, axis)[1].get(), noise.var(axis), 1e-4)
 
 
+def test_a_nearly_constant_column(device):
+    a = np.full((3000, 2), 1234567.9, "f4")
+    a[7, 1] += 0.125
+    variance = ops.mean_var(sp.csr_array(a), 0)[1].get()
+    np.testing.assert_allclose(variance, (a - a[0]).var(0, float), 1e-3)
+
+
 def test_too_few_values_for_a_variance(device):
     with pytest.warns(RuntimeWarning, match="Degrees of freedom"):
         assert np.isnan(ops.mean_var(sp.csr_array((0, 2)), 0)[0].get()).tolist() == [True, True]
@@ -259,7 +267,7 @@ def test_a_bad_call_writes_nothing(device):
     )
     broken = A.copy()
     broken.indices[-1] = 2
-    frozen = np.ones((2, 2))
+    host, frozen = np.ones((2, 2)), np.ones((2, 2))
     frozen.flags.writeable = False
     for arguments, options, message in [
         ((A, np.ones((3, 2))), {}, "dimension mismatch"),
@@ -270,6 +278,8 @@ def test_a_bad_call_writes_nothing(device):
         ((A, out.T), {}, "overlap"),
         ((A, x), {"out": A.data.reshape(2, 2)}, "overlap"),
         ((A.tocoo(), A), {"out": A.data.reshape(2, 2), "dense": True}, "overlap"),
+        ((A, memoryview(host)), {"out": host}, "overlap"),
+        ((A, x), {"out": as_strided(host, (2, 2), (0, 8))}, "overlap itself"),
         ((A, x), {"out": frozen}, "read-only"),
         ((A, x), {"out": A}, "dense array"),
         ((broken, x), {}, "out of range"),
@@ -296,6 +306,8 @@ def test_bad_arguments(device):
         (ValueError, "pattern must have", lambda: ops.sddmm(A, x[:2], x)),
         (ValueError, "dimension mismatch", lambda: ops.sddmm(A, x, x[:2])),
         (ValueError, "two axes", lambda: ops.softmax(sp.coo_array(x[0]))),
+        (TypeError, "k must be an integer", lambda: ops.topk(A, np.arange(2))),
+        (TypeError, "axis must be an integer", lambda: ops.mean_var(A, None)),
         (ValueError, "axis out of", lambda: ops.mean_var(A, 2)),
     ]:
         with pytest.raises(error, match=message):

@@ -94,6 +94,79 @@ def test_complex_and_second_gradients():
 
 
 @pytest.mark.parametrize("format", LAYOUTS)
+def test_second_gradients_of_softmax_and_extremes(device, format):
+    def penalty_gradients(softmax, spmm):
+        loss = (spmm(softmax(a), x) ** 2).sum() + (a**3).sum() + (x**3).sum()
+        first = torch.autograd.grad(loss, (a, x), create_graph=True)
+        return first, torch.autograd.grad(sum((each**2).sum() for each in first), (a, x))
+
+    a, x = leaves((5, 4), (4, 2))
+    close(
+        penalty_gradients(
+            lambda a: sp.torch.softmax(stored_part(a, format)),
+            lambda shares, x: sp.torch.spmm(shares, x, "max"),
+        ),
+        penalty_gradients(
+            lambda a: a.where(STORED, -1e9).softmax(1), lambda shares, x: reduced(shares, x, "max")
+        ),
+    )
+
+
+def test_strided_and_expanded_gradients(device):
+    a, x = leaves((5, 4), (4, 6))
+    for reduce in REDUCTIONS:
+        got = sp.torch.spmm(stored_part(a, "csr"), x[:, ::2], reduce)
+        want = reduced(a, x[:, ::2], reduce)
+        for upstream in (dense(3, 5).T, dense(1, 3).expand(5, 3), dense(5, 1).expand(5, 3)):
+            close(*(torch.autograd.grad(y, (a, x), upstream, True) for y in (got, want)))
+
+
+def test_the_mean_of_more_terms_than_float16_counts():
+    x = torch.ones(70_000, 1, dtype=torch.float16, requires_grad=True)
+    with sp.use_device("cpu"):
+        y = sp.torch.spmm(torch.ones(2, 70_000).half().to_sparse_csr(), x, "mean")
+        y.backward(torch.full_like(y, 7000))
+    close(x.grad, torch.full_like(x, 0.2))
+
+
+@pytest.mark.parametrize("format", LAYOUTS)
+def test_an_edit_before_the_backward_step_raises(format):
+    x, y = leaves((5, 2), (2, 4))
+    pattern = STORED.double().to_sparse(layout=LAYOUTS[format])
+    loss = sp.torch.sddmm(pattern, x, y).values().sum()
+    pattern.zero_()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.parametrize("format", LAYOUTS)
+def test_results_and_gradients_may_be_edited(format):
+    a = sparse(5, 4, format).requires_grad_()
+    before, shares = a.detach().to_dense(), sp.torch.softmax(a)
+    loss = shares.values()[0]
+    (want,) = torch.autograd.grad(loss, a, retain_graph=True)
+    shares.data.values().mul_(2)
+    (found,) = torch.autograd.grad(loss, a)
+    close(found, want)
+    found.zero_()
+    close(a.detach().to_dense(), before)
+
+
+def test_pytorch_can_still_resize_operands_and_sparse_results():
+    a, x, full = sparse(16, 16, "csr"), dense(16, 16), torch.ones(16, 16).double().to_sparse_csr()
+    with sp.use_device("cpu"):
+        sp.torch.register(cpu=True)
+        sampled, _, _ = torch.sparse.sampled_addmm(a, x, x), a @ x, a @ a
+        for tensor in (a, sampled):
+            want = tensor.to_dense() + 1
+            close(tensor.add_(full) @ x, want @ x)
+        assert x.resize_(99, 99).shape == (99, 99)
+        shared = sp.torch.from_torch(x)
+        with pytest.raises(RuntimeError, match="not resizable"):
+            x.resize_(2 * len(shared), 99)
+
+
+@pytest.mark.parametrize("format", LAYOUTS)
 def test_a_gradient_may_store_other_positions(device, format):
     x, y = leaves((5, 2), (2, 4))
     result = sp.torch.sddmm(STORED.to_sparse(layout=LAYOUTS[format]), x, y)
