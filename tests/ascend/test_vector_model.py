@@ -155,7 +155,7 @@ def expected_results():
         "compare_and_select": floats(np.maximum(A, B)[:128], np.where(A >= 30, A, -1)[:60]),
         "compaction": floats(len(chosen), 64, [0] * 6, B[1:128:2], chosen),
         "gathering": floats(B[A[:100].astype(int) + 2]),
-        "reductions": floats(0, 0, sums, A[:5].max(), B[0], B[64]),
+        "reductions": floats(0, 0, sums),
         "sorting": np.hstack([floats(A[order.ravel()]), order.ravel()]),
     }
 

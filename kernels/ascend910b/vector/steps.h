@@ -92,11 +92,6 @@ class Mask {
         AscendC::PipeBarrier<PIPE_V>();
     }
 
-    NPS_DEVICE void intersect(const Mask& other, int32_t count) const {
-        AscendC::And(words(), words(), other.words(), round_up(count, 16) / 16);
-        AscendC::PipeBarrier<PIPE_V>();
-    }
-
     NPS_DEVICE void zero_unmarked(const Floats& values, int32_t count) const {
         AscendC::Select(values, bits_, values, 0.0f, AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE,
                         count);

@@ -86,14 +86,9 @@ void with_value_type(Scalar type, Body body) {
 }
 
 // Neighbours are combined in pairs, level by level, rounding to `type` at each.
-float reduce_tree(Reduction reduction, Scalar type, float* values, int64_t count) {
+float sum_tree(Scalar type, float* values, int64_t count) {
     for (; count > 1; count = (count + 1) / 2) {
-        for (int64_t i = 0; i < count / 2; ++i) {
-            const float a = values[2 * i], b = values[2 * i + 1];
-            values[i] = reduction == Reduction::sum   ? a + b
-                        : reduction == Reduction::max ? greater_of(a, b)
-                                                      : lesser_of(a, b);
-        }
+        for (int64_t i = 0; i < count / 2; ++i) values[i] = values[2 * i] + values[2 * i + 1];
         if (count % 2 != 0) values[count / 2] = values[count - 1];
         char rounded[kRepeatBytes];
         encode(type, values, rounded, count / 2);
@@ -202,13 +197,9 @@ void count_up(const Local& to, uint64_t first, int64_t count) {
     timing::occupy(costs.pipe_latency * steps + costs.repeat * (count / lanes_for(to.type)));
 }
 
-void reduce_repeats(Reduction reduction, AscendC::ReduceOrder order, const Extent& extent,
-                    const Local& to, int64_t to_stride, const Lanes& from) {
-    constexpr const char* kNames[] = {"WholeReduceSum", "WholeReduceMax", "WholeReduceMin"};
-    issue(kNames[static_cast<int>(reduction)], PIPE_V);
+void sum_repeats(const Extent& extent, const Local& to, int64_t to_stride, const Lanes& from) {
+    issue("WholeReduceSum", PIPE_V);
     require_type(to.type, {Scalar::f16, Scalar::f32});
-    require_modelled(reduction == Reduction::sum || order == AscendC::ReduceOrder::ORDER_ONLY_VALUE,
-                     "indices");
     const int64_t width = width_of(to.type);
     require_operand("destination", to, Buffer::ub, width);
     require_range("dstRepStride", to_stride, 0, UINT16_MAX);
@@ -217,7 +208,7 @@ void reduce_repeats(Reduction reduction, AscendC::ReduceOrder order, const Exten
     for_each_repeat(extent, lanes_for(to.type), [&](Repeat repeat) {
         float values[kMostLanes];
         source.load(repeat, values);
-        const float result = reduce_tree(reduction, to.type, values, repeat.active);
+        const float result = sum_tree(to.type, values, repeat.active);
         encode(to.type, &result, write(to, repeat.index * to_stride * width, width), 1);
     });
 }

@@ -49,13 +49,10 @@ enum class RoundMode : uint8_t {
     CAST_ROUND,
     CAST_TRUNC
 };
-enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_ONLY_VALUE };
 
 }  // namespace AscendC
 
 namespace nps::sim {
-
-enum class Reduction { sum, max, min };
 
 // Repeats are wide here, so that a count past 255 is reported where the chip would truncate it.
 struct Extent {
@@ -96,8 +93,7 @@ __aicore__ void transform(Operation, const Extent&, const Lanes& to, const Lanes
 __aicore__ void cast(AscendC::RoundMode, const Extent&, const Lanes& to, const Lanes& from);
 __aicore__ void duplicate(const Extent&, const Lanes& to, uint64_t word);
 __aicore__ void count_up(const Local& to, uint64_t first, int64_t count);
-__aicore__ void reduce_repeats(Reduction, AscendC::ReduceOrder, const Extent&, const Local& to,
-                               int64_t to_stride, const Lanes& from);
+__aicore__ void sum_repeats(const Extent&, const Local& to, int64_t to_stride, const Lanes& from);
 
 }  // namespace nps::sim
 
@@ -206,23 +202,9 @@ template <class T>
 __aicore__ inline void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                       int32_t mask, int32_t repeatTime, int32_t dstRepStride,
                                       int32_t srcBlkStride, int32_t srcRepStride) {
-    nps::sim::reduce_repeats(nps::sim::Reduction::sum, ReduceOrder::ORDER_ONLY_VALUE, NPS_REPEATS,
-                             dst.model(), dstRepStride, {src.model(), srcBlkStride, srcRepStride});
+    nps::sim::sum_repeats(NPS_REPEATS, dst.model(), dstRepStride,
+                          {src.model(), srcBlkStride, srcRepStride});
 }
-
-#define NPS_EXTREME(Name, reduction)                                                              \
-    template <class T>                                                                            \
-    __aicore__ inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,             \
-                                int32_t mask, int32_t repeatTime, int32_t dstRepStride,           \
-                                int32_t srcBlkStride, int32_t srcRepStride,                       \
-                                ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {             \
-        nps::sim::reduce_repeats(nps::sim::Reduction::reduction, order, NPS_REPEATS, dst.model(), \
-                                 dstRepStride, {src.model(), srcBlkStride, srcRepStride});        \
-    }
-
-NPS_EXTREME(WholeReduceMax, max)
-NPS_EXTREME(WholeReduceMin, min)
-#undef NPS_EXTREME
 
 #undef NPS_UNARY
 #undef NPS_WITH_SCALAR

@@ -260,13 +260,7 @@ BENCH_CASE(gathering) {
     Gather(on.c, on.b, offsets.ReinterpretCast<uint32_t>(), 8, 100);
 }
 
-BENCH_CASE(reductions) {
-    WholeReduceSum(on.c[2], on.a, 5, 3, 1, 1, 1);
-    barrier();
-    WholeReduceMax(on.c[5], on.a, 5, 1, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
-    barrier();
-    WholeReduceMin(on.c[6], on.b, 64, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE);
-}
+BENCH_CASE(reductions) { WholeReduceSum(on.c[2], on.a, 5, 3, 1, 1, 1); }
 
 BENCH_CASE(sorting) {
     const LocalTensor<float> records = sorted_groups(on, 8), merged = on.take<float>(512);
