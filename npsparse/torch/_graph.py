@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import torch
@@ -72,8 +72,9 @@ class _Regrouping:
 
 
 # A regrouping lives as long as the indices that it served. Models also rebuild equal tensors in
-# every step, so the latest outlive them.
-_known: WeakSet[_Regrouping] = WeakSet()
+# every step, so the latest outlive them. New indices are compared only with the recent ones, since
+# a data set may hold thousands of graphs.
+_recent: deque[ref[_Regrouping]] = deque(maxlen=64)
 _held: WeakKeyDictionary[torch.UntypedStorage, dict[bool, _Regrouping]] = WeakKeyDictionary()
 _latest: deque[_Regrouping] = deque(maxlen=2)
 _remembering = threading.Lock()
@@ -83,6 +84,7 @@ def forget_graphs() -> None:
     with _remembering:
         _held.clear()
         _latest.clear()
+        _recent.clear()
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,10 +139,11 @@ class Graph:
         wanted = device, format, self.shape, arrays
         with _remembering:
             storage = self.parts[-1].untyped_storage()
-            likely = [*_held.get(storage, {}).values()]
-            found = next((each for each in (*likely, *_known) if each.matches(*wanted)), None)
+            known = *_held.get(storage, {}).values(), *(each() for each in reversed(_recent))
+            found = next((each for each in known if each and each.matches(*wanted)), None)
             found = _held.setdefault(storage, {})[self.transposed] = found or _Regrouping(*wanted)
-            _known.add(found)
+            if ref(found) not in _recent:
+                _recent.append(ref(found))
             if found not in _latest:
                 _latest.append(found)
         return found.rows

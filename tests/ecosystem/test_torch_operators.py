@@ -237,6 +237,19 @@ def test_a_loop_transposes_once_and_sees_an_edit(device, monkeypatch):
     assert [transposes(each) for each in 2 * others] == 4 * [True] + 4 * [False]
 
 
+def test_a_new_graph_is_not_compared_with_a_whole_data_set(monkeypatch):
+    graphs, calls, counts = [torch.eye(99).roll(k, 0).to_sparse() for k in range(99)], [], []
+    device = type(find_device("cpu"))
+    compare = device.same_indices
+    monkeypatch.setattr(device, "same_indices", lambda *x: calls.append(1) or compare(*x))
+    with sp.use_device("cpu"):
+        for graph in graphs:
+            calls.clear()
+            sp.torch.spmm(graph, torch.ones(99))
+            counts.append(len(calls))
+    assert counts[-1] == counts[70] > 0
+
+
 def test_graphs_that_are_gone_are_forgotten(simulator):
     def used_after(seeds):
         for seed in seeds:
