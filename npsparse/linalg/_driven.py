@@ -5,6 +5,7 @@ Some also have an iteration of ours, which keeps its vectors on the device.
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from npsparse.linalg._operators import (
     operands_device,
 )
 from npsparse.linalg._svds import svds as our_svds
+from npsparse.linalg._vectors import ComplexValuesError
 
 Arguments = dict[str, Any]
 
@@ -83,7 +85,8 @@ def _for_scipy(value: Any, device: Device) -> object:
 
 def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
     if ours := _own_iteration(routine, given, device):
-        return ours(device, **given)
+        with suppress(ComplexValuesError):  # SciPy's vectors change their dtype as they go
+            return ours(device, **given)
     arguments = {
         name: _for_scipy(value, device) if name in _OPERATOR_PARAMETERS else to_scipy(value)
         for name, value in given.items()
@@ -113,7 +116,8 @@ def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> obje
 def _exponentiate(routine: Routine, given: Arguments, device: Device) -> object:
     """Spare SciPy the estimate that it makes of an operator's trace."""
     if ours := _own_iteration(routine, given, device):
-        return ours(device, **given)
+        with suppress(ComplexValuesError):
+            return ours(device, **given)
     A, B = given["A"], to_scipy(given["B"])
     if issparse(A):
         A = on_device(A, device).tocsr()

@@ -38,6 +38,10 @@ def _values(block: Any) -> Array:
     return block._stored_data_() if issparse(block) else block
 
 
+def _finite(values: Array) -> Array:
+    return np.where(np.isfinite(values), values, 0)
+
+
 class _Propagator:
     """An operator or a matrix, split into a multiple of the identity and a rest without trace."""
 
@@ -64,7 +68,10 @@ class _Propagator:
         return product if self._is_shifted else product - self._vectors.scaled(self._shift, x)
 
     def _norm(self, block: Any) -> float:
-        return float(self._vectors.norm(self._vectors.adopt(_values(block))))
+        """Of the finite values, so that a NaN in B spoils only what it reaches."""
+        values = self._vectors.adopt(_values(block))
+        norm = float(self._vectors.norm(values))
+        return norm if math.isfinite(norm) else float(self._vectors.norm(_finite(values)))
 
     def _added(self, total: Any, factor: float, term: Any) -> Any:
         if issparse(total) or issparse(term):
@@ -78,7 +85,7 @@ class _Propagator:
         size, logarithms = self._norm(x), np.full(_POWERS_TRIED * _POWER, -np.inf)
         for j in range(len(logarithms)):
             x = self._times_rest(self._vectors.scaled(1 / size, x))
-            if (size := self._norm(x)) == 0:
+            if (size := float(self._vectors.norm(self._vectors.adopt(x)))) == 0:
                 break
             logarithms[j] = math.log(size)
         return float(np.exp(logarithms.reshape(-1, _POWER).mean(axis=1).max()))
@@ -100,6 +107,8 @@ class _Propagator:
     def _step(self, block: Any, spans: list[float]) -> list[Any]:
         # Scaled, so that the squares in a norm stay in range however far the solution moves.
         largest = float(abs(_values(block)).max(initial=0))
+        if not math.isfinite(largest):
+            largest = float(abs(_finite(_values(block))).max())
         scale = power_of_two_near(max(largest, float(self._limits.tiny)))
         totals = self._series(self._vectors.scaled(1 / scale, block), np.array(spans))
         factors = scale * np.exp(self._shift * np.array(spans))

@@ -86,7 +86,10 @@ def minres(
     # The directions are kept times their pivots, which spares a pass over each.
     pivot = old_pivot = 1.0
     steps = _lanczos(system, shift, r, z, first_beta)
-    for iteration, (v, alpha, beta) in zip(range(1, limit + 1), steps, strict=False):
+    iteration = 0
+    while iteration < limit:  # which may be a float
+        iteration += 1
+        v, alpha, beta = next(steps)
         size, above = math.hypot(size, above, alpha, beta), beta
         beside, diagonal = cosine * near + sine * alpha, sine * near - cosine * alpha
         sums.scale_and_add(old_w, -far / old_pivot, sums.adopt(v))
@@ -115,4 +118,4 @@ def minres(
             or pivots[0] <= 10 * eps * pivots[1]
         ):
             return x, 0
-    return x, limit
+    return x, limit if iteration else 0

@@ -254,7 +254,7 @@ def _applied(product: Product, x: Array) -> Array:
     """Call a product, on a host copy if it turns out to take only NumPy's own arrays."""
     try:
         return product(x)
-    except TypeError as refusal:
+    except Exception as refusal:  # compiled code has errors of its own for a foreign array
         device = device_of(x)
         if device is None or device.is_host:
             raise

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
+from scipy.linalg import LinAlgWarning
 from scipy.sparse import issparse, linalg
 
 from npsparse._builders.via_scipy import standing_for
@@ -17,11 +18,11 @@ from npsparse._primitives.triangular import (
     triangle_diagonal,
     triangle_levels,
 )
-from npsparse._runtime.arrays import cast, contiguous
+from npsparse._runtime.arrays import cast, contiguous, is_dense_matrix
 from npsparse._runtime.device import Array, Dense, Device, DType
 from npsparse._runtime.devices import common_device, move
 from npsparse._runtime.dtypes import FLOAT32, FLOAT64, INT64, is_inexact, promote
-from npsparse._runtime.warn import warn_inefficient
+from npsparse._runtime.warn import warn, warn_inefficient
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.classes import csr_array
 from npsparse._sparse.formats import SparseOperand, on_device
@@ -73,9 +74,11 @@ class Triangle:
         self._lower = lower
         diagonal, strays = triangle_diagonal(device, self._arrays, lower)
         if strays.any():
-            raise LinAlgError(
-                f"A is not triangular: with lower={lower}, row {strays.argmax()} must have no "
-                f"non-zero {'above' if lower else 'below'} the diagonal"
+            warn(
+                f"A is not triangular: with lower={lower}, its non-zeros "
+                f"{'above' if lower else 'below'} the diagonal, as in row {strays.argmax()}, "
+                "are ignored",
+                LinAlgWarning,
             )
         if unit_diagonal:
             diagonal.fill(1)
@@ -115,15 +118,16 @@ def _solve(
     matrix = on_device(A, device) if issparse(A) else csr_array(A, device=device.name)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"A must be a square matrix, got shape {matrix.shape}")
-    b = right_hand_side(b, device, matrix.shape[0])
+    as_matrix, b = is_dense_matrix(b), right_hand_side(b, device, matrix.shape[0])
     least = FLOAT32 if unit_diagonal or is_inexact(matrix.dtype) else FLOAT64
     dtype = promote(promote(matrix.dtype, least), b.dtype)
-    return device.public(Triangle(matrix, dtype, bool(lower), bool(unit_diagonal)).solve(b))
+    triangle = Triangle(matrix, dtype, bool(lower), bool(unit_diagonal))
+    return device.public(triangle.solve(b), as_matrix)
 
 
 spsolve_triangular = standing_for(
     linalg.spsolve_triangular,
     _solve,
     "Solve A x = b by substitution on the device, for a triangular A.",
-    "A singular A, or one with a non-zero in the other triangle, raises `LinAlgError`.",
+    "A singular A raises `LinAlgError`. The other triangle is ignored, with a `LinAlgWarning`.",
 )

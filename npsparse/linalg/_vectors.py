@@ -26,6 +26,10 @@ def power_of_two_near(size: float) -> float:
     return 2.0 ** (np.frexp(size)[1].item() - 1) if 0 < size < np.inf else 1.0
 
 
+class ComplexValuesError(TypeError):
+    """A start or a product is complex, in a system whose stated dtypes are real."""
+
+
 class Vectors:
     """Vectors of one dtype on one device. Scalars are NumPy's, so dividing by zero only warns."""
 
@@ -38,7 +42,7 @@ class Vectors:
         array = move(values, self.device)
         if array.dtype != self.dtype:
             if array.dtype.kind == "c" != self.dtype.kind:
-                raise TypeError(
+                raise ComplexValuesError(
                     f"got complex values in a system of dtype {self.dtype}; "
                     "give the operator or the right-hand side a complex dtype"
                 )

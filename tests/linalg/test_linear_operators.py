@@ -129,17 +129,18 @@ def test_grid_laplacian(device, rng, boundary):
         assert_same(getattr(got, method)(), getattr(want, method)())
 
 
-def test_a_product_may_refuse_a_device_array_in_any_words(simulator):
+@pytest.mark.parametrize("refusal", [TypeError, AttributeError, Exception])
+def test_a_product_may_refuse_a_device_array_in_any_words(simulator, refusal):
     def doubled(x):
         if type(x) is not np.ndarray:
-            raise TypeError("expected a NumPy array")
+            raise refusal("expected a NumPy array")
         return 2 * x
 
     operator, x = LinearOperator((3, 3), doubled, dtype=float), sp.asarray(np.ones(3))
     with sp.profile() as profile:
         assert_same(operator @ x, np.full(3, 2.0))
     assert profile.fallbacks == ["a LinearOperator's product"]
-    with sp.strict(), pytest.raises(TypeError, match="expected a NumPy array"):
+    with sp.strict(), pytest.raises(refusal, match="expected a NumPy array"):
         operator @ x
 
 

@@ -153,6 +153,34 @@ def test_minres_and_lsmr_follow_scipy(device, rng, dtype):
         assert_allclose(got[1:], want[1:], rtol=rtol)
 
 
+@pytest.mark.parametrize("maxiter", [0, 2.5, 1e3, np.inf])
+def test_minres_takes_any_number_as_its_limit(rng, maxiter):
+    a, b = dominant(rng), vector(rng, 40)
+    (x, info), want = (m.minres(a, b, maxiter=maxiter) for m in (sp.linalg, theirs))
+    assert info == want[1]
+    assert_same(x, want[0], 1e-8)
+
+
+@pytest.mark.filterwarnings("ignore:Casting complex")
+def test_a_real_operator_may_have_complex_products(device, rng):
+    a, b = dominant(rng, 8).toarray(), vector(rng, 8)
+    M = sp.linalg.LinearOperator(a.shape, lambda x: x + 0j, dtype=float)
+    assert_allclose(a @ sp.linalg.minres(a, b, M=M, rtol=1e-12)[0].get(), b)
+    A = sp.linalg.LinearOperator(a.shape, lambda x: 1j * x, lambda x: -1j * x, dtype=float)
+    assert_same(sp.linalg.expm_multiply(A, b, traceA=0), np.exp(1j) * b, 1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_column_that_is_not_finite_spoils_no_other(device, rng, bad):
+    a, B = dominant(rng, 8) / 8, vector(rng, (8, 2)) * [1e200, bad]
+    found = sp.linalg.expm_multiply(ours(a), B).get()
+    assert_allclose(found[:, 0], scipy.linalg.expm(a.toarray()) @ B[:, 0], 1e-10)
+    assert not np.isfinite(found[:, 1]).any()
+    with pytest.raises(ValueError, match="finite"):
+        sp.linalg.expm_multiply(ours(a * bad), B[:, 0])
+
+
 def test_singular_systems_get_least_squares_solutions(device):
     A, b = sp.diags_array([0.0, 2, -4], format="csr"), [1.0, 2, 4]
     x, info = sp.linalg.minres(A, b, rtol=1e-12)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.sparse
 import scipy.sparse.linalg as theirs
 from linalg_systems import dominant, relative_residual, vector
@@ -42,6 +43,16 @@ def test_solutions_are_scipys(device, rng, kind, dtype, lower, columns, format):
     assert_same(x, np.linalg.solve(a.toarray(), b), 1e-12 if dtype in "dD" else 1e-5)
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize(("lower", "unit", "format"), [(True, True, "csr"), (False, False, "csc")])
+def test_the_other_triangle_is_ignored(device, rng, lower, unit, format):
+    a, b = dominant(rng, 20).asformat(format), np.asmatrix(vector(rng, (20, 2)))
+    with pytest.warns(scipy.linalg.LinAlgWarning, match="not triangular"):
+        x = sp.linalg.spsolve_triangular(ours(a), b, lower, unit_diagonal=unit)
+    want = scipy.linalg.solve_triangular(a.toarray(), b, lower=lower, unit_diagonal=unit)
+    assert_same(x, np.asmatrix(want), 1e-10)
+
+
 def test_duplicates_disorder_and_stored_zeros(device):
     indices, indptr = np.array([2, 0, 1, 0, 1, 2, 0, 0]), np.array([0, 2, 5, 8])
     A = sp.csr_array(([0, 2, 1, 3, 3, 8, 1, 1], indices, indptr))
@@ -56,7 +67,6 @@ def test_duplicates_disorder_and_stored_zeros(device):
     ("dense", "b", "error", "message"),
     [
         ([[1, 0], [1, 0]], [1, 1], np.linalg.LinAlgError, "singular: diagonal entry 1"),
-        ([[1, 2], [0, 1]], [1, 1], np.linalg.LinAlgError, "not triangular.*row 0"),
         ([[1, 0]], [1], ValueError, "square"),
         ([[1]], [1, 1], ValueError, "1 rows"),
         ([[1]], [[[1]]], ValueError, "axes"),
