@@ -25,10 +25,10 @@ include "dtypes.pxi"
 include "dlpack.pxi"
 include "exporter.pxi"
 include "lists.pxi"
-include "views.pxi"
 include "ownership.pxi"
 include "work.pxi"
 include "gate.pxi"
+include "views.pxi"
 
 # In the order of nps::ErrorKind.
 cdef tuple errors = (ValueError, IndexError, TypeError, MemoryError, OverflowError, RuntimeError)

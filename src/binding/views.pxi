@@ -1,3 +1,4 @@
+cimport cython
 from cpython.dict cimport PyDict_GetItem
 from cpython.object cimport PyObject
 
@@ -6,11 +7,21 @@ cdef extern from "Python.h":
     PyObject* PyEval_GetGlobals()
 
 
+# Its getter must still be known when it goes.
+@cython.no_gc_clear
 cdef class ShownView:
     """A view that a matrix handed out, and the circumstances in which it did."""
 
     cdef cnp.ndarray view
-    cdef object dtype, reader, matrix_class, stored, vetted
+    cdef object dtype, reader, matrix_class, vetted
+    # The values, if the view is of them; the index arrays are the pattern's.
+    cdef object stored
+    cdef PyObject* pattern
+    cdef RememberedView getter
+
+    def __dealloc__(self):
+        if self.getter is not None and self.getter.recent == <PyObject*>self:
+            self.getter.recent = NULL
 
 
 cdef inline PyObject* reader_name():
@@ -25,35 +36,58 @@ cdef class RememberedView:
     it would do nothing more, so its last view is returned without running it.
     """
 
+    cdef void* entry
     cdef object read
+    # The ShownView last used, which spares a loop the search for it. Its pattern owns it.
+    cdef PyObject* recent
     cdef dict __dict__
 
-    def __init__(self, read):
+    def __cinit__(self, read):
+        self.entry = <void*>get_view
+        call_without_packing(Py_TYPE(self), <char*>&self.entry - <char*><PyObject*>self)
         self.read = read
         update_wrapper(self, read)
 
-    def __call__(self, matrix):
-        cdef dict shown = matrix._pattern_.shown
-        cdef ShownView last = None if shown is None else shown.get(self.read)
-        cdef PyObject* reader = reader_name()
-        if (
-            last is not None
-            and <PyObject*>last.reader == reader
-            and last.matrix_class is type(matrix)
-            and last.stored is matrix._stored_
-            and last.vetted is matrix._vetted_
-            and cnp.PyArray_NDIM(last.view) == 1
-            and last.view.descr is last.dtype
-        ):
-            return last.view
+    def __call__(self, matrix, /):
+        return view_of(self, matrix)
 
-        view = self.read(matrix)
-        # For a subclass, `read` looks further than the module that asks.
-        if reader != NULL and matrix._device_.is_host and type(matrix).__module__ == "npsparse":
-            last = ShownView.__new__(ShownView)
-            last.view, last.dtype, last.reader = view, view.dtype, <object>reader
-            last.matrix_class, last.stored, last.vetted = type(matrix), matrix._stored_, matrix._vetted_
-            if shown is None:
-                shown = matrix._pattern_.shown = {}
-            shown[self.read] = last
-        return view
+
+cdef object get_view(RememberedView getter, PyObject** arguments, size_t count, PyObject* names):
+    if PyVectorcall_NARGS(count) != 1 or names != NULL:
+        raise TypeError("a getter takes just the matrix")
+    return view_of(getter, <object>arguments[0])
+
+
+cdef object view_of(RememberedView getter, matrix):
+    cdef object pattern = matrix._pattern_
+    cdef ShownView last = None
+    cdef PyObject* reader = reader_name()
+    if getter.recent != NULL and (<ShownView>getter.recent).pattern == <PyObject*>pattern:
+        last = <ShownView>getter.recent
+    elif pattern.shown is not None:
+        last = (<dict>pattern.shown).get(getter)
+        if last is not None:
+            getter.recent = <PyObject*>last
+    if (
+        last is not None
+        and <PyObject*>last.reader == reader
+        and last.matrix_class is type(matrix)
+        and (last.stored is None or last.stored is matrix._stored_)
+        and last.vetted is matrix._vetted_
+        and cnp.PyArray_NDIM(last.view) == 1
+        and last.view.descr is last.dtype
+    ):
+        return last.view
+
+    view = getter.read(matrix)
+    # For a subclass, `read` looks further than the module that asks.
+    if reader != NULL and matrix._device_.is_host and type(matrix).__module__ == "npsparse":
+        last = ShownView.__new__(ShownView)
+        last.view, last.dtype, last.reader = view, view.dtype, <object>reader
+        last.matrix_class, last.vetted = type(matrix), matrix._vetted_
+        last.stored = matrix._stored_ if getter.read.__name__ == "data" else None
+        last.pattern, last.getter = <PyObject*>pattern, getter
+        if pattern.shown is None:
+            pattern.shown = {}
+        pattern.shown[getter] = last
+    return view

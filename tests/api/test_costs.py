@@ -1,5 +1,7 @@
 """A call reads only what it asks for, and the short ways give SciPy's answers."""
 
+import weakref
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -73,6 +75,15 @@ def test_an_unsorted_matrix_is_searched_for_duplicates_once():
     assert not kernels_run(lambda: (A.max(), A.sum(), A.min(axis=0))) & WHOLE_PASSES
     A.indices[:5], A.data[:5] = 0, 3
     assert A.max() == 15
+
+
+def test_remembered_views_do_not_outlive_their_matrix():
+    for n in range(1, 9):
+        A, B = (sp.eye_array(size, format="csr", device="cpu") for size in (n, n + 1))
+        assert [len(M.indices) for M in (A, A, B, B, A, A)] == [n, n, n + 1, n + 1, n, n]
+        view = weakref.ref(A.indices)
+        del A, B
+        assert view() is None
 
 
 def test_remembered_views_follow_the_matrix():
