@@ -1,7 +1,8 @@
 """Four SciPy programs under `python` and under `npsparse run`, with the default BLAS threads.
 
 Each is in benchmarks/programs/, and times its own work, without imports or making its input. The
-two sides take turns, each keeps its median, and their results must agree to five digits.
+two sides take turns, each keeps its median, and their results must agree to five digits. Part of
+the gain is that `npsparse run` makes OpenBLAS's idle threads sleep sooner.
 """
 
 import math

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import npsparse
-from npsparse._cli import bench, run, selftest
+from npsparse._cli import run
 from npsparse._cli.installation import describe_installation
 from npsparse._runtime.devices import find_device
 
@@ -29,7 +29,10 @@ def _info(_: argparse.Namespace) -> int:
     return 0
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _parser() -> argparse.ArgumentParser:
+    # Not at the top, so that a program under `npsparse run` does not wait for them.
+    from npsparse._cli import bench, selftest
+
     parser = argparse.ArgumentParser(prog="npsparse", description=npsparse.__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -44,16 +47,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     selftest.add_arguments(check)
     check.set_defaults(run=selftest.run)
 
-    runner = commands.add_parser("run", usage=run.USAGE, help="run a SciPy program on our kernels")
-    run.add_arguments(runner)
+    commands.add_parser("run", help="run a SciPy program on our kernels")
+    return parser
 
+
+def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     if words and words[0] == "run":
         # Apart from the others, because its errors and its exit status are the program's.
+        runner = argparse.ArgumentParser(prog="npsparse run", usage=run.USAGE)
+        run.add_arguments(runner)
         ours, theirs = run.split(words[1:])
         return run.run(runner.parse_args(ours), theirs)
 
-    arguments = parser.parse_args(words)
+    arguments = _parser().parse_args(words)
     try:
         return int(arguments.run(arguments))
     except (OSError, ValueError, RuntimeError, MemoryError) as error:

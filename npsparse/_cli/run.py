@@ -13,6 +13,7 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader
 from types import ModuleType, TracebackType
 
 from npsparse._accelerate.switch import accelerate
+from npsparse._interop.openblas import shorten_blas_spin
 
 USAGE = "npsparse run [--report] (script.py | -m module) [arguments]"
 
@@ -71,6 +72,7 @@ def _run_file(path: str, main: ModuleType) -> int:
 
 
 def run(options: argparse.Namespace, arguments: list[str]) -> int:
+    shorten_blas_spin()
     report, process = accelerate(), os.getpid()
     if options.report:
         # Registered first, it runs after the program's threads and exit handlers.
@@ -87,7 +89,7 @@ def run(options: argparse.Namespace, arguments: list[str]) -> int:
             _search_first(os.getcwd())
             run_as_main(options.module)
             return 0
-        path = os.path.join(os.getcwd(), options.script)
+        path = os.getcwd() if options.script == "." else os.path.join(os.getcwd(), options.script)
         if pkgutil.get_importer(path) is None:
             return _run_file(path, main)
         _search_first(path, even_if_safe=True)

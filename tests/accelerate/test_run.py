@@ -56,6 +56,38 @@ if __name__ == "__main__":
     assert ["sparse", "@", "vector", "npsparse", "1"] in [s.split()[:5] for s in errors.split("\n")]
 
 
+SPIN = """
+import os, time, numpy as np, scipy.linalg
+square = np.ones((400, 400))
+for multiply in (np.matmul, lambda a, b: scipy.linalg.blas.dgemm(1, a, b)):
+    assert (multiply(square, square) == 400).all()
+    start = time.process_time()
+    time.sleep(0.3)
+    print(time.process_time() - start)
+print(os.environ.get("OPENBLAS_THREAD_TIMEOUT"), flush=True)
+os.system("echo $OPENBLAS_THREAD_TIMEOUT")
+"""
+
+
+@pytest.mark.parametrize("chosen", [None, "30"])
+def test_idle_blas_threads_sleep_unless_the_user_chose_their_time(chosen, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    monkeypatch.delenv("OPENBLAS_THREAD_TIMEOUT", raising=False)
+    if chosen:
+        monkeypatch.setenv("OPENBLAS_THREAD_TIMEOUT", chosen)
+    (tmp_path / "program.py").write_text(SPIN)
+    status, out, _ = launch(tmp_path, "-m", "npsparse", "run", "program.py")
+    *spun, seen, inherited = out.split()
+    assert (status, seen, inherited) == (0, str(chosen), chosen or "21")
+    assert chosen or max(map(float, spun)) < 0.02
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="Python 3.10 may keep the dot in its paths")
+def test_the_current_folder(tmp_path):
+    (tmp_path / "__main__.py").write_text(SHOW)
+    assert launch(tmp_path, "-m", "npsparse", "run", ".") == launch(tmp_path, ".")
+
+
 def test_a_missing_script(tmp_path):
     status, _, errors = launch(tmp_path, "-m", "npsparse", "run", "absent.py")
     assert status == 2 and "can't open file" in errors and "Traceback" not in errors
