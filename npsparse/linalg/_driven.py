@@ -16,6 +16,7 @@ from npsparse._runtime.arrays import is_dense
 from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
+from npsparse._runtime.profile import HostFallbackError
 from npsparse._runtime.versions import bound_arguments, scipy_routine
 from npsparse._sparse.formats import on_device
 from npsparse.linalg._eigsh import eigsh as our_eigsh
@@ -57,6 +58,12 @@ def _own_iteration(routine: Routine, given: Arguments, device: Device) -> Routin
     return None if any(getattr(dtype, "char", None) in ("g", "G") for dtype in dtypes) else ours
 
 
+def _reasons_to_restart(given: Arguments) -> tuple[type[Exception], ...]:
+    """SciPy's vectors may turn complex, and under `strict()` only they suit a NumPy-only matvec."""
+    has_operator = any(callable(given.get(name)) for name in _OPERATOR_PARAMETERS)
+    return (ComplexValuesError, HostFallbackError) if has_operator else (ComplexValuesError,)
+
+
 def _with_host_result(product: Routine) -> Routine:
     def multiply(x: Array, *options: object) -> object:
         y = product(x, *options)
@@ -85,7 +92,7 @@ def _for_scipy(value: Any, device: Device) -> object:
 
 def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
     if ours := _own_iteration(routine, given, device):
-        with suppress(ComplexValuesError):  # SciPy's vectors change their dtype as they go
+        with suppress(*_reasons_to_restart(given)):
             return ours(device, **given)
     arguments = {
         name: _for_scipy(value, device) if name in _OPERATOR_PARAMETERS else to_scipy(value)
@@ -116,7 +123,7 @@ def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> obje
 def _exponentiate(routine: Routine, given: Arguments, device: Device) -> object:
     """Spare SciPy the estimate that it makes of an operator's trace."""
     if ours := _own_iteration(routine, given, device):
-        with suppress(ComplexValuesError):
+        with suppress(*_reasons_to_restart(given)):
             return ours(device, **given)
     A, B = given["A"], to_scipy(given["B"])
     if issparse(A):

@@ -165,3 +165,17 @@ def test_a_product_that_takes_only_numpys_arrays_is_a_fallback(simulator, rng):
     np.testing.assert_allclose(a @ x.get(), b)
     with sp.strict(), pytest.raises(sp.HostFallbackError):
         sp.linalg.gmres(a, b, M=M)
+
+
+@pytest.mark.parametrize("make", [LinearOperator, theirs.LinearOperator])
+def test_strict_lets_scipy_iterate_with_a_product_that_takes_only_numpys_arrays(
+    simulator, rng, make
+):
+    a, b = dominant(rng, 12), vector(rng, 12)
+    inverse = make(a.shape, theirs.splu(a.tocsc()).solve, dtype=a.dtype)
+    with sp.strict():
+        x, info = sp.linalg.minres(inverse, b, rtol=1e-12)
+        largest = sp.linalg.eigsh(inverse, 1, v0=b, return_eigenvectors=False)
+    assert info == 0
+    np.testing.assert_allclose(x.get(), a @ b, rtol=1e-6)
+    np.testing.assert_allclose(largest.get(), 1 / np.linalg.eigvalsh(a.toarray())[0])
