@@ -19,6 +19,8 @@ _MOVED = {
     "npsparse._predicates": "npsparse",
     "npsparse._profile": "npsparse._runtime.profile",
 }
+# The same within an optional module, by that module, which is loaded only when it is needed.
+_MOVED_WITHIN = {"npsparse.torch": ("_product",)}
 
 # SciPy's, as in `sparse.csr.csr_matrix`, which old programs still use.
 _DEPRECATED_NAMESPACES = {
@@ -64,4 +66,6 @@ def publish(module: str) -> None:
     for value in map(names.get, names["__all__"]):
         if getattr(value, "__module__", "").startswith("npsparse."):
             value.__module__ = module
+    for old in _MOVED_WITHIN.get(module, ()):
+        sys.modules[f"{module}.{old}"] = sys.modules[module]
     complete_docstrings(module)

@@ -6,7 +6,7 @@ from npsparse.torch._autograd import multiply
 from npsparse.torch._conversion import is_plain_sparse, parts_of
 from npsparse.torch._graph import Graph
 from npsparse.torch._operators import REDUCTIONS, sampled_addmm, softmax_along, spmm
-from npsparse.torch._product import coo_product, csr_addmm, csr_product
+from npsparse.torch._sparse_product import coo_product, csr_addmm, csr_product
 
 _HALVES = torch.float16, torch.bfloat16
 _REALS = *_HALVES, torch.float32, torch.float64
