@@ -27,7 +27,7 @@ BUILDERS = ("lil", "dok", "dia", "bsr")
 CONTROLS = {
     *("devices", "get_device", "set_device", "use_device", "synchronize", "profile", "strict"),
     *("get_num_threads", "set_num_threads", "use_solver"),
-    *("Stream", "get_stream", "memory_pool", "get_array_module"),
+    *("Stream", "get_stream", "memory_pool", "get_array_module", "accelerate"),
 }
 
 INTRODUCTION = f"""\
