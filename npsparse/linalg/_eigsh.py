@@ -30,9 +30,11 @@ def generator(seed: Seed, has_start: bool) -> np.random.Generator:
     if seed is None and has_start:
         seed = 0
     legacy = np.random if seed is None else seed
-    return np.random.default_rng(
+    random = np.random.default_rng(
         legacy.randint(2**31, size=4) if hasattr(legacy, "randint") else seed
     )
+    # The start may have come from the same seed, and further vectors must not repeat it.
+    return np.random.default_rng(random.integers(2**31, size=4)) if has_start else random
 
 
 def starting_vector(

@@ -232,3 +232,11 @@ def test_no_long_vector_reaches_the_host(simulator, rng, name):
         got = RESIDENT[name](sp.linalg, A, start)
     assert record.bytes_to_host < b.nbytes / 2
     assert_allclose(got.get(), RESIDENT[name](theirs, a, b), rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", [None, 0])
+def test_the_search_for_copies_does_not_repeat_a_seeded_start(as_on_ascend, seed):
+    w = np.sort(SPECTRA["repeated"])
+    start = np.random.default_rng(0).uniform(-1, 1, len(w))
+    found = sp.linalg.eigsh(sp.csr_array(np.diag(w)), 5, which="BE", v0=start, rng=seed)
+    assert_eigenpairs(np.diag(w), *found, np.r_[w[:2], w[-3:]], 1e-12)
