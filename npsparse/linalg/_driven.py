@@ -5,7 +5,7 @@ Some also have an iteration of ours, which keeps its vectors on the device.
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._runtime.profile import HostFallbackError
 from npsparse._runtime.versions import bound_arguments, scipy_routine
 from npsparse._sparse.formats import on_device
+from npsparse.linalg._blas_threads import fewer_blas_threads
 from npsparse.linalg._eigsh import eigsh as our_eigsh
 from npsparse.linalg._exponential import expm_multiply as our_expm_multiply
 from npsparse.linalg._lobpcg import lobpcg as our_lobpcg
@@ -36,6 +37,10 @@ from npsparse.linalg._vectors import ComplexValuesError
 
 Arguments = dict[str, Any]
 
+# With fewer entries, in all or in a row, the products gain less than BLAS loses.
+_MANY_ENTRIES, _LONG_ROW = 100_000, 10
+# These iterate with SciPy's BLAS alone.
+_ON_ARPACK = linalg.eigs, linalg.eigsh, linalg.svds
 _OPERATOR_PARAMETERS = frozenset(("A", "B", "M", "M1", "M2", "Minv", "OPinv"))
 _OURS_EVERYWHERE: dict[Routine, Routine] = {
     linalg.minres: our_minres,
@@ -100,7 +105,11 @@ def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
     }
     if callback := given.get("callback"):
         arguments["callback"] = lambda x: callback(from_scipy(x, device))
-    return routine(**arguments)
+    A = given["A"]
+    products_dominate = issparse(A) and A.nnz >= max(_MANY_ENTRIES, _LONG_ROW * min(A.shape))
+    limits_blas = device.is_host and products_dominate and routine not in _ON_ARPACK
+    with fewer_blas_threads() if limits_blas else nullcontext():
+        return routine(**arguments)
 
 
 def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> object:

@@ -13,7 +13,7 @@ import scipy.sparse.linalg as theirs
 from installed import has_scipy, in_todays_class
 from linalg_systems import dominant, relative_residual, vector
 from oracle import assert_same, ours
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import npsparse as sp
 
@@ -90,6 +90,20 @@ def test_arpack_errors_are_scipys(rng):
         sp.linalg.eigsh(ours(dominant(rng, 200)), 3, which="SA", maxiter=1, ncv=5)
     with pytest.raises(TypeError), pytest.warns(RuntimeWarning):
         sp.linalg.eigsh(ours(dominant(rng, 4)), 4)
+
+
+def test_blas_has_fewer_threads_only_during_a_large_solve():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def stop(x):
+        raise RuntimeError(blas_threads())
+
+    A = sp.csr_array(np.ones((400, 400)), device="cpu")
+    with threadpool_limits(2):
+        with pytest.raises(RuntimeError, match=r"\{1\}"):
+            sp.linalg.bicg(A, np.ones(400), callback=stop)
+        assert blas_threads() == {2}
 
 
 @pytest.mark.parametrize("blas_threads", [1, 2, 3])
