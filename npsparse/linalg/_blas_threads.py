@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
+from threadpoolctl import ThreadpoolController
+
 from npsparse._runtime.threads import get_num_threads
 
 _lock = threading.Lock()
