@@ -55,9 +55,11 @@ _OURS_ON_ASCEND: dict[Routine, Routine] = _OURS_EVERYWHERE | {
 
 
 def _own_iteration(routine: Routine, given: Arguments, device: Device) -> Routine | None:
-    """Ours have no long double, nor the keywords that only some releases of SciPy take."""
+    """Ours lack long double, complex shifts, and keywords that only some releases of SciPy take."""
     ours = (_OURS_EVERYWHERE if device.is_host else _OURS_ON_ASCEND).get(routine)
     if ours is None or not given.keys() <= inspect.signature(ours).parameters.keys():
+        return None
+    if np.iscomplexobj(given.get("shift")):
         return None
     dtypes = (getattr(value, "dtype", None) for value in given.values())
     return None if any(getattr(dtype, "char", None) in ("g", "G") for dtype in dtypes) else ours
@@ -99,6 +101,11 @@ def _iterate(routine: Routine, given: Arguments, device: Device) -> object:
     if ours := _own_iteration(routine, given, device):
         with suppress(*_reasons_to_restart(given)):
             return ours(device, **given)
+    in_scipy = _exponentiate_in_scipy if routine is linalg.expm_multiply else _iterate_in_scipy
+    return in_scipy(routine, given, device)
+
+
+def _iterate_in_scipy(routine: Routine, given: Arguments, device: Device) -> object:
     arguments = {
         name: _for_scipy(value, device) if name in _OPERATOR_PARAMETERS else to_scipy(value)
         for name, value in given.items()
@@ -129,11 +136,8 @@ def _find_eigenpairs(routine: Routine, given: Arguments, device: Device) -> obje
     return run_on_host(device, routine, **(given | operators))
 
 
-def _exponentiate(routine: Routine, given: Arguments, device: Device) -> object:
+def _exponentiate_in_scipy(routine: Routine, given: Arguments, device: Device) -> object:
     """Spare SciPy the estimate that it makes of an operator's trace."""
-    if ours := _own_iteration(routine, given, device):
-        with suppress(*_reasons_to_restart(given)):
-            return ours(device, **given)
     A, B = given["A"], to_scipy(given["B"])
     if issparse(A):
         A = on_device(A, device).tocsr()
@@ -175,7 +179,7 @@ svds = _driven(linalg.svds, "Return k singular values and their vectors, as (u, 
 lobpcg = _driven(linalg.lobpcg, "Refine the columns of X into eigenvectors of a Hermitian matrix.")
 onenormest = _driven(linalg.onenormest, "Return a lower bound on the 1-norm, from a few products.")
 expm_multiply = _driven(
-    linalg.expm_multiply, "Return exp(A) @ B, or exp(t A) @ B for a range of t.", _exponentiate
+    linalg.expm_multiply, "Return exp(A) @ B, or exp(t A) @ B for a range of t."
 )
 funm_multiply_krylov = _driven(
     scipy_routine(linalg, "funm_multiply_krylov"),

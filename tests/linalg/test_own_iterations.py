@@ -170,6 +170,18 @@ def test_a_real_operator_may_have_complex_products(device, rng):
     assert_same(sp.linalg.expm_multiply(A, b, traceA=0), np.exp(1j) * b, 1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:Casting complex")
+@pytest.mark.parametrize("shift", [0.5 + 0j, 0.5 + 0.2j, np.complex128(0.2j)])
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_minres_takes_a_complex_shift(device, rng, dtype, shift):
+    a, b = dominant(rng, 8).astype(dtype), vector(rng, 8)
+    a = (a + a.T).tocsr()
+    want, info = theirs.minres(a, b, shift=shift, maxiter=4)
+    found = sp.linalg.minres(ours(a), b, shift=shift, maxiter=4)
+    assert (found[0].dtype, found[1]) == (want.dtype, info)
+    assert_allclose(found[0].get(), want, 1e-10)
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_column_that_is_not_finite_spoils_no_other(device, rng, bad):
