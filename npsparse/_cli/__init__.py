@@ -1,6 +1,7 @@
 """The `npsparse` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -62,7 +63,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     arguments = _parser().parse_args(words)
     try:
-        return int(arguments.run(arguments))
+        status = int(arguments.run(arguments))
+        print(end="", flush=True)
+        return status
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141  # as if ended by SIGPIPE
     except (OSError, ValueError, RuntimeError, MemoryError) as error:
         print(f"npsparse: {error}", file=sys.stderr)
         return 2

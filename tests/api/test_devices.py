@@ -88,6 +88,15 @@ def test_info_lists_the_devices(device):
     assert device in run.stdout
 
 
+def test_the_command_ends_quietly_when_its_reader_has_gone():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing) as pipe:
+        command = [sys.executable, "-m", "npsparse", "info"]
+        run = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+    assert (run.returncode, run.stderr) == (141, b"")
+
+
 def test_info_goes_on_past_a_card_that_does_not_open(monkeypatch, capsys):
     monkeypatch.setattr(sp, "devices", lambda: ["npu:63", "cpu"])
     assert main(["info"]) == 0
