@@ -170,7 +170,6 @@ __all__ = [
 _LAZY_MODULES = ("csgraph", "dask", "io", "linalg", "torch")
 
 _compat.publish(__name__)
-_compat.register_modules()
 _follow_anndata_import()
 _follow_blas_imports()
 _follow_dask_imports()

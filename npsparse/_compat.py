@@ -18,9 +18,8 @@ _MOVED = {
     "npsparse._npz": "npsparse",
     "npsparse._predicates": "npsparse",
     "npsparse._profile": "npsparse._runtime.profile",
+    "npsparse.torch._product": "npsparse.torch",
 }
-# The same within an optional module, by that module, which is loaded only when it is needed.
-_MOVED_WITHIN = {"npsparse.torch": ("_product",)}
 
 # SciPy's, as in `sparse.csr.csr_matrix`, which old programs still use.
 _DEPRECATED_NAMESPACES = {
@@ -46,14 +45,12 @@ class _DeprecatedNamespace(ModuleType):
         return getattr(package, name)
 
 
-def register_modules() -> None:
-    """Make the modules that have no file importable."""
-    sys.modules.update({old: import_module(new) for old, new in _MOVED.items()})
-    register_namespaces("npsparse")
-
-
-def register_namespaces(package: str) -> None:
-    for name in _DEPRECATED_NAMESPACES[package]:
+def _register_modules(package: str) -> None:
+    """Make the package's modules that have no file importable."""
+    for old, new in _MOVED.items():
+        if old.rpartition(".")[0] == package:
+            sys.modules[old] = import_module(new)
+    for name in _DEPRECATED_NAMESPACES.get(package, ()):
         module = _DeprecatedNamespace(f"{package}.{name}")
         module.__spec__ = ModuleSpec(module.__name__, None)
         sys.modules[module.__name__] = module
@@ -66,6 +63,5 @@ def publish(module: str) -> None:
     for value in map(names.get, names["__all__"]):
         if getattr(value, "__module__", "").startswith("npsparse."):
             value.__module__ = module
-    for old in _MOVED_WITHIN.get(module, ()):
-        sys.modules[f"{module}.{old}"] = sys.modules[module]
+    _register_modules(module)
     complete_docstrings(module)

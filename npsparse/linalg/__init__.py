@@ -3,7 +3,6 @@
 from scipy.sparse.linalg import ArpackError, ArpackNoConvergence, MatrixRankWarning
 
 from npsparse._compat import publish as _publish
-from npsparse._compat import register_namespaces as _register_namespaces
 from npsparse.linalg._direct import (
     SuperLU,
     expm,
@@ -83,4 +82,3 @@ __all__ = [
 ]
 
 _publish(__name__)
-_register_namespaces(__name__)
