@@ -75,14 +75,9 @@ class HostMatrix(np.matrix):
     def getA1(self) -> HostArray:
         return self.A1
 
-    def __dlpack__(self, **options: Any) -> Any:
-        return host_capsule(np.asarray(self), **options)
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
-        return self.get(copy=False).__reduce_ex__(protocol)
-
-    def __repr__(self) -> str:
-        return repr(self.get(copy=False))
+    __dlpack__ = HostArray.__dlpack__
+    __reduce_ex__ = HostArray.__reduce_ex__
+    __repr__ = HostArray.__repr__
 
 
 def _with_get(result: Any) -> Any:
