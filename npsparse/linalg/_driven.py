@@ -59,7 +59,7 @@ def _own_iteration(routine: Routine, given: Arguments, device: Device) -> Routin
     ours = (_OURS_EVERYWHERE if device.is_host else _OURS_ON_ASCEND).get(routine)
     if ours is None or not given.keys() <= inspect.signature(ours).parameters.keys():
         return None
-    if np.iscomplexobj(given.get("shift")):
+    if np.iscomplexobj(given.get("shift", 0)):
         return None
     dtypes = (getattr(value, "dtype", None) for value in given.values())
     return None if any(getattr(dtype, "char", None) in ("g", "G") for dtype in dtypes) else ours
