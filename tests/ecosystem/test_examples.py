@@ -1,5 +1,6 @@
 import importlib
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,25 @@ def test_misspelt_names_find_their_entries(device):
 def test_the_finite_elements_converge_at_second_order(device):
     solve = runpy.run_path(f"{EXAMPLES}/finite_elements.py")["solve"]
     assert solve(6) / solve(12) == pytest.approx(4, rel=0.1)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse .* beta")
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ("pagerank.py --pages 100", "page 0: "),
+        ("finite_elements.py --cells 4", "9 unknowns"),
+        ("name_matching.py --names 20", "20 of 20 found"),
+        ("graph_networks.py --nodes 40 --edges 50 --steps 1", "GAT, PyTorch: loss"),
+    ],
+)
+def test_each_runs_as_a_program(command, printed, monkeypatch, capsys):
+    if "graph" in command:
+        importlib.import_module("ecosystem.test_torch")  # which skips if there is no PyTorch
+    script, *arguments = command.split()
+    monkeypatch.setattr(sys, "argv", [script, *arguments])
+    runpy.run_path(f"{EXAMPLES}/{script}", run_name="__main__")
+    assert printed in capsys.readouterr().out
 
 
 def check_training(model, home):
