@@ -1,6 +1,7 @@
 """Time blas.Linear on cpu, in float16, beside NumPy's float32 product of the same values.
 
 Ours includes widening x and rounding the result; NumPy's operands are float32 already.
+`blas.linear` also widens the weight in each call. The speed-up is that of `Linear`.
 """
 
 import itertools
@@ -21,7 +22,7 @@ def main() -> int:
     shapes = {f"{m}, {n}, {k}": (m, n, k) for m, (n, k) in itertools.product(ROWS, WEIGHTS)}
     report = Report("Median time of x @ weight.T in ms")
     rng = np.random.default_rng(0)
-    table = Table("M, N, K", "NumPy", "Linear", "linear", "Linear / NumPy", write=report.write)
+    table = Table("M, N, K", "NumPy", "Linear", "linear", "speed-up", write=report.write)
     ratios = []
     for name, (m, n, k) in select(shapes, options.only).items():
         x = rng.uniform(-1, 1, (m, k)).astype(np.float16)
@@ -35,13 +36,14 @@ def main() -> int:
         for got in results:
             np.testing.assert_allclose(got, want, rtol=2**-10, atol=2**-10)
         times = [measure(contender, options.seconds).median for contender in contenders]
-        table.add(name, *map(milliseconds, times), f"{times[1] / times[0]:.2f}")
-        report.compare(name, "NumPy in float32", times[0] / times[1])
+        table.add(name, *map(milliseconds, times), f"{times[0] / times[1]:.2f}")
+        for call, ours in zip(("Linear", "linear"), times[1:], strict=True):
+            report.compare(f"{call}, {name}", "NumPy in float32", times[0] / ours)
         if m >= 1024:
             ratios.append(times[1] / times[0])
     if ratios:
         report.write("")
-        report.target("Highest ratio to NumPy for M >= 1024", max(ratios), most=1.25)
+        report.target("Time of Linear over NumPy's for M >= 1024, highest", max(ratios), most=1.25)
     return report.finish(options.output)
 
 

@@ -180,7 +180,7 @@ def main() -> int:
     for name, ratio in other_ratios.items():
         report.target(f"{name} over SciPy", ratio, 0.9 if one_thread else 1.0)
     report.headline(
-        "Sorting, conversion, arithmetic, selection and reduction",
+        "Sorting, conversion, arithmetic and the like",
         "SciPy",
         (ratio for found in ratios.values() for ratio in found),
     )

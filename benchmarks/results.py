@@ -137,12 +137,14 @@ def _headline_table(sections: dict[str, Section]) -> list[str]:
 
 
 def _slower_table(sections: dict[str, Section]) -> list[str]:
-    lines = [
-        f"| {name} | `{case}` | {peer} | {ratio:.2f} |"
-        for name, section in sections.items()
-        for case, peer, ratio in section["slower"]
-    ]
-    return ["| Section | Case | Beside | Speed-up |", "|---|---|---|---:|", *lines] if lines else []
+    """A row for each section and peer, since some sections have hundreds of cases."""
+    rows: dict[tuple[str, str], list[str]] = {}
+    for name, section in sections.items():
+        for case, peer, ratio in sorted(section["slower"], key=lambda row: row[2]):
+            rows.setdefault((name, peer), []).append(f"`{case}` {ratio:.2f}")
+    lines = [f"| {name} | {peer} | {'; '.join(cases)} |" for (name, peer), cases in rows.items()]
+    heading = ["| Section | Beside | Cases and speed-ups, lowest first |", "|---|---|---|"]
+    return [*heading, *lines] if lines else []
 
 
 def _first_table(section: Section) -> list[str]:

@@ -1,6 +1,6 @@
 """Time solvers on cpu beside SciPy's, on the 27-point stencil.
 
-BLAS threads compete with ours, so leave OPENBLAS_NUM_THREADS unset, as most users do.
+BLAS has its default threads, as for most users, although they compete with ours.
 """
 
 import sys

@@ -1,8 +1,9 @@
-"""Everyday calls on random matrices of 200, 50,000 and two million entries.
+"""Everyday calls on tiny, medium and large random matrices: 200, 50,000 and two million entries.
 
 The two libraries take turns, and a speed-up is the ratio of their median times. The results must
 agree. A "shared" matrix is one made on a SciPy matrix's arrays, as `csr_array(S)` makes it. The two
-constructors that check every index, where SciPy checks none, count in the means but have no floor.
+constructors that check every index, where SciPy checks none, count in the means but in no other
+target. They are `csr from arrays` and `csr from scipy`.
 """
 
 import argparse
@@ -23,6 +24,7 @@ import scipy.sparse.linalg
 from harness import Report
 
 import npsparse
+from npsparse._cli.bench.timing import Table
 
 #: A matrix of either library, in any format.
 Matrix: TypeAlias = Any
@@ -269,7 +271,7 @@ def main() -> int:
     names = [name for name in CASES if options.only in name]
     if not names:
         parser.error(f"no case has {options.only!r} in its name")
-    report = Report("Everyday calls")
+    report = Report("Speed-up of each call over SciPy")
     warnings.simplefilter("ignore", scipy.sparse.SparseEfficiencyWarning)
 
     ratios: dict[str, dict[str, float]] = {}
@@ -281,11 +283,15 @@ def main() -> int:
             if not same:
                 raise SystemExit(f"{name} differs from SciPy at the {size} size")
             ratio = ratios[size][name] = theirs / ours
-            report.compare(f"`{name}`, {size}", "SciPy", ratio)
+            report.compare(f"{name}, {size}", "SciPy", ratio)
             note = "  SLOWER" * (ratio < TARGETS[size][0] and name not in VALIDATING)
             times = f"ours {ours * 1e6:10.1f} us  SciPy {theirs * 1e6:10.1f} us"
             print(f"{size:6} {name:22} {times}  ratio {ratio:7.3f}{note}", flush=True)
 
+    table = Table("call", *ratios, first_width=24, write=report.write)
+    for name in names:
+        table.add(f"`{name}`", *(f"{found[name]:.2f}" for found in ratios.values()))
+    report.write("")
     for size, found in ratios.items():
         floor, mean = TARGETS[size]
         report.mean_target(f"{len(found)} calls, {size}", found.values(), mean * (not options.only))

@@ -35,7 +35,7 @@ def main() -> int:
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--scale", default="1", help="of each program's input")
     options = parser.parse_args()
-    report = Report("Unchanged programs")
+    report = Report("Median time of each program")
     headings = "Program", "`python`, s", "`npsparse run`, s", "Speed-up"
     table, ratios = Table(*headings, first_width=30, write=report.write), []
     for name, file in select(PROGRAMS, options.only).items():
