@@ -2,8 +2,9 @@
 
 Square float64 matrices: banded (5 entries a row), scattered (16) and with long rows (400), from
 below the thresholds up. A cell is the lowest speed-up of the three, among those whose call was
-accelerated. The two sides take turns on fresh copies, and each keeps its median. The last column is
-what the accelerator adds to a call on 200 entries, which it leaves to SciPy.
+accelerated, and a dash means that none was. The two sides take turns on fresh copies, and each
+keeps its median. The last column is what the accelerator adds to a call on 200 entries, which it
+leaves to SciPy.
 """
 
 import statistics

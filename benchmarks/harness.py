@@ -81,7 +81,8 @@ class Report:
         met = value >= least if most is None else value <= most
         goal = f"at least {least}" if most is None else f"at most {most}"
         self._missed |= not met
-        self.write(f"- {what}: {value:.2f} (target {goal}{'' if met else ', MISSED'})")
+        shown = value if isinstance(value, int) else f"{value:.2f}"
+        self.write(f"- {what}: {shown} (target {goal}{'' if met else ', MISSED'})")
 
     def mean_target(self, what: str, ratios: Iterable[float], least: float) -> None:
         self.target(f"{what}, geometric mean", statistics.geometric_mean(ratios), least)

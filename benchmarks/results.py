@@ -136,15 +136,13 @@ def _headline_table(sections: dict[str, Section]) -> list[str]:
     return ["| Operation | Beside | Speed-up |", "|---|---|---:|", *lines] if rows else []
 
 
-def _slower_table(sections: dict[str, Section]) -> list[str]:
-    """A row for each section and peer, since some sections have hundreds of cases."""
+def _slower_list(sections: dict[str, Section]) -> list[str]:
+    """An item for each section and peer, since some sections have hundreds of cases."""
     rows: dict[tuple[str, str], list[str]] = {}
     for name, section in sections.items():
         for case, peer, ratio in sorted(section["slower"], key=lambda row: row[2]):
             rows.setdefault((name, peer), []).append(f"`{case}` {ratio:.2f}")
-    lines = [f"| {name} | {peer} | {'; '.join(cases)} |" for (name, peer), cases in rows.items()]
-    heading = ["| Section | Beside | Cases and speed-ups, lowest first |", "|---|---|---|"]
-    return [*heading, *lines] if lines else []
+    return [f"- {name}, beside {peer}: {'; '.join(cases)}" for (name, peer), cases in rows.items()]
 
 
 def _first_table(section: Section) -> list[str]:
@@ -161,7 +159,7 @@ def _fill(slot: str, sections: dict[str, Section]) -> list[str]:
     if slot == "headlines":
         return _headline_table(sections)
     if slot == "slower":
-        return _slower_table(sections)
+        return _slower_list(sections)
     return _first_table(sections[slot]) if slot in sections else []
 
 

@@ -34,7 +34,7 @@ def test_a_figure_reaches_only_the_page_of_its_kind(results, tmp_path, monkeypat
     shown = [results.render(page) for page in results.PAGES]
     assert ["timed call" in text for text in shown] == [True, True, False]
     assert ["guessed call" in text for text in shown] == [False, False, True]
-    assert "| timed | MKL | `timed at 0.9` 0.90 |" in shown[1]
+    assert "- timed, beside MKL: `timed at 0.9` 0.90\n" in shown[1]
     assert "timed at 1.1" not in shown[1]
 
 
