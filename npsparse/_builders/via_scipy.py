@@ -27,7 +27,9 @@ def to_scipy(value: Any) -> Any:
         return value
     if isinstance(value, Builder):
         return Builder.get(value)
-    host = for_scipy(value) if isinstance(value, Sparse) else value.get()
+    if isinstance(value, Sparse):
+        return for_scipy(value)
+    host = value.get()
     return host.astype(accumulator(host.dtype), copy=False)
 
 

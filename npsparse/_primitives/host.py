@@ -65,6 +65,11 @@ def count_non_zeros(data: Array) -> int:
     return CPU.primitives["count_non_zeros"](data)
 
 
+def extreme_value(data: Array, greatest: bool) -> np.floating:
+    """Return the greatest or least of some float32 or float64 values; NaN if one is."""
+    return CPU.primitives["extreme_value"](data, greatest)[0]
+
+
 def times_real(data: Array, factor: float) -> Array | None:
     """Return float32 or float64 values times a factor, or None where NumPy might warn."""
     is_quiet, result = CPU.primitives["times_real"](data, np.array([factor], data.dtype))

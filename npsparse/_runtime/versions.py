@@ -6,6 +6,7 @@ module looks at a version, or imports a name that one of those lacks.
 
 import inspect
 from collections.abc import Callable
+from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -153,11 +154,15 @@ def installed_keywords(routine: Callable[..., Any], keywords: dict[str, Any]) ->
     return {renamed.get(keyword, keyword): value for keyword, value in keywords.items()}
 
 
+#: Working one out takes as long as several small products.
+signature_of = cache(inspect.signature)
+
+
 def bound_arguments(
     routine: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the arguments of an iterative routine by name, as the installed SciPy takes them."""
-    keywords, signature = installed_keywords(routine, keywords), inspect.signature(routine)
+    keywords, signature = installed_keywords(routine, keywords), signature_of(routine)
     lacks_rng = _SCIPY < (1, 17) and routine.__name__ in ("eigs", "eigsh")
     rng = keywords.pop("rng", None) if lacks_rng else None
     given = dict(signature.bind(*arguments, **keywords).arguments)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from npsparse._primitives import structure
+from npsparse._primitives import host, structure
 from npsparse._primitives.structure import Compressed
 from npsparse._runtime.arrays import cast, total
 from npsparse._runtime.device import Array, Dense, Device, Shape
@@ -52,6 +52,24 @@ def _major_minor(matrix: Sparse, key: Key) -> Sequence[Any]:
     return matrix._swap(key.picks) if len(key.picks) == 2 else (0, key.picks[0])
 
 
+def _chosen_columns(device: Device, arrays: Compressed, width: int, chosen: Array) -> Compressed:
+    """On cpu, dropping entries and renumbering them are each far quicker than making copies."""
+    entries = len(arrays[1])
+    if device.is_host and entries >= max(host.MANY_VALUES, width, len(chosen)):
+        places = np.full(width, -1, chosen.dtype)
+        places[chosen] = np.arange(len(chosen))
+        is_chosen = places >= 0
+        count = np.count_nonzero(is_chosen)
+        if count == len(chosen) == width:
+            indptr, indices, data = host.checked_copy(arrays, width)
+            return indptr, device.take(places, indices), data
+        if count == len(chosen) or 2 * count < width:
+            arrays = structure.keep_entries(device, arrays, device.take(is_chosen, arrays[1]))
+        if count == len(chosen):
+            return arrays[0], device.take(places, arrays[1]), arrays[2]
+    return structure.select_columns(device, arrays, width, chosen)
+
+
 def _select(matrix: Sparse, arrays: Compressed, key: Key) -> tuple[Compressed, int, int]:
     """Return the block that `key` picks, with its major and minor lengths."""
     device, (all_major, all_minor) = matrix._device_, map(range, matrix._extents_())
@@ -67,7 +85,7 @@ def _select(matrix: Sparse, arrays: Compressed, key: Key) -> tuple[Compressed, i
         arrays = structure.slice_block(device, arrays, len(all_minor), rows, columns)
     if not isinstance(minor, range):
         chosen = cast(device, minor, arrays[0].dtype)
-        arrays = structure.select_columns(device, arrays, len(all_minor), chosen)
+        arrays = _chosen_columns(device, arrays, len(all_minor), chosen)
     return arrays, len(major), len(minor)
 
 

@@ -101,24 +101,36 @@ def _axes_to_search(
     return axes
 
 
+def _extreme_of_all(
+    matrix: Sparse, data: Array, operation: Reduction, explicit: bool
+) -> np.generic:
+    device, ufunc = matrix._device_, getattr(np, operation)
+    if len(data) == 0:
+        return data.dtype.type(0)
+    if device.is_host and data.dtype.char in "fd" and operation in ("maximum", "minimum"):
+        best = host.extreme_value(data, operation == "maximum")
+        if best > 0 if operation == "maximum" else best < 0:
+            return best
+    elif device.is_host and not is_half(data.dtype):
+        best = ufunc.reduce(data)
+    else:
+        whole = device.asarray([0, len(data)], np.int64)
+        best = structure.reduce_segments(device, operation, whole, data)[0]
+    is_full = explicit or len(data) == math.prod(matrix._shape)
+    return best if is_full else ufunc(data.dtype.type(0), best)
+
+
 @retried_with_empty_pool
 def extreme(
     matrix: Sparse, operation: Reduction, axis: Axis | None, out: None, explicit: bool
 ) -> Sparse | np.generic:
     axes = _axes_to_search(matrix, "min/max", axis, out)
-    ufunc, zero = getattr(np, operation), matrix.dtype.type(0)
     distinct = matrix._without_duplicates_()
     data = distinct._stored_data_()
     if axes is None:
-        if len(data) == 0:
-            return zero
-        if matrix._device_.is_host and not is_half(data.dtype):
-            best = ufunc.reduce(data)
-        else:
-            whole = matrix._device_.asarray([0, len(data)], np.int64)
-            best = structure.reduce_segments(matrix._device_, operation, whole, data)[0]
-        return best if explicit or len(data) == math.prod(matrix._shape) else ufunc(zero, best)
+        return _extreme_of_all(matrix, data, operation, explicit)
 
+    ufunc, zero = getattr(np, operation), matrix.dtype.type(0)
     device, lines, used = matrix._device_, Lines.of(distinct, axes), None
     # It takes several arrays with an element for each line.
     if not lines.together and coordinates.dwarfs(4 * math.prod(lines.shape), len(data)):

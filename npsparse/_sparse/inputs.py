@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import sparray
 
+from npsparse._core import are_ready, is_supported
 from npsparse._primitives import structure
 from npsparse._runtime.arrays import cast, contiguous, copy_of, index_array, may_alias
 from npsparse._runtime.device import Array, Device, DType, Shape
 from npsparse._runtime.devices import device_of, move
-from npsparse._runtime.dtypes import FLOAT64, INT32, INT64, check_dtype, index_dtype
+from npsparse._runtime.dtypes import FLOAT64, INT64, check_dtype, index_dtype
 from npsparse._sparse import coordinates
 from npsparse._sparse.formats import CLASSES, DEVICE_FORMATS, SparseOperand, issparse
 from npsparse._sparse.pattern import Ordering, copy_arrays, examine
@@ -35,15 +36,6 @@ def _values(values: ArrayLike, device: Device, dtype: DType | None, copy: bool) 
         check_dtype(values.dtype)
     data = move(values, device, dtype)
     return copy_of(device, data) if copy and may_alias(values, device) else contiguous(device, data)
-
-
-def _are_usable_as_given(given: tuple[Array, ...]) -> bool:
-    """Return whether host (data, indices, indptr) need no conversion of any kind."""
-    for array in given:
-        if type(array) is not np.ndarray or not array.flags.carray:
-            return False
-    data, indices, indptr = given
-    return indices.dtype == INT32 == indptr.dtype and check_dtype(data.dtype) is data.dtype
 
 
 def construct(
@@ -146,13 +138,15 @@ def from_compressed(
     narrow: bool = False,
 ) -> Sparse:
     device = like._device_
-    if shape and dtype is None and not copy and device.is_host and _are_usable_as_given(given):
+    if shape and dtype is None and not copy and device.is_host:
         # The commonest construction is short enough for the general path's questions to show.
-        matrix = like._new_compressed_(format, (given[2], given[1], given[0]), shape, None)
-        matrix._pattern_.exposed = True
-        arrays = matrix._arrays_()
-        if arrays[1] is given[1]:
-            examine(device, arrays, matrix._extents_()[1])
+        data, indices, indptr = given
+        matrix = like._new_compressed_(format, (indptr, indices, data), shape, None)
+        rows, columns = matrix._extents_()
+        is_ready = are_ready(indptr, indices, data, rows, columns) and is_supported(data.dtype)
+        if is_ready and (like._is_array_ or indices.itemsize == 4):
+            matrix._pattern_.exposed = True
+            examine(device, (indptr, indices, data), columns)
             return matrix
     data = _values(given[0], device, dtype, copy)
     indices = index_array(given[1], device, "indices")

@@ -4,6 +4,7 @@ import threading
 import weakref
 from enum import IntEnum
 
+from npsparse._core import are_ready
 from npsparse._primitives import structure
 from npsparse._primitives.structure import Compressed, Findings
 from npsparse._runtime.arrays import cast, copy_of
@@ -113,6 +114,8 @@ class Pattern:
     def with_data(self, device: Device, data: Array, rows: int, columns: int) -> Compressed:
         """Return arrays fit for a primitive, after the checks that need no pass over them."""
         indptr, indices = self.indptr, self.indices
+        if are_ready(indptr, indices, data, rows, columns):
+            return indptr, indices, data
         if data.ndim != 1 or indices.ndim != 1 or indptr.ndim != 1:
             raise ValueError("data, indices, and indptr should be 1-D")
         if len(indptr) != rows + 1:

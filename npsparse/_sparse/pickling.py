@@ -51,7 +51,7 @@ def instance_state(matrix: AnyFormat) -> object:
 
 def restore(matrix: AnyFormat, state: Any) -> None:
     state, slots = state if isinstance(state, tuple) else (state, {})
-    if "_device_" not in state and {"version", "attributes"} <= state.keys():
+    if "_device_" not in state and "version" in state and "attributes" in state:
         if state["version"] > VERSION:
             raise ValueError(
                 f"this pickle has the newer format {state['version']}, and this npsparse reads up "
@@ -59,7 +59,8 @@ def restore(matrix: AnyFormat, state: Any) -> None:
             )
         matrix._take_host_contents_(state, usable_device(state["device"]) or find_device(None))
         state = state["attributes"]
-    vars(matrix).update(state)
+    if state:
+        vars(matrix).update(state)
     for name, value in slots.items():
         setattr(matrix, name, value)
 

@@ -3,7 +3,6 @@
 Some also have an iteration of ours, which keeps its vectors on the device.
 """
 
-import inspect
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -17,7 +16,7 @@ from npsparse._runtime.device import Array, Device
 from npsparse._runtime.devices import device_of
 from npsparse._runtime.dtypes import FLOAT64, INT64, accumulator
 from npsparse._runtime.profile import HostFallbackError
-from npsparse._runtime.versions import bound_arguments, scipy_routine
+from npsparse._runtime.versions import bound_arguments, scipy_routine, signature_of
 from npsparse._sparse.formats import on_device
 from npsparse.linalg._blas_threads import fewer_blas_threads
 from npsparse.linalg._eigsh import eigsh as our_eigsh
@@ -57,7 +56,7 @@ _OURS_ON_ASCEND: dict[Routine, Routine] = _OURS_EVERYWHERE | {
 def _own_iteration(routine: Routine, given: Arguments, device: Device) -> Routine | None:
     """Ours lack long double, complex shifts, and keywords that only some releases of SciPy take."""
     ours = (_OURS_EVERYWHERE if device.is_host else _OURS_ON_ASCEND).get(routine)
-    if ours is None or not given.keys() <= inspect.signature(ours).parameters.keys():
+    if ours is None or not given.keys() <= signature_of(ours).parameters.keys():
         return None
     if np.iscomplexobj(given.get("shift", 0)):
         return None

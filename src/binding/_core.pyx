@@ -22,6 +22,7 @@ import numpy as np
 cnp.import_array()
 
 include "dtypes.pxi"
+include "compressed.pxi"
 include "dlpack.pxi"
 include "exporter.pxi"
 include "lists.pxi"

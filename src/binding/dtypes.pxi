@@ -26,12 +26,22 @@ cpdef bint is_bfloat16(dtype) except *:
     return dtype.itemsize == 2 and dtype.type.__name__ == "bfloat16" and dtype == bfloat16()
 
 
+cdef inline quick_key(dtype):
+    """An unpickled dtype is a new object, whose first hash takes microseconds. NumPy's has one."""
+    if not isinstance(dtype, cnp.dtype):
+        return dtype
+    cdef cnp.dtype given = <cnp.dtype>dtype
+    if given.type_num > cnp.NPY_CLONGDOUBLE or given.byteorder != b"=" or cnp.PyDataType_HASFIELDS(given):
+        return dtype
+    return cnp.PyArray_DescrFromType(given.type_num)
+
+
 cpdef bint is_supported(dtype) except *:
-    return dtype in dtype_codes or is_bfloat16(dtype)
+    return quick_key(dtype) in dtype_codes or is_bfloat16(dtype)
 
 
 cdef native.DType encode_dtype(dtype) except *:
-    code = dtype_codes.get(dtype)
+    code = dtype_codes.get(quick_key(dtype))
     if code is None:
         if not (isinstance(dtype, cnp.dtype) and is_bfloat16(dtype)):
             raise TypeError(f"npsparse has no kernels for dtype {dtype}")

@@ -47,13 +47,23 @@ int64_t same_bytes(Device&, const Array& a, const Array& b) {
     return same;
 }
 
+// The positions may be a matrix's indices, which nothing has checked yet.
+template <class Index, class Word>
+struct TakeValues : Permute<Index, Word> {
+    template <class... Arguments>
+    NPS_DEVICE static Fault body(Arguments... arguments) {
+        const bool is_taken = Permute<Index, Word>::body(arguments...) == Fault::none;
+        return is_taken ? Fault::none : Fault::bad_index;
+    }
+};
+
 Array take_values(Device& device, const Array& values, const Array& positions) {
     Array out = device.allocate(positions.size, values.dtype);
     with_index_and_word(positions.dtype, values.dtype, [&](auto index, auto word) {
         using Index = NPS_TYPE(index);
         using Word = NPS_TYPE(word);
-        device.launch<Permute<Index, Word>>(out.size, positions.in<Index>(), values.in<Word>(),
-                                            values.size, out.out<Word>());
+        device.launch<TakeValues<Index, Word>>(out.size, positions.in<Index>(), values.in<Word>(),
+                                               values.size, out.out<Word>());
     });
     return out;
 }

@@ -28,6 +28,7 @@ cpu_sources += files(
   'structure/compare.cpp',
   'structure/csr_to_bsr.cpp',
   'structure/dia_to_csr.cpp',
+  'structure/inspect.cpp',
   'structure/keep_entries.cpp',
   'structure/drop_zeros.cpp',
   'structure/lookup.cpp',
@@ -46,6 +47,7 @@ cpu_sources += files(
 # Compiled once for each instruction set; isa.h has the rules.
 cpu_isa_sources = files(
   'halves/ranges.cpp',
+  'kernels/extreme.cpp',
   'kernels/largest.cpp',
   'kernels/sort_network.cpp',
   'kernels/spgemm/multiply.cpp',
@@ -55,6 +57,7 @@ cpu_isa_sources = files(
   'kernels/spmm/vector.cpp',
   'kernels/spmm/windows.cpp',
   'rows/exponentials.cpp',
+  'structure/flaws.cpp',
   'structure/sort_rows.cpp',
   'structure/spr_columns.cpp',
 )

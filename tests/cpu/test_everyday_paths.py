@@ -125,3 +125,70 @@ def test_element_loops_on_builders(rng, format, dtype):
         assert (type(got), got) == (type(want), want)
     assert_same_arrays(ours.tocsr(), scipy.sparse.csr_array(theirs.toarray()))
     np.testing.assert_array_equal(ours @ np.arange(4), theirs @ np.arange(4))
+
+
+@pytest.mark.parametrize("index", ["int32", "int64"])
+def test_one_flaw_is_found_wherever_it_is(rng, instruction_set, index):
+    source = untidy(rng, (9000, 500), 70_000, index=index)
+    source.sum_duplicates()
+    indptr, indices = source.indptr.astype(index), source.indices.astype(index)
+    is_start = np.isin(np.arange(source.nnz), indptr)
+    assert structure.inspect(CPU, indptr, indices, 500)[3:] == (False, False, False)
+    for p in [0, 1, source.nnz - 1, *rng.integers(source.nnz, size=40)]:
+        for value in -1, 500, indices[p - 1], 0:
+            edited = indices.copy()
+            edited[p] = value
+            steps = np.diff(edited)[~is_start[1:]]
+            want = value in (-1, 500), (steps < 0).any(), (steps == 0).any()
+            assert structure.inspect(CPU, indptr, edited, 500)[3:] == want
+        edited = indptr.copy()
+        edited[p % 8999 + 1] = rng.choice([-1, np.iinfo(index).min, np.iinfo(index).max])
+        assert structure.inspect(CPU, edited, indices, 500).bad_indptr
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("count", [1, 31, 70_001])
+def test_the_extreme_is_found_wherever_it_is(rng, instruction_set, dtype, count):
+    for p in [0, count - 1, *rng.integers(count, size=4)]:
+        for value, width in (np.nan, count), (np.inf, count), (0.5, count), (0.5, count + 1):
+            for sign in 1, -1:
+                dense = np.zeros((1, width), dtype)
+                dense[0, :count] = sign * (1 + rng.random(count))
+                dense[0, p] = sign * value
+                A = sp.csr_array(dense)
+                got = np.array([A.max(), A.min()])
+                np.testing.assert_array_equal(got, [dense.max(), dense.min()], strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float64", "complex128"])
+@pytest.mark.parametrize("index", ["int32", "int64"])
+def test_choosing_columns(rng, dtype, index):
+    source = untidy(rng, (900, 700), 50_000, dtype, index)
+    A = sp.csr_array(source, copy=True)
+    order, repeats = rng.permutation(700), rng.integers(700, size=2000)
+    keys = order, order[:90], rng.random(700) < 0.8, repeats[:200], repeats, order[:0]
+    for key in keys:
+        got, want = A[:, key].get(copy=False), source[:, key]
+        assert not np.shares_memory(got.data, A.data)
+        np.testing.assert_array_equal(got.indptr, want.indptr)
+        np.testing.assert_array_equal(got.toarray(), want.toarray(), strict=True)
+        assert_same_arrays(A.T[key].T, got)
+    A.indices[40_000] = 700
+    for key in keys:
+        with pytest.raises(ValueError, match="out of range"):
+            A[:, key]
+
+
+def test_lookups_in_short_rows_check_just_those_rows(rng):
+    source = untidy(rng, (6000, 30), 70_000)
+    A, dense = sp.csr_array(source, copy=True), source.toarray()
+    rows, columns = rng.integers(6000, size=9000), rng.integers(30, size=9000)
+    np.testing.assert_array_equal(A[rows, columns], dense[rows, columns])
+    lengths = np.diff(source.indptr)
+    for length, value in (1, -1), (15, 30), (16, -(2**31)), (17, 2**31 - 1):
+        row = 1 + np.flatnonzero(lengths[1:-1] == length)[0]
+        A = sp.csr_array(source, copy=True)
+        A.indices[source.indptr[row + 1] - 1] = value
+        np.testing.assert_array_equal(A[[row - 1, row + 1], [2, 2]], dense[[row - 1, row + 1], 2])
+        with pytest.raises(ValueError, match="out of range"):
+            A[[row], [2]]

@@ -12,6 +12,7 @@ namespace nps {
 namespace {
 
 constexpr int64_t steps_per_element = 12;
+constexpr int32_t short_row = 16;
 // Sorting a matrix costs about as much as scanning it this many times.
 constexpr int64_t scans_per_sort = 16;
 
@@ -41,9 +42,13 @@ struct Rows {
 
     NPS_DEVICE Matches find(int64_t row, int64_t column) const {
         const Segment in = segment(row);
-        if (is_canonical && in.end - in.begin > 16) {
+        if (is_canonical && in.end - in.begin > short_row) {
             const int64_t p = first_at_least<Index>(indices, in, column);
             return {p < in.end && indices[p] == column, p, in};
+        }
+        if constexpr (sizeof(Index) == 4) {
+            if (in.end - in.begin <= short_row && in.begin + short_row <= entries)
+                return find_in_short(in, column);
         }
         uint64_t matches = 0, positions = 0;
         for (int64_t p = in.begin; p < in.end; ++p) {
@@ -54,6 +59,37 @@ struct Rows {
             positions += -is_match & p;
         }
         return {static_cast<int64_t>(matches), static_cast<int64_t>(positions), in};
+    }
+
+    // Looks at a fixed number of entries, in vectors, since a row's end is hard to predict. One sum
+    // has a byte each for the places of the matches, their number, and the bad indices.
+    NPS_DEVICE Matches find_in_short(Segment in, int32_t column) const {
+        typedef int32_t Four __attribute__((vector_size(16), aligned(4), may_alias));
+        const int32_t length = in.end - in.begin, last = std::min<int64_t>(columns - 1, INT32_MAX);
+        Four sums{};
+#pragma GCC unroll 4
+        for (int32_t k = 0; k < short_row; k += 4) {
+            const Four index = *reinterpret_cast<const Four*>(indices + in.begin + k);
+            const Four place = Four{0, 1, 2, 3} + k;
+            const Four is_bad = (index | (index > last)) < 0;
+            sums += (place < length) & (((index == column) & (place + 0x100)) | (is_bad & 0x10000));
+        }
+        const int32_t sum = sums[0] + sums[1] + sums[2] + sums[3];
+        if (__builtin_expect(sum >> 16, 0)) raise_if(Fault::bad_index);
+        return {sum >> 8, in.begin + (sum & 0xff), in};
+    }
+
+    // For lookups in scattered rows, each of which would otherwise wait for memory three times.
+    template <class T>
+    NPS_DEVICE void fetch_ahead(const Index* rows, int64_t k, int64_t end, const T* data) const {
+        if (k + 16 >= end) return;
+        const int64_t far = rows[k + 16], near = rows[k + 8];
+        if (within(far, count)) __builtin_prefetch(indptr + far);
+        const int64_t first = within(near, count) ? indptr[near] : -1;
+        if (!within(first, entries - short_row)) return;
+        __builtin_prefetch(indices + first);
+        __builtin_prefetch(indices + first + short_row - 1);
+        __builtin_prefetch(data + first + 4);
     }
 
     // Duplicates are added in stored order; a lone value keeps its bits.
@@ -110,9 +146,11 @@ std::tuple<int64_t, Array> read_elements(Device& device, const Array& indptr, co
         if ((steps = shared.steps_for(rows.in<Index>(), at.size)) < 0) return;
         parallel_ranges({at.size, steps}, [&](int64_t begin, int64_t end) {
             const Rows<Index> matrix = shared;
-            for (int64_t k = begin; k < end; ++k)
+            for (int64_t k = begin; k < end; ++k) {
+                matrix.fetch_ahead(rows.in<Index>(), k, end, data.in<T>());
                 out.out<T>()[k] =
                     matrix.value(data.in<T>(), rows.in<Index>()[k], at.in<Index>()[k]);
+            }
         });
     });
     return {steps >= 0, out};
