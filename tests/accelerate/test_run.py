@@ -22,13 +22,21 @@ def launch(folder, *words):
     return done.returncode, done.stdout, done.stderr
 
 
+# A background job inherits an ignored SIGINT.
+INTERRUPT = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.raise_signal(signal.SIGINT)
+"""
+
+
 @pytest.mark.parametrize(
     ("words", "source"),
     [
         ("box/__main__.py --report -m -- -h x", SHOW + FAIL),
         ("-m box --help -- a", SHOW + FAIL),
         ("box 1", SHOW + "sys.exit('stop')"),
-        ("box/__main__.py", "import signal\nsignal.raise_signal(signal.SIGINT)\n"),
+        ("box/__main__.py", INTERRUPT),
         ("box/__main__.py", "x = (1\n"),
     ],
     ids=["script", "module", "folder", "Ctrl-C", "syntax"],

@@ -49,18 +49,21 @@ def test_threads_make_the_first_use_of_a_matrix_together(format):
 
 @pytest.mark.slow
 def test_ctrl_c_ends_long_products_and_exit_does_not_wait_for_them(device, tmp_path):
-    # In processor time, which a busy machine does not stretch.
+    # In user time: a busy machine stretches the clock's, and the simulator's page faults.
     script = """
-    import signal, threading, time
+    import resource, signal, threading, time
+
+    def user_time():
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_utime
 
     signal.signal(signal.SIGPROF, signal.default_int_handler)
     for product in (lambda: A @ B, lambda: (A @ wide).get()):
-        start = time.thread_time()
+        start = user_time()
         signal.setitimer(signal.ITIMER_PROF, 0.2)
         try:
             product()
         except KeyboardInterrupt:
-            print(time.thread_time() - start)
+            print(user_time() - start)
     if on_cpu:
         assert (B @ B.T).toarray() == wide.size
 
