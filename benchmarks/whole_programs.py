@@ -1,11 +1,13 @@
 """Six programs from benchmarks/workloads, each run with npsparse and with scipy.sparse.
 
-The times are of one whole run after a small one, with NumPy's share, the copying of sparse results
-to SciPy's classes, and the default BLAS threads. The results must agree.
+The two libraries take three turns, and a time is the median. It is of one whole run after a small
+one, with NumPy's share, the copying of sparse results to SciPy's classes, and the default BLAS
+threads. The results must agree.
 """
 
 import argparse
 import runpy
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -17,6 +19,8 @@ import scipy.sparse
 from harness import Report, select
 
 import npsparse
+
+TURNS = 3
 
 
 def timed_run(path: Path, sp: ModuleType, scale: int) -> tuple[float, dict[str, Any]]:
@@ -36,6 +40,14 @@ def agree(ours: Any, theirs: Any) -> bool:
     return bool(abs(ours - theirs).max() <= tolerance * abs(theirs).max())
 
 
+def turn(path: Path, scale: int) -> tuple[float, float]:
+    ours, got = timed_run(path, npsparse, scale)
+    theirs, wanted = timed_run(path, scipy.sparse, scale)
+    if wrong := [key for key in wanted if not agree(got[key], wanted[key])]:
+        raise SystemExit(f"{path.stem} differs from SciPy in {', '.join(wrong)}")
+    return ours, theirs
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=int, default=100, help="the size of the inputs")
@@ -46,10 +58,8 @@ def main() -> int:
     report.write("| Program | npsparse | SciPy | Speed-up |", "|---|---:|---:|---:|")
     speed_ups = []
     for name, path in select({path.stem: path for path in paths}, options.only).items():
-        ours, got = timed_run(path, npsparse, options.scale)
-        theirs, wanted = timed_run(path, scipy.sparse, options.scale)
-        if wrong := [key for key in wanted if not agree(got[key], wanted[key])]:
-            raise SystemExit(f"{name} differs from SciPy in {', '.join(wrong)}")
+        turns = [turn(path, options.scale) for _ in range(TURNS)]
+        ours, theirs = map(statistics.median, zip(*turns, strict=True))
         speed_ups.append(theirs / ours)
         report.compare(name, "SciPy", speed_ups[-1])
         report.write(f"| {name} | {ours:.2f} | {theirs:.2f} | {speed_ups[-1]:.2f} |")
