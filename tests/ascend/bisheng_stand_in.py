@@ -11,17 +11,22 @@ command line that the regular expression BROKEN matches fails.
 """
 
 import argparse
-import os
+import fcntl
+import hashlib
 import platform
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BISHENG = f"{platform.machine()}-linux/ccec_compiler/bin/bisheng"
-HOST_COMPILER = shlex.split(os.environ.get("CXX", "c++"))
+# bisheng is a clang.
+HOST_COMPILER = shutil.which("clang++") or "c++"
+PRELUDE = Path(__file__).with_name("prelude.h")
+END_OF_PRELUDE = "#pragma end_of_prelude\n"
 MODEL_FLAGS = [f"-I{ROOT}", f"-I{ROOT}/src/sim/include", "-fvisibility=hidden"]
 CLANG_FLAGS = ["-fvisibility=hidden", "-ffp-contract=off", "-fno-strict-aliasing"]
 ONLY_FOR_950 = ["--cce-ftz", "--cce-prec-div", "--cce-prec-sqrt"]
@@ -36,6 +41,8 @@ REFUSED = {
 
 # Macros that only a build for the simulator or for the clang pass may set.
 NOT_FOR_A_CARD = re.compile(r"NPS_(PLAIN_LAUNCH|SIMULATED|DEVICE_RULES)|__NPU_ARCH__")
+# A line marker's flag for entering or leaving a file, which would not pair up after a cut.
+NESTING = re.compile(r'(\n# \d+ "[^"]*") [12]')
 LAUNCH = re.compile(r"(?<!operator)<<<([^;]*?)>>>(?=\s*\()")
 
 
@@ -112,21 +119,37 @@ def rewrite_launches(source, release):
 
 
 def host_compile(*arguments, **how):
-    outcome = subprocess.run([*HOST_COMPILER, "-std=c++17", "-fPIC", *arguments], text=True, **how)
+    command = [HOST_COMPILER, "-std=c++17", "-fPIC", "-w", *arguments]
+    outcome = subprocess.run(command, text=True, **how)
     if outcome.returncode != 0:
         sys.exit(outcome.returncode)
     return outcome.stdout
 
 
-def compile_source(options, release, arch, clang_flags):
+def precompiled(text, flags, folder):
+    """Return a header that holds `text`, with its compiled form beside it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    header = folder / f"{hashlib.md5(f'{text}{flags}'.encode()).hexdigest()}.h"
+    with header.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not header.with_suffix(".h.gch").exists():
+            header.write_text(text)
+            host_compile(*flags, "-undef", "-x", "c++-header", header, "-o", f"{header}.gch")
+    return header
+
+
+def compile_source(options, release, arch, clang_flags, folder):
     flags = [f"-D{macro}" for macro in options.macros] + [f"-I{path}" for path in options.folders]
     if options.MD:
         flags += ["-MD", "-MT", options.MT, "-MF", options.MF]
-    flags += [arch, *MODEL_FLAGS, "-include", "src/sim/core.h"]
+    flags += [arch, *MODEL_FLAGS, "-include", PRELUDE, "-include", "src/sim/core.h"]
     source = host_compile("-E", *flags, *options.inputs, stdout=subprocess.PIPE)
-    source = rewrite_launches(source, release)
+    source = NESTING.sub(r"\1", source[source.index(f'\n# 1 "{PRELUDE}"') :])
+    prelude, source = source.split(END_OF_PRELUDE)
     host_compile(
-        *clang_flags, "-c", "-x", "c++-cpp-output", "-", "-o", options.output, input=source
+        *(*clang_flags, "-undef", "-include", precompiled(prelude, clang_flags, folder)),
+        *("-c", "-x", "c++", "-", "-o", options.output),
+        input=rewrite_launches(source, release),
     )
 
 
@@ -150,7 +173,8 @@ def main(release, model, broken, *arguments):
     if not model:
         Path(options.output).write_text(shlex.join(arguments))
     elif options.compile:
-        compile_source(options, release, arch, [f for f in arguments if f in CLANG_FLAGS])
+        clang_flags = [flag for flag in arguments if flag in CLANG_FLAGS]
+        compile_source(options, release, arch, clang_flags, Path(model).parent)
     else:
         link(options, arch, model)
 

@@ -1,6 +1,7 @@
 import fcntl
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -24,12 +25,13 @@ class StandInBuild:
 
     def __init__(self, folder):
         self.folder = folder
-        self.build = folder / "build"
+        # Beside the build of scripts/test and with its options, so that ccache has the model.
+        self.build = ROOT / "build/stand-in"
         self.model = self.build / "src/sim/libmodel.a"
         self.cann = folder / "cann"
         self.bisheng = self.cann / BISHENG
         with self._alone():
-            if not (self.build / "build.ninja").exists():
+            if not self.cann.exists():
                 self._configure()
 
     def _alone(self):
@@ -38,9 +40,11 @@ class StandInBuild:
         return lock
 
     def _configure(self):
+        shutil.rmtree(self.build, ignore_errors=True)
         install_stand_in(self.cann, "9.0", self.model)
         environment = os.environ | {"ASCEND_HOME_PATH": str(self.cann)}
-        run(*MESON, "setup", self.build, ROOT, "-Dsim=true", env=environment)
+        options = ["-Dsim=true", "-Db_ndebug=if-release"]
+        run(*MESON, "setup", self.build, ROOT, *options, env=environment)
 
     def make(self, path):
         with self._alone():

@@ -29,13 +29,13 @@ SIMT_STACK_BYTES = 1152
 NAME = r'@("[^"]+"|[\w.$]+)'
 FUNCTION = re.compile(rf"^(?:define|declare) [^@\n]*{NAME}(\(.*?)(?: \{{\n((?s:.*?))^\}})?$", re.M)
 VARIABLE = re.compile(rf"^{NAME} = (?!external)[^\n]*?\b(global|constant) ", re.M)
-CALL = re.compile(rf"\bcall [^@\n]*{NAME}\(")
-INDIRECT_CALL = re.compile(r"\bcall [^@\n]*%[\w.]+\(")
+CALL = re.compile(rf" call [^@\n]*{NAME}\(")
+INDIRECT_CALL = re.compile(r" call [^@\n]*%[\w.]+\(")
 LOCAL_ARRAY = re.compile(r"alloca \[(\d+) x (?:i(\d+)|float)\]")
 QUALIFIED = r"addrspace\(1\d\)"
 
 # The address is the second operand; the first may be a qualified pointer that is only being saved.
-ACCESS = re.compile(rf"\b(load|store) .*, [^,\n]*{QUALIFIED}\*? ")
+ACCESS = re.compile(rf" (load|store) .*, [^,\n]*{QUALIFIED}\*? ")
 BLOCK_ACCESS = re.compile(rf"@llvm\.mem.*{QUALIFIED}")
 TYPED_ACCESS = re.compile(rf"{ACCESS.pattern}.*!tbaa (?P<tag>!\d+)")
 ACCESSOR = re.compile(r"_ZN3nps(4load|5store)I")
@@ -72,7 +72,7 @@ def clang_command():
         *("-Xclang", "-fno-cuda-host-device-constexpr"),
         # No pass runs, but -O1 tags each access with the type that it may be assumed to have.
         *("-O1", "-Xclang", "-disable-llvm-passes"),
-        *("-std=c++17", "-w", "-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"),
+        *("-std=c++17", "-w", "-fno-discard-value-names", "-S", "-emit-llvm"),
         *("-DNPS_DEVICE_RULES", f"-I{ROOT}", f"-I{ROOT}/src/sim/include"),
     ]
 
@@ -102,7 +102,8 @@ def parse_functions(module):
 
 def check_instructions(function):
     for pattern, complaint in BANNED_INSTRUCTIONS.items():
-        if re.search(pattern, function.body):
+        # A search is many times quicker if it need not start at a word's boundary.
+        if all(re.search(form, function.body) for form in (pattern.removeprefix(r"\b"), pattern)):
             yield complaint
     if INDIRECT_CALL.search(function.body):
         yield "calls through a pointer"
@@ -199,7 +200,9 @@ def demangled(text):
 
 def check(source, flags=FOR_950):
     """Return what is wrong with a source, one finding a line, and how many kernels it has."""
-    outcome = subprocess.run([*clang_command(), *flags, source], capture_output=True, text=True)
+    outcome = subprocess.run(
+        [*clang_command(), *flags, source, "-o", "-"], capture_output=True, text=True
+    )
     if outcome.returncode != 0:
         return outcome.stderr, 0
     functions = parse_functions(outcome.stdout)

@@ -5,7 +5,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from ascend.device_rules import CLANG, FOR_910B, FOR_950, ROOT, check
+from ascend.bisheng_stand_in import PRELUDE
+from ascend.device_rules import CLANG, FOR_910B, FOR_950, ROOT, check, clang_command
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clang")]
 
@@ -59,12 +60,16 @@ COMPILE_ERRORS = {
 
 
 @pytest.mark.parametrize("backend", ["sim950", "sim910b"])
-def test_every_ascend_source_keeps_the_rules(stand_in, backend):
+def test_every_ascend_source_keeps_the_rules(stand_in, backend, tmp_path):
     sources, macros = stand_in.sources(backend)
+    parsed = tmp_path / "prelude.pch"
+    precompile = [*clang_command(), *macros, "-Xclang", "-emit-pch", PRELUDE, "-o", parsed]
+    subprocess.run(precompile, check=True)
+    flags = [*macros, "-include-pch", parsed]
     ours = [source for source in sources if not source.startswith(str(ROOT / "src/sim"))]
 
     with ThreadPoolExecutor(2) as pool:
-        reports, kernels = zip(*pool.map(lambda source: check(source, macros), ours), strict=True)
+        reports, kernels = zip(*pool.map(lambda source: check(source, flags), ours), strict=True)
 
     assert not any(reports), "".join(reports)
     assert sum(kernels) > 0
