@@ -3,10 +3,10 @@
 #include <atomic>
 #include <cstring>
 
-#include "kernels/common/structure/keys.h"
 #include "src/backend/registry.h"
 #include "src/cpu/memory.h"
 #include "src/primitives/structure/launch.h"
+#include "src/primitives/structure/permute.h"
 
 namespace nps {
 namespace {
@@ -48,24 +48,8 @@ int64_t same_bytes(Device&, const Array& a, const Array& b) {
 }
 
 // The positions may be a matrix's indices, which nothing has checked yet.
-template <class Index, class Word>
-struct TakeValues : Permute<Index, Word> {
-    template <class... Arguments>
-    NPS_DEVICE static Fault body(Arguments... arguments) {
-        const bool is_taken = Permute<Index, Word>::body(arguments...) == Fault::none;
-        return is_taken ? Fault::none : Fault::bad_index;
-    }
-};
-
 Array take_values(Device& device, const Array& values, const Array& positions) {
-    Array out = device.allocate(positions.size, values.dtype);
-    with_index_and_word(positions.dtype, values.dtype, [&](auto index, auto word) {
-        using Index = NPS_TYPE(index);
-        using Word = NPS_TYPE(word);
-        device.launch<TakeValues<Index, Word>>(out.size, positions.in<Index>(), values.in<Word>(),
-                                               values.size, out.out<Word>());
-    });
-    return out;
+    return permute(device, values, positions, Fault::bad_index);
 }
 
 // The row-major copy of a matrix whose element (i, j) is source[i * down + j * across].

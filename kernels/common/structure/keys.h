@@ -57,9 +57,9 @@ struct Permute {
     static constexpr const char* name = "permute";
 
     NPS_DEVICE static Fault body(int64_t k, In<Index> order, In<Word> source, int64_t size,
-                                 Out<Word> out) {
+                                 Fault fault, Out<Word> out) {
         const Index from = load(order, k);
-        if (!within(from, size)) return Fault::changed;
+        if (!within(from, size)) return fault;
         store(out, k, load(source, from));
         return Fault::none;
     }

@@ -2,6 +2,7 @@
 
 #include "kernels/common/structure/keys.h"
 #include "src/backend/registry.h"
+#include "src/primitives/structure/permute.h"
 #include "src/primitives/structure/reduce.h"
 
 namespace nps {
@@ -25,17 +26,6 @@ Groups group(Device& device, const Array& keys, int64_t size, DType dtype) {
                                             indptr.out<Index>());
     });
     return {indptr, numbered.order};
-}
-
-Array permute(Device& device, const Array& source, const Array& order) {
-    Array out = device.allocate(source.size, source.dtype);
-    with_index_and_word(order.dtype, source.dtype, [&](auto index, auto word) {
-        using Index = NPS_TYPE(index);
-        using Word = NPS_TYPE(word);
-        device.launch<Permute<Index, Word>>(source.size, order.in<Index>(), source.in<Word>(),
-                                            source.size, out.out<Word>());
-    });
-    return out;
 }
 
 void sort_segments(Device& device, const Array& indptr, Array& indices, Array& data, int64_t base) {
@@ -63,6 +53,17 @@ Array scatter_reduce(Device& device, const std::string& operation, const Array& 
 }
 
 }  // namespace
+
+Array permute(Device& device, const Array& source, const Array& order, Fault fault) {
+    Array out = device.allocate(order.size, source.dtype);
+    with_index_and_word(order.dtype, source.dtype, [&](auto index, auto word) {
+        using Index = NPS_TYPE(index);
+        using Word = NPS_TYPE(word);
+        device.launch<Permute<Index, Word>>(order.size, order.in<Index>(), source.in<Word>(),
+                                            source.size, fault, out.out<Word>());
+    });
+    return out;
+}
 
 NumberedKeys number_keys(Device& device, const Array& keys, int64_t limit, Fault fault,
                          DType dtype) {
