@@ -109,20 +109,26 @@ struct KeyReaches {
     NPS_DEVICE bool holds(int64_t i) const { return keys.at(i) >= least; }
 };
 
-// With no terms, keys are counted.
+// With no terms, keys are counted. A real term may lose its key's mean, and then be squared.
 template <class Sum>
-NPS_DEVICE Sum term_at(In<Sum> terms, int64_t i) {
+NPS_DEVICE Sum term_at(In<Sum> terms, int64_t i, In<Sum> means, int64_t key, bool squares) {
     if constexpr (is_integer<Sum>) {
         if (terms == nullptr) return 1;
     }
-    return load(terms, i);
+    Sum term = load(terms, i);
+    if constexpr (std::is_same_v<Sum, float> || std::is_same_v<Sum, Float64>) {
+        if (means != nullptr) term = term - load(means, key);
+        if (squares) term = term * term;
+    }
+    return term;
 }
 
 // `how` is a Fold: the vendor lists only built-in types as arguments of a SIMT function.
 template <class T>
 NPS_THREADS void fold_span(int32_t how, bool skips_nan, In<uint8_t> keys, bool is_wide,
-                           In<Accumulator<T>> terms, int64_t count, int64_t size, int32_t bits,
-                           Out<T> out, Out<int32_t> edge_panels, Out<Accumulator<T>> edge_sums,
+                           In<Accumulator<T>> terms, In<Accumulator<T>> means, bool squares,
+                           int64_t count, int64_t size, int32_t bits, Out<T> out,
+                           Out<int32_t> edge_panels, Out<Accumulator<T>> edge_sums,
                            Out<uint8_t> edge_present, Out<uint32_t> fault,
                            Shared<Accumulator<T>> sums, Shared<uint8_t> present) {
     using Sum = Accumulator<T>;
@@ -138,8 +144,9 @@ NPS_THREADS void fold_span(int32_t how, bool skips_nan, In<uint8_t> keys, bool i
         for (int64_t first = begin; first < end; first += block_size()) {
             if (const int64_t i = first + thread_rank(); i - lane_rank() < end) {
                 const bool has_term = i < end;
-                panel.take(has_term, has_term ? checked.at(i) : 0,
-                           has_term ? term_at<Sum>(terms, i) : zero<Sum>());
+                const int64_t key = has_term ? checked.at(i) : 0;
+                panel.take(has_term, key,
+                           has_term ? term_at<Sum>(terms, i, means, key, squares) : zero<Sum>());
             }
             asc_syncthreads();
         }
@@ -169,16 +176,16 @@ NPS_THREADS void fold_span(int32_t how, bool skips_nan, In<uint8_t> keys, bool i
 
 template <class T>
 NPS_ENTRY void fold_panels(uint32_t threads, int32_t how, bool skips_nan, In<uint8_t> keys,
-                           bool is_wide, In<Accumulator<T>> terms, int64_t count, int64_t size,
-                           int32_t bits, Out<T> out, Out<int32_t> edge_panels,
-                           Out<Accumulator<T>> edge_sums, Out<uint8_t> edge_present,
-                           Out<uint32_t> fault) {
+                           bool is_wide, In<Accumulator<T>> terms, In<Accumulator<T>> means,
+                           bool squares, int64_t count, int64_t size, int32_t bits, Out<T> out,
+                           Out<int32_t> edge_panels, Out<Accumulator<T>> edge_sums,
+                           Out<uint8_t> edge_present, Out<uint32_t> fault) {
     SharedMemory shared;
     const size_t places = threads / kWarpSize << bits;
     const Shared<Accumulator<T>> sums = shared.take<Accumulator<T>>(places);
-    asc_vf_call<fold_span<T>>(dim3(threads), how, skips_nan, keys, is_wide, terms, count, size,
-                              bits, out, edge_panels, edge_sums, edge_present, fault, sums,
-                              shared.take<uint8_t>(places));
+    asc_vf_call<fold_span<T>>(dim3(threads), how, skips_nan, keys, is_wide, terms, means, squares,
+                              count, size, bits, out, edge_panels, edge_sums, edge_present, fault,
+                              sums, shared.take<uint8_t>(places));
 }
 
 // An item is one place of an edge. The first edge of each panel takes in the later ones.

@@ -26,7 +26,9 @@ Grouped group_by_panel(Device& device, const Array& keys, Array terms, const Arr
     return {sort_by_digits(device, std::move(all), out.size, bits), bits};
 }
 
-void fold_panels(Device& device, Reduction reduction, const Grouped& grouped, Array& out) {
+// For the last two, see term_at.
+void fold_panels(Device& device, Reduction reduction, const Grouped& grouped, Array& out,
+                 const Array& means = {}, bool squares = false) {
     const Array &keys = grouped.terms.keys, &terms = grouped.terms.values;
     const int32_t bits = grouped.bits;
     device.zero(out);
@@ -44,9 +46,9 @@ void fold_panels(Device& device, Reduction reduction, const Grouped& grouped, Ar
         NPS_LAUNCH(device, "fold_panels", (keyed::fold_panels<T>), grid.blocks,
                    shared_bytes<Sum>(places) + shared_bytes<uint8_t>(places), grid.threads,
                    static_cast<int32_t>(reduction.fold), reduction.skips_nan, keys.in<uint8_t>(),
-                   is_wide(keys), or_null<Sum>(terms), keys.size, out.size, bits, out.out<T>(),
-                   panels.out<int32_t>(), sums.out<Sum>(), present.out<uint8_t>(),
-                   device.fault_word());
+                   is_wide(keys), or_null<Sum>(terms), or_null<Sum>(means), squares, keys.size,
+                   out.size, bits, out.out<T>(), panels.out<int32_t>(), sums.out<Sum>(),
+                   present.out<uint8_t>(), device.fault_word());
         if (edges == 0) return;
         device.launch<keyed::JoinEdges<T>>(sums.size, reduction.fold, reduction.skips_nan, bits,
                                            edges, panels.in<int32_t>(), sums.in<Sum>(),
@@ -83,12 +85,20 @@ Array target::scatter_reduce(Device& device, const std::string& operation, const
 
 PowerSums target::power_sums_by_key(Device& device, const Array& keys, const Array& data,
                                     int64_t size) {
-    PowerSums sums = {device.allocate(size, data.dtype), device.allocate(size, data.dtype)};
-    Grouped grouped = group_by_panel(device, keys, data, sums.of_values);
-    fold_panels(device, Reduction("add"), grouped, sums.of_values);
-    grouped.terms.values = squares_of(device, grouped.terms.values);
-    fold_panels(device, Reduction("add"), grouped, sums.of_squares);
-    return sums;
+    Array sums = device.allocate(size, data.dtype);
+    const Grouped grouped = group_by_panel(device, keys, data, sums);
+    fold_panels(device, Reduction("add"), grouped, sums);
+    const auto add_up = [=, &device](const Array& means, bool squares) {
+        Array out = device.allocate(size, data.dtype);
+        fold_panels(device, Reduction("add"), grouped, out, means, squares);
+        return out;
+    };
+    return {sums, add_up({}, true), [=, &device](const Array& means, const Array&) {
+                Array counts = device.allocate(size, index_dtype_for(DType::int32, keys.size));
+                fold_panels(device, Reduction("add"), {{grouped.terms.keys, {}, {}}, grouped.bits},
+                            counts);
+                return Deviations{counts, add_up(means, false), add_up(means, true)};
+            }};
 }
 
 Array target::coo_spmv(Device& device, const Array& rows, const Array& columns, const Array& data,

@@ -95,14 +95,17 @@ struct MomentsFromSums {
     }
 };
 
+// For the lines whose `first_variances` are NaN. Without `begins`, `ends` has their counts.
 template <class Index, class T>
 struct CorrectMoments {
     static constexpr const char* name = "moments";
 
-    NPS_DEVICE static Fault body(int64_t row, In<Index> indptr, int64_t length, int64_t divisor,
-                                 In<T> guesses, In<T> drifts, In<T> squares, Out<T> means,
-                                 Out<T> variances) {
-        const int64_t stored = subtract<int64_t>(load(indptr, row + 1), load(indptr, row));
+    NPS_DEVICE static Fault body(int64_t row, In<Index> begins, In<Index> ends, int64_t length,
+                                 int64_t divisor, In<T> guesses, In<T> first_variances,
+                                 In<T> drifts, In<T> squares, Out<T> means, Out<T> variances) {
+        if (!is_nan(load(first_variances, row))) return Fault::none;
+        const int64_t stored =
+            subtract<int64_t>(load(ends, row), begins != nullptr ? load(begins, row) : 0);
         const Moments<T> found =
             corrected_moments(load(guesses, row), load(drifts, row), load(squares, row),
                               larger<int64_t>(stored, 0), length, divisor);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -34,8 +35,16 @@ NPS_TUNABLE(void, apply_formula, const Array& indptr, Formula formula, const Arr
 
 Array squares_of(Device& device, const Array& values);
 
+// Of each line's entries: their number, and the sums of their deviations from its mean and of the
+// squares of those.
+struct Deviations {
+    Array counts, drifts, squares;
+};
+
 struct PowerSums {
     Array of_values, of_squares;
+    // A second pass, for at least the keys whose variance is NaN. A chip may leave it empty.
+    std::function<Deviations(const Array& means, const Array& variances)> deviations = {};
 };
 
 // Under each key in [0, size), which is not empty, for float32 or float64.

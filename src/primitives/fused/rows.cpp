@@ -62,21 +62,27 @@ bool has_nan(Device& device, const Array& values) {
     return values.dtype == DType::float32 ? is_nan(float()) : is_nan(double());
 }
 
-// Corrects `means`, which one pass has found.
-void moments_in_two_passes(Device& device, const Operand& matrix, int64_t divisor, Array& means,
-                           Array& variances) {
-    const Array guesses = copy_of(device, means);
-    const Array &indptr = matrix.indptr, &data = matrix.data;
-    with_index_and_real(indptr.dtype, data.dtype, [&](auto index, auto value) {
+// Its `counts` are left as an indptr.
+Deviations deviations_of_rows(Device& device, const Array& indptr, const Array& data,
+                              const Array& means) {
+    Array deviations = device.allocate(data.size, data.dtype);
+    target::apply_formula(device, indptr, Formula::difference, data, {}, means, deviations);
+    return {indptr, row_sums(device, indptr, deviations),
+            row_sums(device, indptr, squares_of(device, deviations))};
+}
+
+void correct_moments(Device& device, const Deviations& found, int64_t length, int64_t divisor,
+                     Array& means, Array& variances) {
+    const Array guesses = copy_of(device, means), first_variances = copy_of(device, variances);
+    with_index_and_real(found.counts.dtype, means.dtype, [&](auto index, auto value) {
         using Index = NPS_TYPE(index);
         using T = NPS_TYPE(value);
-        Array deviations = device.allocate(data.size, data.dtype);
-        target::apply_formula(device, indptr, Formula::difference, data, {}, guesses, deviations);
-        const Array drifts = row_sums(device, indptr, deviations);
-        const Array squares = row_sums(device, indptr, squares_of(device, deviations));
+        const Index* const counts = found.counts.in<Index>();
+        const bool is_indptr = found.counts.size > means.size;
         device.launch<CorrectMoments<Index, T>>(
-            means.size, indptr.in<Index>(), matrix.columns, divisor, guesses.in<T>(),
-            drifts.in<T>(), squares.in<T>(), means.out<T>(), variances.out<T>());
+            means.size, is_indptr ? counts : nullptr, counts + is_indptr, length, divisor,
+            guesses.in<T>(), first_variances.in<T>(), found.drifts.in<T>(), found.squares.in<T>(),
+            means.out<T>(), variances.out<T>());
     });
 }
 
@@ -162,18 +168,23 @@ NPS_GENERIC(moments_from_sums);
 // One pass is accurate for every line that is at most three quarters full, whatever its values.
 void generic::moments(Device& device, const Operand& matrix, bool of_rows, int64_t divisor,
                       Array& means, Array& variances) {
-    const auto [sums, squares] =
-        of_rows ? PowerSums{row_sums(device, matrix.indptr, matrix.data),
-                            row_sums(device, matrix.indptr, squares_of(device, matrix.data))}
-                : target::power_sums_by_key(device, matrix.indices, matrix.data, matrix.columns);
-    target::moments_from_sums(device, sums, squares, of_rows ? matrix.columns : matrix.rows(),
-                              divisor, means, variances);
+    const Array &indptr = matrix.indptr, &data = matrix.data;
+    const PowerSums sums =
+        of_rows ? PowerSums{row_sums(device, indptr, data),
+                            row_sums(device, indptr, squares_of(device, data))}
+                : target::power_sums_by_key(device, matrix.indices, data, matrix.columns);
+    const int64_t length = of_rows ? matrix.columns : matrix.rows();
+    target::moments_from_sums(device, sums.of_values, sums.of_squares, length, divisor, means,
+                              variances);
     if (!has_nan(device, variances)) return;
-    if (of_rows) return moments_in_two_passes(device, matrix, divisor, means, variances);
-    const auto [indptr, indices, data] =
-        target::transpose(device, matrix.indptr, matrix.indices, matrix.data, matrix.columns);
-    moments_in_two_passes(device, {indptr, indices, data, matrix.rows()}, divisor, means,
-                          variances);
+    const auto second_pass = [&] {
+        if (sums.deviations) return sums.deviations(means, variances);
+        if (of_rows) return deviations_of_rows(device, indptr, data, means);
+        const auto [starts, rows, values] =
+            target::transpose(device, indptr, matrix.indices, data, matrix.columns);
+        return deviations_of_rows(device, starts, values, means);
+    };
+    correct_moments(device, second_pass(), length, divisor, means, variances);
 }
 NPS_GENERIC(moments);
 

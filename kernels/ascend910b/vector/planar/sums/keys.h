@@ -63,15 +63,49 @@ class KeyedTerms {
     Ints padded_ends_;
 };
 
+// Unless `means` is null, each float32 term is replaced by a power of its deviation from its key's
+// mean. Power 0 is an int32.
+class Centring {
+  public:
+    __aicore__ Centring(UnifiedBuffer& ub, In<int32_t> means, int32_t power)
+        : means_(means),
+          power_(power),
+          near_(ub.take<int32_t>(means != nullptr && power > 0 ? kPanel + 1 : 0)) {}
+
+    NPS_DEVICE void start_panel(const Terms& terms, int64_t first_key, int32_t width) const {
+        if (means_ != nullptr && power_ > 0) terms.read({near_, 0, 1}, means_, first_key, width);
+    }
+
+    // After a sort, in which that panel's keys count from `first_key`.
+    NPS_DEVICE void apply(const KeyedTerms& keyed, int32_t first_key, int32_t count) const {
+        if (means_ == nullptr) return;
+        const Ints values = keyed.terms.values()[0];
+        if (power_ == 0) return fill(values, 1, count);
+        const Chains on{count};
+        on(keyed.scratch(0), keyed.keys).plus(-first_key).left(2);
+        gather(keyed.scratch(1), near_, keyed.scratch(0), count);
+        on(values).float_minus(keyed.scratch(1));
+        if (power_ == 2) on(values).float_times(values);
+    }
+
+  private:
+    In<int32_t> means_;
+    int32_t power_;
+    Ints near_;
+};
+
 // Each tile leaves in `runs` a plane of keys and then its planes of sums, and in its line of
 // `table` where each panel's run starts. A core's line of `cells` is the sum of its tiles' lines.
+// `means` are for a single panel. With `of_panels` no terms are added, and only the panels that
+// have NaN there get cells.
 struct SumTiles {
     static constexpr const char* name = "sum_tiles";
 
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, Kind kind, In<int32_t> keys,
                                  In<int32_t> data, In<int32_t> factors, int64_t entries,
-                                 int32_t size, int32_t panels, Out<int32_t> runs,
-                                 Out<int32_t> table, Out<int32_t> cells) {
+                                 int32_t size, int32_t panels, In<int32_t> means, int32_t power,
+                                 In<float> of_panels, Out<int32_t> runs, Out<int32_t> table,
+                                 Out<int32_t> cells) {
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         const KeyedTerms keyed(ub, kind);
@@ -80,6 +114,8 @@ struct SumTiles {
         const Chains on_line{panels + 1};
         const Ints totals = ub.take<int32_t>(on_line.count);
         const Ints distinct = ub.take<int32_t>(terms.tile);
+        const Centring centring(ub, means, power);
+        centring.start_panel(terms, 0, size);
         fill(totals, 0, on_line.count);
         Fault fault = Fault::none;
         const Segment own = tiles_of(core, cores, entries, terms.tile);
@@ -94,11 +130,12 @@ struct SumTiles {
             on(keyed.keys).plus(kFirstKey);
             if (terms.parts == 2) copy_planes(terms.spare(), terms.values(), on.count);
             keyed.sort(terms.parts == 2 ? terms.spare() : terms.values(), on.count);
+            centring.apply(keyed, kFirstKey, on.count);
             order<Event::V_S>();
             if (keyed.keys.GetValue(on.count - 1) == kFirstKey + size) fault = Fault::bad_index;
             const int32_t different = find_runs(keyed, mask, on.count);
             // Adding costs more than it saves the next launch, unless it removes an eighth.
-            const bool adds = 8 * different < 7 * on.count;
+            const bool adds = of_panels == nullptr && 8 * different < 7 * on.count;
             const int32_t count = adds ? different : on.count;
             if (adds) gather(distinct, keyed.keys, keyed.ends(), count);
             if (adds) plus_scalar(keyed.ends(), keyed.ends(), 4, count);
@@ -120,8 +157,20 @@ struct SumTiles {
             order<Event::V_MTE3>();
             copy_planes_out(out + terms.tile, terms.tile, sums, count);
         }
+        if (of_panels != nullptr) keep_cells(totals, of_panels, panels);
         copy_out<int32_t>(cells + core * on_line.count, totals, on_line.count);
         return fault;
+    }
+
+    NPS_DEVICE static void keep_cells(const Ints& totals, In<float> of_panels, int32_t panels) {
+        order<Event::V_S>();
+        for (int32_t panel = 0, begin = 0, kept = 0; panel < panels; ++panel) {
+            const int32_t end = totals.GetValue(panel + 1);
+            if (is_nan(load(of_panels, panel))) kept += end - begin;
+            totals.SetValue(panel + 1, kept);
+            begin = end;
+        }
+        order<Event::S_MTE3>();
     }
 
     // Returns the number of different keys, and leaves in `ends` the place of each one's last term.
@@ -178,17 +227,19 @@ class Cells {
 // before them is added up, and otherwise in the spare planes.
 class Panel {
   public:
-    __aicore__ Panel(UnifiedBuffer& ub, Kind kind)
-        : overlaps_(Algebra::parts_of(kind) == 1),
+    __aicore__ Panel(UnifiedBuffer& ub, Kind kind, In<int32_t> means, int32_t power)
+        : overlaps_(Algebra::parts_of(kind) == 1 && means == nullptr),
           keyed_(ub, kind, overlaps_ ? 1 : 0),
           arrivals_(keyed_.terms.before_and_spare()),
-          sums_(take_planes(ub, kPanel, keyed_.terms.parts)) {
+          sums_(take_planes(ub, kPanel, keyed_.terms.parts)),
+          centring_(ub, means, power) {
         arrivals_.parts = 1 + keyed_.terms.parts;
     }
 
     NPS_DEVICE int32_t tile() const { return keyed_.terms.tile; }
 
     NPS_DEVICE void start(int64_t first_key, int32_t width) {
+        centring_.start_panel(keyed_.terms, first_key, width);
         first_key_ = kFirstKey + static_cast<int32_t>(first_key);
         width_ = width;
         keyed_.terms.clear(sums_, width);
@@ -223,6 +274,7 @@ class Panel {
         const Terms& terms = keyed_.terms;
         order<Event::MTE2_V>();
         keyed_.sort({arrivals_[1], arrivals_.pitch, terms.parts}, used_);
+        centring_.apply(keyed_, first_key_, size_);
         SortedTile{keyed_.keys, size_, keyed_.scratch(0)}.count_below_each(
             keyed_.ends(), first_key_ + 1, width_, keyed_.scratch(1), terms.places, terms.extremes);
         if (overlaps_) order<Event::V_MTE2>();
@@ -236,6 +288,7 @@ class Panel {
     KeyedTerms keyed_;
     Planes arrivals_;  // the keys, then their terms
     Planes sums_;
+    Centring centring_;
     int32_t first_key_ = 0;
     int32_t width_ = 0;
     int32_t used_ = 0;
@@ -253,11 +306,12 @@ struct SumPanels {
 
     NPS_DEVICE static Fault body(int64_t core, int64_t cores, Kind kind, In<int32_t> runs,
                                  In<int32_t> table, In<int32_t> cell_table, int32_t sources,
-                                 int64_t entries, int64_t size, int32_t panels,
-                                 Out<int32_t> carried, Out<int32_t> carries, Out<int32_t> out) {
+                                 int64_t entries, int64_t size, int32_t panels, In<int32_t> means,
+                                 int32_t power, Out<int32_t> carried, Out<int32_t> carries,
+                                 Out<int32_t> out) {
         Pipe pipe;
         UnifiedBuffer ub(pipe);
-        Panel sums(ub, kind);
+        Panel sums(ub, kind, means, power);
         const Cells cells(ub, cell_table, sources, panels);
         const PairReader lines(ub);
         const int64_t total = cells(panels);

@@ -76,6 +76,8 @@ class Terms {
         if (source.data == nullptr) return fill_planes(values(), 1, count);
         read(values(), source.data, first, count);
         if (source.factors == nullptr) return;
+        if (parts == 1 && source.factors == source.data)
+            return algebra.multiply(values(), values(), values(), count);
         if (parts > 1) order<Event::V_MTE2>();
         copy_planes_in(spare(), source.factors + first, source.size, count);
         order<Event::MTE2_V>();
