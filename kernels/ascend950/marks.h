@@ -34,6 +34,18 @@ class Marks {
         return load(earlier_, slot >> 5) + __popc(bits);
     }
 
+    // Moves the marked elements together. It ends with a barrier.
+    template <class T>
+    NPS_DEVICE void close_up(Shared<T> array, int32_t count) const {
+        for (int32_t slot = thread_rank(); slot - thread_rank() < count; slot += block_size()) {
+            const bool stays = slot < count && holds(slot);
+            const T element = stays ? load(array, slot) : T{};
+            asc_syncthreads();
+            if (stays) store(array, before(slot), element);
+        }
+        asc_syncthreads();
+    }
+
   private:
     NPS_DEVICE void count_earlier(int32_t words) const {
         const int32_t per_lane = (words + kWarpSize - 1) / kWarpSize;

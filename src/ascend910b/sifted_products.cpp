@@ -45,7 +45,11 @@ class SiftedProduct {
         Slab slab(device_, product_, rows, entries);
         if (rows.end - rows.begin > 1) {
             if (slab.products() > 1 << 30 || slab.room() > budget_) return slab.halve(false);
-            if (slab.room() + kLongWeight * slab.long_products() > budget_) {
+            const auto is_too_large = [&] {
+                return slab.room() + kLongWeight * slab.long_products() > budget_;
+            };
+            if (is_too_large()) slab.leave_few_long_rows_to_cores();
+            if (is_too_large()) {
                 // Halving gains little where one row has most of them.
                 const Slab::Halves halves = slab.halve(true);
                 if (2 * halves.middle_length <= slab.long_products()) return halves;

@@ -167,13 +167,14 @@ NarrowProduct narrow(Device& device, const Operand& a, const Operand& b, Wanted 
     device.launch<LocateFactors>(spans.work(), spans.length, entries, a_indices.in<int32_t>(),
                                  b_indptr.in<int32_t>(), b.rows(), b.indices.size,
                                  product.sources.out<int32_t>(), product.lengths.out<int32_t>());
+    product.form = b.indices.size < 1 << kKeyBits ? kSmallSources : 0;
     if (wanted == Wanted::pattern) return product;
     const DType held = held_as(a.data.dtype);
     product.a_data = values_as(device, a.data, held);
     product.b_data = values_as(device, b.data, held);
     product.words = width_of(held) / 4;
-    product.form = form_of(held, a.data.dtype, product.words) |
-                   (wanted == Wanted::nonzero_sums ? kDropsZeros : 0);
+    product.form |= form_of(held, a.data.dtype, product.words) |
+                    (wanted == Wanted::nonzero_sums ? kDropsZeros : 0);
     return product;
 }
 

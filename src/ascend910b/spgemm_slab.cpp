@@ -21,7 +21,7 @@ Slab::Slab(Device& device, const NarrowProduct& product, Segment rows, Segment e
       long_lengths_(device.allocate(rows_, DType::int32)) {
     const Array total =
         target::scan(device, product.lengths.slice(entries.begin, entries.end), offsets_);
-    Array summary = device.allocate(3, DType::int64);
+    Array summary = device.allocate(4, DType::int64);
     device.zero(summary);
     const Spans spans(device, rows_);
     const Array& mask = product.sifting.mask_indptr;
@@ -29,13 +29,14 @@ Slab::Slab(Device& device, const NarrowProduct& product, Segment rows, Segment e
         spans.work(), spans.length, rows_, product.a_indptr.in<int32_t>() + rows.begin,
         entries.begin, entries.end, offsets_.in<int32_t>(), total.in<int64_t>(), product.columns,
         device.vector_cores(), mask.size > 0 ? mask.in<int32_t>() + rows.begin : nullptr,
-        entry_starts_.out<int32_t>(), starts_.out<int32_t>(), long_lengths_.out<int32_t>(),
-        summary.out<int64_t>());
-    int64_t found[3];
+        product.sifting.kind == Kind::inside_mask ? product.words : 0, entry_starts_.out<int32_t>(),
+        starts_.out<int32_t>(), long_lengths_.out<int32_t>(), summary.out<int64_t>());
+    int64_t found[4];
     device.stream().download(found, summary.data, sizeof found);
     products_ = rows_ > 0 ? found[0] : 0;
     has_long_rows_ = found[1] != 0;
     has_pieces_ = found[2] != 0;
+    may_spare_sort_ = found[3] == 0 && mask.size == 0;
     room_ = std::min(products_, room_by_sieve());
 }
 
@@ -56,6 +57,10 @@ int64_t Slab::long_products() {
     if (!has_long_rows_) return 0;
     if (!long_starts_) long_starts_ = size_output(device_, long_lengths_, DType::int32);
     return long_starts_->total;
+}
+
+void Slab::leave_few_long_rows_to_cores() {
+    if (may_spare_sort_ && long_products() <= products_ / 8) has_long_rows_ = false;
 }
 
 Slab::Halves Slab::halve(bool by_long_rows) const {

@@ -52,6 +52,9 @@ class Slab {
     // The products of the long rows, all of which `multiply` holds. Waits once if there are any.
     int64_t long_products();
 
+    // If they have few of the products and none is very long, each takes one core more passes.
+    void leave_few_long_rows_to_cores();
+
     struct Halves {
         int64_t row, entry;     // the second half's first, counted from the slab's
         int64_t middle_length;  // the products of the row in the middle
@@ -92,6 +95,7 @@ class Slab {
     int64_t products_ = 0;
     int64_t room_ = 0;
     bool has_long_rows_ = false;
+    bool may_spare_sort_ = false;
     bool has_pieces_ = false;
 
     int64_t cores_ = 0;

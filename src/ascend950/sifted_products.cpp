@@ -1,8 +1,9 @@
 // The masked and the top-k product. Where each row's room is known and small, one pass fills it,
-// and what stays zero is dropped. Otherwise a first pass counts. Rows that do not fit a tile are
+// and what stays zero is dropped. Otherwise a first pass counts. Rows that the pass lists are
 // made as heavy ones, and each slab of them is cut down before the next is made.
 #include <vector>
 
+#include "kernels/ascend950/spgemm/screened.h"
 #include "kernels/ascend950/spgemm/sifted.h"
 #include "src/ascend950/heavy_rows.h"
 #include "src/ascend950/steps.h"
@@ -113,10 +114,13 @@ class SiftedProduct {
                plan_.b_indices.in<Index>(), plan_.rows(), plan_.sources.size, plan_.columns,       \
                device_.fault_word(), a_.data.in<T>(), b_.data.in<T>(), starts.out<Index>(),        \
                indices.out<Index>(), or_null<T>(data), or_null<int64_t>(long_rows), __VA_ARGS__)
-                const size_t ub_bytes = kSiftingBytesPerThread<Index, T> * grid.threads;
-                if (const Operand& mask = sifting_.mask; sifting_.wanted == nullptr) {
-                    NPS_SIFT("spgemm_masked", sift_masked, mask.indptr.in<Index>(),
-                             mask.indices.in<Index>(), mask.indices.size, sifting_.complement);
+                const size_t ub_bytes = kValueBytesPerThread<Index, T> * grid.threads;
+                const Operand& mask = sifting_.mask;
+                if (sifting_.complement) {
+                    NPS_SIFT("spgemm_masked", sift_unmasked, mask.indptr.in<Index>(),
+                             mask.indices.in<Index>(), mask.indices.size);
+                } else if (sifting_.wanted == nullptr) {
+                    NPS_SIFT("spgemm_masked", screen, mask.indices.in<Index>(), mask.indices.size);
                 } else if constexpr (sizeof(Index) >= sizeof(T)) {
                     NPS_SIFT("spgemm_topk", sift_largest, sifting_.wanted->count,
                              threshold_bits(*sifting_.wanted));

@@ -160,10 +160,6 @@ NPS_ENTRY void fill_pattern(uint32_t threads, In<Index> a_indptr, In<int64_t> of
 }
 
 template <class Index, class T>
-inline constexpr size_t kValueBytesPerThread =
-    Workspace<Index>::kBytesPerThread + Terms<T>::kBytesPerThread;
-
-template <class Index, class T>
 NPS_THREADS void fill_value_rows(In<Index> a_indptr, In<int64_t> offsets, In<Index> sources,
                                  In<Index> b_indices, int64_t rows, int64_t a_entries,
                                  int64_t columns, Out<uint32_t> fault, In<Index> indptr,

@@ -3,6 +3,7 @@
 // lengths.
 #pragma once
 
+#include "kernels/ascend950/marks.h"
 #include "kernels/ascend950/spgemm/row_tiles.h"
 #include "kernels/common/values/values.h"
 
@@ -10,6 +11,7 @@ namespace nps::sparse_product {
 
 // For passes that need only the products' columns.
 struct NoTerms {
+    static constexpr bool kShares = false;
     static constexpr size_t kBytesPerThread = 0;
 
     NPS_DEVICE void stage(int32_t, int64_t) const {}
@@ -21,6 +23,7 @@ template <class T>
 class Terms {
   public:
     using Sum = Accumulator<T>;
+    static constexpr bool kShares = false;  // see shared_terms.h
     static constexpr size_t kBytesPerThread = (kTilePerThread + 1) * sizeof(Sum);
 
     NPS_DEVICE Terms(Arena& arena, In<T> a_data, In<T> b_data)
@@ -33,8 +36,21 @@ class Terms {
         store(factors_, k, widen(load(a_data_, a_entry)));
     }
 
-    NPS_DEVICE void compute(int32_t slot, int32_t k, int64_t b_entry) const {
-        store(terms_, slot, multiply(load(factors_, k), widen(load(b_data_, b_entry))));
+    // Returns B's value.
+    NPS_DEVICE Sum compute(int32_t slot, int32_t k, int64_t b_entry) const {
+        const Sum value = widen(load(b_data_, b_entry));
+        compute_with(slot, k, value);
+        return value;
+    }
+
+    NPS_DEVICE void compute_with(int32_t slot, int32_t k, Sum value) const {
+        store(terms_, slot, multiply(load(factors_, k), value));
+    }
+
+    NPS_DEVICE void set(int32_t slot, Sum term) const { store(terms_, slot, term); }
+
+    NPS_DEVICE void close_up(const Marks& marks, int32_t first, int32_t count) const {
+        marks.close_up<Sum>(terms_ + first, count);
     }
 
     // Adds to `sum` the terms of the run that starts at `slot`. The sort was stable, so they come
@@ -56,6 +72,16 @@ class Terms {
     Shared<Sum> terms_;
 };
 
+// The entries of A that are on chip.
+struct StagedEntries {
+    Shared<int64_t> ends;    // the product after each one's last
+    Shared<int64_t> shifts;  // from the number of one of its products to the entry of B
+    int32_t count;
+
+    // For all but the first.
+    NPS_DEVICE Segment products_of(int32_t k) const { return {load(ends, k - 1), load(ends, k)}; }
+};
+
 template <class Index>
 class ProductStream {
   public:
@@ -63,14 +89,14 @@ class ProductStream {
 
     NPS_DEVICE ProductStream(Arena& arena, const Plan<Index>& plan, int64_t end_entry)
         : plan_(plan),
-          ends_(arena.take<int64_t>(1)),
-          shifts_(arena.take<int64_t>(1)),
+          staged_{arena.take<int64_t>(1), arena.take<int64_t>(1), 0},
           end_entry_(end_entry) {}
 
     NPS_DEVICE void seek(const Tile& tile) {
         if (product_ == tile.first_product) return;
         product_ = staged_end_ = tile.first_product;
         entry_ = tile.first_entry;
+        pause_ = tile.fits() ? 0 : tile.end_entry;
     }
 
     // Puts the columns of the next `count` products in `columns`. It waits until the block is done
@@ -82,12 +108,18 @@ class ProductStream {
             if (product_ == staged_end_) stage(terms);
             const int32_t batch =
                 static_cast<int32_t>(smaller<int64_t>(count - done, staged_end_ - product_));
+            if constexpr (AnyTerms::kShares) terms.match(staged_, {product_, product_ + batch});
             for (int32_t i = thread_rank(); i < batch; i += block_size()) {
-                const int32_t k = first_above<int64_t>(ends_, 0, staged_ - 1, product_ + i);
-                const int64_t b_entry = product_ + i + load(shifts_, k);
+                const int32_t k =
+                    first_above<int64_t>(staged_.ends, 0, staged_.count - 1, product_ + i);
+                if constexpr (AnyTerms::kShares) {
+                    if (terms.defers(done + i, k)) continue;
+                }
+                const int64_t b_entry = product_ + i + load(staged_.shifts, k);
                 store(columns, done + i, checked(load(plan_.b_indices, b_entry)));
                 terms.compute(done + i, k, b_entry);
             }
+            if constexpr (AnyTerms::kShares) terms.repeat({done, done + batch});
             product_ += batch;
             done += batch;
             asc_syncthreads();
@@ -98,18 +130,19 @@ class ProductStream {
     // Brings one entry of A for each thread on chip.
     template <class AnyTerms>
     NPS_DEVICE void stage(const AnyTerms& terms) {
-        staged_ = static_cast<int32_t>(smaller<int64_t>(block_size(), end_entry_ - entry_));
+        const int64_t end = entry_ < pause_ ? pause_ : end_entry_;
+        staged_.count = static_cast<int32_t>(smaller<int64_t>(block_size(), end - entry_));
         const int32_t k = thread_rank();
         // Each thread needs its neighbour's offset too, which is cheaper to pass through UB.
-        if (k < staged_) store(ends_, k, load(plan_.offsets, entry_ + k + 1));
+        if (k < staged_.count) store(staged_.ends, k, load(plan_.offsets, entry_ + k + 1));
         asc_syncthreads();
-        if (k < staged_) {
-            const int64_t begin = k > 0 ? load(ends_, k - 1) : product_;
-            store(shifts_, k, load(plan_.sources, entry_ + k) - begin);
+        if (k < staged_.count) {
+            const int64_t begin = k > 0 ? load(staged_.ends, k - 1) : product_;
+            store(staged_.shifts, k, load(plan_.sources, entry_ + k) - begin);
             terms.stage(k, entry_ + k);
         }
-        staged_end_ = load(ends_, staged_ - 1);
-        entry_ += staged_;
+        staged_end_ = load(staged_.ends, staged_.count - 1);
+        entry_ += staged_.count;
         asc_syncthreads();
     }
 
@@ -120,13 +153,12 @@ class ProductStream {
     }
 
     const Plan<Index>& plan_;
-    Shared<int64_t> ends_;    // the product after each staged entry's last
-    Shared<int64_t> shifts_;  // from the number of one of its products to the entry of B
+    StagedEntries staged_;
     int64_t end_entry_;
+    int64_t pause_ = 0;  // a long row may be read again, so staging stops at its end
     int64_t entry_ = 0;
     int64_t product_ = -1;
     int64_t staged_end_ = -1;
-    int32_t staged_ = 0;
 };
 
 }  // namespace nps::sparse_product

@@ -3,6 +3,7 @@
 
 #include "kernels/ascend950/block.h"
 #include "kernels/ascend950/tile_sorter.h"
+#include "kernels/ascend950/warp.h"
 
 namespace nps::sparse_product {
 
@@ -22,6 +23,9 @@ struct Plan {
     NPS_DEVICE int64_t first_entry(int64_t row) const {
         return smaller(larger<int64_t>(load(a_indptr, row), 0), a_entries);
     }
+
+    // For a whole warp.
+    NPS_DEVICE int64_t products() const { return load_for_warp<int64_t>(offsets, a_entries); }
 
     // A row costs one more than its products, so that empty rows are shared out too.
     NPS_DEVICE int64_t cost_before(int64_t row) const {
@@ -44,6 +48,7 @@ struct MiddleReaches {
 struct Tile {
     int64_t first_row;
     int64_t first_entry;
+    int64_t end_entry;
     int64_t first_product;
     int64_t products;
     int32_t rows;
@@ -52,6 +57,7 @@ struct Tile {
     NPS_DEVICE bool fits() const { return products <= tile_capacity(); }
 
     NPS_DEVICE Slots slots_of(int32_t row) const {
+        if (rows == 1) return {0, static_cast<int32_t>(products)};
         return {static_cast<int32_t>(load(row_starts, row) - first_product),
                 static_cast<int32_t>(load(row_starts, row + 1) - first_product)};
     }
@@ -60,6 +66,14 @@ struct Tile {
         return first_above<int64_t>(row_starts, 1, rows, first_product + slot) - 1;
     }
 };
+
+// `list` starts as a zero, and gets the number of such rows and then the rows, in an order that
+// varies. It has `room` for them.
+NPS_DEVICE void list_row(const Tile& row, int64_t room, Out<int64_t> list) {
+    if (thread_rank() != 0) return;
+    const int64_t place = asc_atomic_add(list, int64_t{1});
+    if (place < room) store(list, 1 + place, row.first_row);
+}
 
 template <class Index>
 class RowTiles {
@@ -101,9 +115,13 @@ class RowTiles {
         }
         end = larger(end, first + 1);
         const int64_t first_product = load(product_starts_, first);
-        tile = {row_,          load(entry_starts_, first),
-                first_product, load(product_starts_, end) - first_product,
-                end - first,   product_starts_ + first};
+        tile = {row_,
+                load(entry_starts_, first),
+                load(entry_starts_, end),
+                first_product,
+                load(product_starts_, end) - first_product,
+                end - first,
+                product_starts_ + first};
         row_ += tile.rows;
         return true;
     }

@@ -38,9 +38,14 @@ struct Workspace {
     // Sorts the products of a tile that fits by row and column, and returns the number of entries.
     template <class AnyTerms>
     NPS_DEVICE int32_t sort_products(const Tile& tile, const AnyTerms& terms) {
-        const int32_t count = static_cast<int32_t>(tile.products);
         stream.seek(tile);
-        stream.read(sorter.keys, count, terms);
+        stream.read(sorter.keys, static_cast<int32_t>(tile.products), terms);
+        return sort_keys(tile);
+    }
+
+    // The same, once they have been read.
+    NPS_DEVICE int32_t sort_keys(const Tile& tile) {
+        const auto count = static_cast<int32_t>(tile.products);
         // In the sort, each thread reads only the segments of the slots that it sets here.
         for (int32_t slot = thread_rank(); slot < count; slot += block_size()) {
             sorter.set_segment(slot, tile.slots_of(tile.row_of(slot)));
@@ -55,5 +60,9 @@ struct Workspace {
         return runs.before(slots.end) - runs.before(slots.begin);
     }
 };
+
+template <class Index, class T>
+inline constexpr size_t kValueBytesPerThread =
+    Workspace<Index>::kBytesPerThread + Terms<T>::kBytesPerThread;
 
 }  // namespace nps::sparse_product

@@ -1,5 +1,8 @@
 """The chips' fused operators, on both sides of each size at which they change path."""
 
+import os
+import subprocess
+import sys
 from collections import Counter
 from contextlib import contextmanager
 
@@ -21,6 +24,7 @@ from npsparse._cli.selftest.sieves import (
     compare_topk_product,
 )
 from npsparse._primitives import fused
+from npsparse._runtime.devices import find_device
 
 on_910b = pytest.mark.parametrize("simulator", ["sim:910b"], indirect=True)
 on_950 = pytest.mark.parametrize("simulator", ["sim:950"], indirect=True)
@@ -229,12 +233,74 @@ def test_rooms_for_the_largest(simulator, chip, rng, k):
         assert names["spgemm_topk"] == (1 if k <= 8 else 2)
 
 
+def sparse_rows(rng, lengths, columns, dtype):
+    """With values whose sums depend on their order."""
+    return varied(rng, random_rows(rng, lengths, columns, dtype))
+
+
+@pytest.mark.parametrize("dtype", "fdD")
+def test_a_mask_screens_long_rows_in_one_core(chip, rng, dtype):
+    a, b = sparse_rows(rng, [2, 70, 0, 9, 30], 40, dtype), sparse_rows(rng, [100] * 40, 500, dtype)
+    b[1][2000:] = rng.integers(9, size=2000)
+    a[1][2:72].sort()  # so that few products pass, and then many
+    stored = rng.random((5, 500)) < [[0.5], [0.02], [0.1], [0], [0.1]]
+    stored[1, :8] = True
+    with launches() as names:
+        compare_masked_product(chip, a, b, stored, False)
+    assert "spgemm_expand" not in names
+
+
+def check_which_long_rows_stay_in_a_core():
+    """For a 910B with two cores, on which few products make a large share."""
+    chip, rng = find_device("sim:910b"), np.random.default_rng(0)
+    b, columns = random_rows(rng, [1000] * 9, 900), 13_000
+    for length in (2048, 2049):
+        stored = rng.random((5, columns)) < 0.01
+        stored[0] = rng.permutation(columns) < length
+        with launches() as names:
+            compare_masked_product(chip, random_rows(rng, [13, *[12] * 4], 9), b, stored, False)
+        assert names["spgemm_expand"] == length - 2048
+    for long, others, stay in [([13] * 6, 46, True), ([13] * 6, 45, False), ([40, 26], 46, False)]:
+        with launches() as names:
+            compare_topk_product(chip, random_rows(rng, long + [12] * others, 9), b, columns, 2)
+        assert ("spgemm_expand" not in names) == stay
+
+
+@on_910b
+def test_which_long_rows_stay_in_a_core(simulator):
+    check = f"import runpy; runpy.run_path({__file__!r})['check_which_long_rows_stay_in_a_core']()"
+    settings = os.environ | {"NPSPARSE_SIM_CORES": "2"}
+    subprocess.run([sys.executable, "-c", check], env=settings, check=True)
+
+
+@pytest.mark.parametrize("dtype", "fd")
+def test_neighbouring_rows_fetch_a_row_once(chip, rng, dtype):
+    a, b = sparse_rows(rng, [6] * 60, 3, dtype), sparse_rows(rng, [40, 0, 2600, 1, 60], 99, dtype)
+    a[1][:] = rng.choice([0, 1, 3, 4], 360, p=[0.4, 0.1, 0.1, 0.4])
+    with sp.profile() as record:
+        compare_topk_product(chip, a, b, 99, 3)
+    counts = [k.counts for k in record.kernels if k.name in ("spgemm_values", "spgemm_topk")]
+    terms = np.diff(b[0])[a[1]].sum()
+    assert sum(c.copy_bytes + c.scalar_bytes for c in counts) < 6 * terms
+
+
+@on_950
+@pytest.mark.parametrize(("k", "crowd", "dtype"), [(512, 0, "f"), (513, 0, "d"), (5, 3100, "f")])
+def test_a_long_row_goes_by_windows_unless_they_overflow(chip, rng, k, crowd, dtype):
+    a, b = sparse_rows(rng, [1, 1], 2, dtype), sparse_rows(rng, [8000, 25_000], 9000, dtype)
+    a[1][:], b[1][:crowd] = [0, 1], 7
+    with sp.profile() as record:
+        compare_topk_product(chip, a, b, 9000, k)
+    (heavy,) = (k.counts.scalar_bytes for k in record.kernels if k.name == "spgemm_expand")
+    assert (heavy < 17 * 25_000) == (k == 512)
+
+
 @on_910b
 @pytest.mark.parametrize("rows", [4, 6])
 def test_long_rows_go_in_slabs(chip, rng, rows):
     a, b = random_rows(rng, [130] * rows, 40), random_rows(rng, [100] * 40, 13_000)
     with launches() as names:
-        compare_masked_product(chip, a, b, rng.random((rows, 13_000)) < 0.02, False)
+        compare_masked_product(chip, a, b, rng.random((rows, 13_000)) < 0.2, False)
     assert names["spgemm_expand"] == (1 if rows == 4 else 2)
 
 
@@ -310,10 +376,16 @@ def test_moments_take_two_passes_only_where_one_would_cancel(simulator, rng, sto
     np.testing.assert_allclose(variance.get(), dense.var(1, float), 1e-5)
 
 
-@pytest.mark.parametrize("columns", [2048, 2049])
-def test_column_moments_in_one_panel_or_two(simulator, rng, columns):
-    dense = whole_numbers(rng, (9, columns), "f") * (rng.random((9, columns)) < 0.3)
-    mean, variance = sp.ops.mean_var(sp.csr_array(dense), 0, ddof=1)
+@pytest.mark.parametrize("full", [[], [3, -1]], ids=["one pass", "two"])
+@pytest.mark.parametrize("columns", [1984, 1985, 2048, 2049, 6500])
+def test_column_moments_in_one_panel_or_several(simulator, rng, columns, full):
+    dense = whole_numbers(rng, (19, columns), "f") * (rng.random((19, columns)) < 0.3)
+    dense[1:, full] += 1e6
+    dense[0, full[:1]] += 1e6
+    with launches() as names:
+        mean, variance = sp.ops.mean_var(sp.csr_array(dense), 0, ddof=1)
+    assert names["moments"] == bool(full) and "expand_indptr" not in names
+    dense = dense.astype(float)
     np.testing.assert_allclose(mean.get(), dense.mean(0), 1e-6)
     np.testing.assert_allclose(variance.get(), dense.var(0, ddof=1), 1e-5)
 

@@ -15,6 +15,7 @@ NPS_DEVICE Form unpacked(uint32_t form) {
 
 inline constexpr uint32_t kDropsZeros = 1 << 24;
 inline constexpr uint32_t kRoomBySieve = 1 << 25;  // and not for every product
+inline constexpr uint32_t kSmallSources = 1 << 26;
 
 constexpr uint32_t form_of(DType held, DType result, int64_t words) {
     return static_cast<uint32_t>(held) | static_cast<uint32_t>(result) << 8 | words << 16;
@@ -34,8 +35,10 @@ struct ExpandLongRows {
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         Pool pool(ub, unpacked(form));
-        TermTiles tiles(ub, {offsets, sources, a_data, b_indices, b_data, columns}, pool);
-        const Keying plain = {0, 0, kPadKey, 0, 1, pool.places()};
+        TermTiles tiles(
+            ub, {offsets, sources, a_data, b_indices, b_data, columns, (form & kSmallSources) != 0},
+            pool);
+        const Keying plain = {0, 0, kPadKey, 0, 1, pool.places(), pool.places(), 0};
         for (int64_t at = total * core / cores; at < end;) {
             const int64_t row = first_above(long_starts, {0, rows}, at) - 1;
             const Segment own = load_segment<int32_t>(long_starts, row);
@@ -84,9 +87,9 @@ struct MultiplyShares {
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         ShareMultiplier<Sieve> multiplier(
-            ub, {offsets, sources, a_data, b_indices, b_data, columns}, numbered, unpacked(form),
-            (form & kDropsZeros) != 0, sieve, room.end - room.begin, shares + 3 * cores,
-            indices + room.begin, data + room.begin * unpacked(form).words);
+            ub, {offsets, sources, a_data, b_indices, b_data, columns, (form & kSmallSources) != 0},
+            numbered, unpacked(form), (form & kDropsZeros) != 0, sieve, room.end - room.begin,
+            shares + 3 * cores, indices + room.begin, data + room.begin * unpacked(form).words);
         multiplier.multiply(first, last);
         store(shares, core, multiplier.written());
         store(shares, cores + core, static_cast<int32_t>(room.begin));

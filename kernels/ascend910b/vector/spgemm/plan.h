@@ -4,6 +4,7 @@
 
 #include "kernels/ascend910b/vector/fetch.h"
 #include "kernels/ascend910b/vector/planar/chain.h"
+#include "kernels/ascend910b/vector/spgemm/pool.h"
 #include "kernels/common/structure/tile.h"
 
 namespace nps::vec::spgemm {
@@ -75,24 +76,26 @@ inline constexpr int32_t kOnePiece = 1024;
 
 // For each row and one more, its first entry and first product. A long row, which no one core
 // should take, has its number of products in `long_lengths`, and others have zero. `summary` starts
-// as zeros, and gets the exact number of products, 1 if any row is long, and 1 if any has over
-// kOnePiece. Where that number leaves int32, the rest means nothing. A row is also long if it has
-// much of a mask, whose checked indptr is `mask_starts`, or null.
+// as zeros. It gets the exact number of products, 1 if any row is long, 1 if any has over
+// kOnePiece, and 1 if a core could not take a long one even at need. Where that number leaves
+// int32, the rest means nothing. A row is also long if it has much of a mask, whose checked indptr
+// is `mask_starts`, or null. If the mask screens products, whose values have `screened_words`, a
+// row with little of it takes one pass, as if it had few columns.
 struct NumberRows {
     static constexpr const char* name = "spgemm_rows";
 
     NPS_DEVICE static Fault body(int64_t item, int64_t span, int64_t rows, In<int32_t> a_indptr,
                                  int32_t first_entry, int32_t end_entry, In<int32_t> offsets,
                                  In<int64_t> total, int32_t columns, int64_t cores,
-                                 In<int32_t> mask_starts, Out<int32_t> entry_starts,
-                                 Out<int32_t> starts, Out<int32_t> long_lengths,
-                                 Out<int64_t> summary) {
+                                 In<int32_t> mask_starts, int32_t screened_words,
+                                 Out<int32_t> entry_starts, Out<int32_t> starts,
+                                 Out<int32_t> long_lengths, Out<int64_t> summary) {
         const Segment own = span_of(item, span, rows);
         const int64_t products = load(total, 0);
         if (item == 0) store(summary, 0, products);
-        const int64_t fair = columns <= kMostInCore ? products / (2 * cores) : 0;
-        const auto longest =
-            static_cast<int32_t>(smaller<int64_t>(larger<int64_t>(fair, kMostInCore), 1 << 30));
+        const auto fair = static_cast<int32_t>(
+            smaller<int64_t>(larger<int64_t>(products / (2 * cores), kMostInCore), 1 << 30));
+        const int32_t longest = columns <= kMostInCore ? fair : kMostInCore;
         Pipe pipe;
         UnifiedBuffer ub(pipe);
         const Workspace space(ub, workspace_for(length_of(own)));
@@ -104,7 +107,8 @@ struct NumberRows {
             mask_starts != nullptr ? load(mask_starts, rows) - load(mask_starts, 0) : 0;
         const auto widest =
             static_cast<int32_t>(larger<int64_t>(masked / (2 * cores), kMostInCore));
-        bool has_long = false, has_pieces = false;
+        const int32_t at_need = smaller(fair / 4, 4 * kMostInCore);
+        bool has_long = false, has_longer = false, has_pieces = false;
         for (int64_t first = own.begin; first < own.end; first += kPlanTile - 1) {
             const int32_t count = length_of({first, smaller(first + kPlanTile - 1, own.end)});
             reload(stored, a_indptr + first, count + 1);
@@ -120,15 +124,25 @@ struct NumberRows {
             gather(lengths, firsts, space.places, count, 4);
             minus(lengths, lengths, firsts, count);
             has_pieces |= !space.are_between(lengths, 0, kOnePiece, count);
-            if (masked > widest) {
+            const planar::Chains on{count};
+            const bool screens = screened_words > 0 && has_pieces;
+            if (masked > widest || screens) {
                 reload(stored, mask_starts + first, count + 1);
                 gather(by_mask, stored, space.places, count, 4);
-                planar::Chain(by_mask, stored, count).minus(by_mask).is_below(-widest);
+                minus(by_mask, stored, by_mask, count);
             }
-            planar::Chain(stored, lengths, count).times(-1).is_below(-longest);
-            if (masked > widest) greatest(stored, stored, by_mask, count);
+            if (screens) {
+                on(stored, by_mask).is_below(-screen_room(screened_words));
+                on(stored).times(longest - fair).plus(fair);
+            } else {
+                fill(stored, longest, count);
+            }
+            on(stored).is_below(lengths);
+            if (masked > widest) on(by_mask).is_below(-widest);
+            if (masked > widest) on(stored).at_least(by_mask);
             times(lengths, lengths, stored, count);
             if (has_pieces || masked > widest) has_long |= !space.are_between(lengths, 0, 0, count);
+            if (has_long) has_longer |= !space.are_between(lengths, 0, at_need, count);
 
             const int32_t bounds = count + (first + count == rows);
             order<Event::V_MTE3>();
@@ -138,6 +152,7 @@ struct NumberRows {
         }
         if (has_long) store<int64_t>(summary, 1, 1);
         if (has_pieces) store<int64_t>(summary, 2, 1);
+        if (has_longer) store<int64_t>(summary, 3, 1);
         return Fault::none;
     }
 };

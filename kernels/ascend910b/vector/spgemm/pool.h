@@ -8,13 +8,16 @@
 
 namespace nps::vec::spgemm {
 
+NPS_DEVICE int32_t pool_room(int32_t words) { return words <= 1 ? 4096 : words == 2 ? 2560 : 1792; }
+
+// The most entries of a mask that screen a batch's products. Their sums always fit the pool.
+NPS_DEVICE int32_t screen_room(int32_t words) { return words == 1 ? 2048 : 512; }
+
 class Pool {
   public:
     __aicore__ Pool(UnifiedBuffer& ub, Form form)
         : words_(form.words),
-          room_(words_ <= 1   ? 4096
-                : words_ == 2 ? 2560
-                              : 1792),
+          room_(pool_room(words_)),
           pitch_(room_ + kLanes),
           sorter_(ub, words_ <= 2 ? pitch_ : round_up(pitch_ * 3 / 2, kLanes)),
           mask_(ub, pitch_),

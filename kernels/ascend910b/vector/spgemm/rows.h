@@ -4,7 +4,6 @@
 // have been sorted in global memory, and are only summed, so a share may end inside such a row.
 #pragma once
 
-#include "kernels/ascend910b/vector/planar/searches.h"
 #include "kernels/ascend910b/vector/spgemm/term_tiles.h"
 
 namespace nps::vec::spgemm {
@@ -96,6 +95,7 @@ class ShareMultiplier {
           starts_(ub.take<int32_t>(kWindow + 1)),
           row_ends_(ub.take<int32_t>(kWindow)),
           new_starts_(ub.take<int32_t>(kWindow)),
+          screen_(ub.take<int32_t>(Sieve::kScreens ? screen_room(form.words) : kBlock)),
           column_bits_(larger(bits_for(larger(factors.columns - 1, 0)), 1)),
           drops_zeros_(drops_zeros),
           sieve_(sieve),
@@ -164,7 +164,9 @@ class ShareMultiplier {
         const Segment entries = {entry_starts_.GetValue(at), entry_starts_.GetValue(at + rows)};
         const Segment products = {start_of(batch.begin), start_of(batch.end)};
         if (rows > 1) gather(row_ends_, entry_starts_, pool_.places(), rows, 4 * (at + 1));
-        Keying keying = {kFirstKey, kFirstKey, kPadKey, column_bits_, rows, row_ends_};
+        const SummedRows summed = {batch, kFirstKey, column_bits_, tiles_.idle()};
+        Keying keying = {kFirstKey, kFirstKey, kPadKey, column_bits_, rows, row_ends_, screen_, 0};
+        if constexpr (Sieve::kScreens) keying.screen_size = sieve_.screen(screen_, pool_, summed);
         while (keying.least != kPadKey) {
             pool_.truncate(0);
             for (tiles_.start(entries, products); !tiles_.is_done();) {
@@ -172,7 +174,7 @@ class ShareMultiplier {
                 tiles_.append(pool_, keying);
             }
             pool_.reduce();
-            finish_sums({batch, kFirstKey, column_bits_, tiles_.idle()});
+            finish_sums(summed, keying.screen_size > 0);
             if (keying.least == kFirstKey) send_starts(batch, products);
             if (pool_.size() > 0) {
                 plus_scalar(pool_.keys(), pool_.keys(), -kFirstKey, pool_.size());
@@ -218,16 +220,16 @@ class ShareMultiplier {
                 }
                 order<Event::S_V>();
             }
-            finish_sums({row, 0, column_bits_, tiles_.idle()});
+            finish_sums({row, 0, column_bits_, tiles_.idle()}, false);
             send_entries();
         }
     }
 
-    NPS_DEVICE void finish_sums(const SummedRows& summed) {
+    NPS_DEVICE void finish_sums(const SummedRows& summed, bool is_screened) {
         if (pool_.size() == 0 || pool_.ring().words() == 0) return;
         pool_.ring().round(pool_.terms(), pool_.scratch(), pool_.size());
         if (drops_zeros_) pool_.drop_zeros();
-        if (pool_.size() > 0) sieve_.sift(pool_, summed);
+        if (pool_.size() > 0 && !is_screened) sieve_.sift(pool_, summed);
         if (written_ + int64_t{pool_.size()} <= room_) return;
         overflows_ = true;
         pool_.truncate(0);
@@ -268,6 +270,7 @@ class ShareMultiplier {
     Ints starts_;
     Ints row_ends_;
     Ints new_starts_;
+    Ints screen_;
     int32_t column_bits_;
     bool drops_zeros_;
     Sieve sieve_;

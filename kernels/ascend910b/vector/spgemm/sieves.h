@@ -3,6 +3,7 @@
 //   sift          drops entries from a pool that is not empty
 //   room_before   says where a share's entries start, if there is not room for every product
 //   mask_starts   gives the indptr of its mask, or null
+//   kScreens      says whether it has `screen`, which lets products be dropped before their sort
 #pragma once
 
 #include "kernels/ascend910b/vector/largest.h"
@@ -12,6 +13,8 @@
 namespace nps::vec::spgemm {
 
 struct KeepsAll {
+    static constexpr bool kScreens = false;
+
     NPS_DEVICE void sift(Pool&, const SummedRows&) const {}
 
     NPS_DEVICE int64_t room_before(const NumberedRows& rows, Cut cut, int64_t) const {
@@ -23,6 +26,8 @@ struct KeepsAll {
 
 // Keeps the k largest floats of each row, or of each piece in which it passes through the pool.
 struct KeepsLargest {
+    static constexpr bool kScreens = false;
+
     NPS_DEVICE void sift(Pool& pool, const SummedRows& summed) const {
         const RowLabels rows = {pool.keys(), summed.first,
                                 static_cast<uint32_t>(summed.column_bits)};
@@ -45,6 +50,22 @@ struct KeepsLargest {
 // Keeps the positions that a canonical mask stores, or the others. Its indptr has been checked.
 template <bool Complement>
 struct KeepsMasked {
+    static constexpr bool kScreens = !Complement;
+
+    // Lists the keys that stay, and returns their number, or zero if they are too many.
+    NPS_DEVICE int32_t screen(const Ints& keys, const Pool& pool, const SummedRows& summed) const {
+        const Segment own = {load(indptr, summed.rows.begin), load(indptr, summed.rows.end)};
+        const int32_t count = length_of(own);
+        if (count > screen_room(pool.ring().words())) return 0;
+        if (count == 0) {
+            fill(keys, kPadKey, 1);
+            return 1;
+        }
+        load_keys(pool, summed, own.begin, count);
+        copy(keys, summed.idle, count);
+        return count;
+    }
+
     // The pool's keys bisect the mask's, a tile of those at a time. A long mask is entered only
     // where the pool has a key.
     NPS_DEVICE void sift(Pool& pool, const SummedRows& summed) const {
