@@ -35,8 +35,9 @@ _FORMAT_TITLES = {
 }
 Storable = TypeVar("Storable", bound="Storage")
 
-# The users' views that are alive, by the id of their array, so that `A.data is A.data` holds.
-_data_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
+# The users' views that are alive, by the id of their array, so that `A.indices is A.indices`
+# holds. SciPy asks that to learn whether a cast has copied.
+_views: WeakValueDictionary[int, Dense] = WeakValueDictionary()
 
 
 @cache
@@ -168,7 +169,11 @@ class Storage(SciPyProtocol):
         """
         if to_scipy and not self._device_.is_host:
             return np.asarray(array)  # type: ignore[return-value]
-        return self._device_.public(array)
+        view = _views.get(id(array))
+        if view is None or view.shape != array.shape or view.dtype != array.dtype:
+            view = _views[id(array)] = self._device_.public(array)
+            view._source = array  # type: ignore[attr-defined]  # keeps the id from being reused
+        return view
 
     def _cast_(self, dtype: DType) -> Self:
         """Return this matrix with values of `dtype` and its duplicates kept, for reading only."""
@@ -193,14 +198,7 @@ class Storage(SciPyProtocol):
     @property
     def data(self) -> Dense:
         """The stored values. Writing to this array changes the matrix."""
-        data = self._stored_
-        if vet_for_libraries(self) and not self._device_.is_host:
-            return self._handed_out_(True, data)
-        view = _data_views.get(id(data))
-        if view is None or view.shape != data.shape or view.dtype != data.dtype:
-            view = _data_views[id(data)] = self._device_.public(data)
-            view._source = data  # type: ignore[attr-defined]  # keeps the id from being reused
-        return view
+        return self._handed_out_(vet_for_libraries(self), self._stored_)
 
     @data.setter
     def data(self, values: ArrayLike) -> None:

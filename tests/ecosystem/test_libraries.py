@@ -96,3 +96,21 @@ def test_an_invalid_matrix_can_still_be_mended(device):
     matrix.indices[0] = 9
     matrix.indices[0] = 1
     assert scipy.sparse.csr_array(matrix).toarray().tolist() == [[0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("make", [sp.csr_array, sp.csc_matrix, sp.coo_array])
+def test_a_matrix_gives_the_same_arrays_to_each_reader(device, make):
+    matrix = make(np.eye(2))
+    for name in ("row", "col") if matrix.format == "coo" else ("indices", "indptr"):
+        elsewhere = eval(f"matrix.{name}", {"__name__": "another_module", "matrix": matrix})
+        assert getattr(matrix, name) is elsewhere
+
+
+@pytest.mark.parametrize("name", ["cpu", "sim:910b"])
+@pytest.mark.parametrize("make", [sp.csr_array, sp.csc_array, sp.csc_matrix])
+def test_scipys_matching_does_not_take_csc_for_csr(name, make):
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    need(name)
+    costs = make(np.array([[9, 1.5, 0], [0, 9, 0.5], [2.5, 0, 9]]), device=name)
+    assert min_weight_full_bipartite_matching(costs)[1].tolist() == [1, 2, 0]
