@@ -27,6 +27,16 @@ def _is_open_elsewhere(descriptor: int) -> bool:
     return False
 
 
+def _has_more_than_a_mode(descriptor: int, found: os.stat_result) -> bool:
+    """Return whether a new file would lack this one's owner, group, ACL or extended attributes."""
+    if (found.st_uid, found.st_gid) != (os.geteuid(), os.getegid()):
+        return True
+    with suppress(OSError):  # a file system without them
+        # The system gives every new file its security label.
+        return any(not name.startswith("security.") for name in os.listxattr(descriptor))
+    return False
+
+
 def _copy_over(draft: IO[bytes], file: BinaryIO) -> None:
     draft.seek(0)
     file.seek(0)
@@ -81,8 +91,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Yield a binary file whose contents `path` gets only if the block succeeds.
 
     A link is followed, and an existing file keeps its permissions. A new file takes its place,
-    unless an open handle or a hard link would be left on the old one, or the folder is read-only.
-    A pipe or a device is written directly.
+    unless an open handle, a hard link, an owner or an attribute would be left on the old one, or
+    the folder is read-only. A pipe or a device is written directly.
     """
     try:
         descriptor = os.open(path, os.O_WRONLY)
@@ -98,7 +108,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         folder = os.path.dirname(os.path.realpath(path))
         if not os.access(folder, os.W_OK):
             writing = _overwriting(file, None)
-        elif found.st_nlink != 1 or _is_open_elsewhere(descriptor):
+        elif (
+            found.st_nlink != 1
+            or _has_more_than_a_mode(descriptor, found)
+            or _is_open_elsewhere(descriptor)
+        ):
             writing = _overwriting(file, folder)
         else:
             writing = _replacing(path, found.st_mode)

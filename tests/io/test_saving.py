@@ -32,6 +32,28 @@ def test_a_save_reaches_an_open_handle_and_a_hard_link(tmp_path, name, save, loa
     assert sorted(os.listdir(tmp_path)) == [name, "link"]
 
 
+@pytest.mark.parametrize(
+    ("mark", "read"),
+    [
+        (lambda path: os.chown(path, -1, 1234), lambda path: path.stat().st_gid),
+        (lambda path: os.chown(path, 1234, -1), lambda path: path.stat().st_uid),
+        (lambda path: os.setxattr(path, "user.origin", b"run 7"), os.listxattr),
+    ],
+    ids=["group", "owner", "attribute"],
+)
+def test_a_save_keeps_what_the_file_system_knows_of_a_file(tmp_path, mark, read):
+    path = tmp_path / "a.npz"
+    path.touch()
+    try:
+        mark(path)
+    except OSError as error:
+        pytest.skip(f"this user or file system cannot set it: {error}")
+    before = read(path)
+    sp.save_npz(path, sp.csr_array(G))
+    assert read(path) == before
+    assert_array_equal(sp.load_npz(path).get().toarray(), G)
+
+
 @pytest.fixture
 def linked(tmp_path):
     path = tmp_path / "a.npz"
