@@ -82,7 +82,7 @@ def _multiply_sparse(matrix: Sparse, other: Sparse) -> Sparse:
     elif their_columns == 1:
         product = _scaled_by_line(ours.tocsr(), other)
     else:
-        product = _scaled_by_line(matrix._class_for_("csr")(other), ours)
+        product = _scaled_by_line(other.tocsr()._view_(matrix._class_for_("csr")), ours)
     return product.reshape(shape)
 
 

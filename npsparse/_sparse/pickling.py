@@ -99,12 +99,18 @@ def with_attributes(moved: _Matrix, matrix: _Matrix) -> _Matrix:
 
 def duplicate(matrix: _Matrix, contents: AnyFormat, memo: dict[int, object] | None) -> _Matrix:
     """Return an object of `matrix`'s class and state on `contents`; with a memo, a deep copy."""
-    twin: Any = (dict if isinstance(matrix, dict) else object).__new__(type(matrix))
-    state = instance_state(matrix) if matrix._has_public_class_() else matrix.__getstate__()
+    if matrix._has_public_class_():
+        twin, state = type(matrix).__new__(type(matrix)), instance_state(matrix)
+    else:
+        # Which heeds a subclass's `__new__`, `__reduce__` and `__getstate__`.
+        recipe: Any = (*object.__reduce_ex__(matrix, 4), None)
+        make, arguments, state = recipe[:3]
+        twin = make(*(arguments if memo is None else deepcopy(arguments, memo)))
     state = _with_fields(state, matrix._state_fields_, partial(getattr, contents))
     if memo is not None:
         memo[id(matrix)] = twin
         memo.update({id(value): value for value in vars(contents).values()})
         state = deepcopy(state, memo)
-    twin.__setstate__(state)
+    if state is not None:
+        twin.__setstate__(state)
     return twin

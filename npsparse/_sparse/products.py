@@ -14,6 +14,7 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.dense import dense_of
 from npsparse._sparse.formats import Operand, issparse, on_device
+from npsparse._sparse.inputs import from_shape
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.storage import Sparse
 from npsparse._sparse.tensors import batched_matmul
@@ -190,5 +191,5 @@ def times_sparse(matrix: Sparse, other: Sparse) -> Sparse | Dense:
     if not shape:
         return matrix._device_.public(dense_of(product).reshape(()))
     if product.nnz == 0 and len(shape) in matrix._class_for_(format)._allowed_ndim_:
-        return matrix._class_for_(format)(shape, dtype=product.dtype, device=matrix._device_.name)
+        return from_shape(product, shape, product.dtype)
     return product.reshape(shape)

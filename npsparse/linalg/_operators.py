@@ -75,7 +75,7 @@ class LinearOperator(SciPyOperator):
         if not (_overrides(cls, "_matvec") or _overrides(cls, "_matmat")):
             message = f"{cls.__name__} should implement at least one of _matvec and _matmat"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return object.__new__(cls)
+        return super(SciPyOperator, cls).__new__(cls)
 
     @overload
     def __init__(self, dtype: DTypeLike | None, shape: Sequence[int]) -> None: ...
@@ -216,15 +216,17 @@ class LinearOperator(SciPyOperator):
         return _Composite(self.shape, self.dtype, (self, count), forward, backward)
 
 
-def _parts(operand: object) -> list[object]:
+def _parts(operand: object, within: tuple[int, ...] = ()) -> list[object]:
     if not isinstance(operand, LinearOperator):
         return [operand]
-    arguments = getattr(operand, "args", ())
+    if id(operand) in within:
+        return []
+    arguments, within = getattr(operand, "args", ()), (*within, id(operand))
     if isinstance(operand, (FunctionOperator, _MatrixOperator)):
-        return [part for argument in arguments for part in _parts(argument)]
+        return [part for argument in arguments for part in _parts(argument, within)]
     # A subclass's `args` may mean anything, so at most they hint at one device.
     hints = arguments if isinstance(arguments, (tuple, list)) else ()
-    parts = (part for hint in hints if hint is not operand for part in _parts(hint))
+    parts = (part for hint in hints for part in _parts(hint, within))
     return [part for part in parts if device_of(part)][:1]
 
 

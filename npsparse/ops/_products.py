@@ -19,6 +19,7 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._sparse import coordinates
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import Operand, SparseOperand, issparse
+from npsparse._sparse.inputs import from_shape
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.products import (
     check_inner,
@@ -303,7 +304,7 @@ def topk_matmul(
     require_real(dtype, "topk_matmul")
     k, least = min(k, shape[1]), threshold_as(threshold, dtype)
     if k == 0:
-        return a._class_for_("csr")(shape, dtype=dtype, device=device.name)
+        return from_shape(a, shape, dtype)
     arrays = fused.topk_spgemm(device, *_arrays_of(a, b), shape[1], k, least)
     return a._new_compressed_("csr", arrays, shape, Ordering.CANONICAL)
 

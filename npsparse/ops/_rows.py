@@ -10,6 +10,7 @@ from npsparse._runtime.host_memory import retried_with_empty_pool
 from npsparse._runtime.warn import warn
 from npsparse._sparse.base import Sparse
 from npsparse._sparse.formats import SparseOperand
+from npsparse._sparse.inputs import from_shape
 from npsparse._sparse.pattern import Ordering
 from npsparse._sparse.shapes import check_axis
 from npsparse.ops._operands import (
@@ -67,7 +68,7 @@ def topk(A: SparseOperand, k: int, *, threshold: float | None = None) -> Sparse:
     k, least = min(check_count(k, "k"), shape[1]), threshold_as(threshold, matrix.dtype)
     rows = canonical_csr(matrix)
     if k == 0:
-        return matrix._class_for_("csr")(shape, dtype=matrix.dtype, device=device.name)
+        return from_shape(rows, shape, matrix.dtype)
     return rows._like_(fused.topk(device, rows._arrays_(), shape[1], k, least), Ordering.CANONICAL)
 
 

@@ -153,3 +153,49 @@ def test_a_subclass_may_note_its_own_device(device):
     A._device, A._pattern, A._stored = "rack 4", "*.mtx", True
     assert_allclose((A @ A.T).toarray().get(), G @ G.T)
     assert (copy.deepcopy(A)._view(), A.device) == ("rack 4", device)
+
+
+def test_results_do_not_run_a_subclasss_constructor(device):
+    class Named(sp.csr_array):
+        def __init__(self, contents, name):
+            super().__init__(contents)
+
+    A, row, nothing = Named(G, "graph"), Named(G[:1], "row"), sp.coo_array((3, 1))
+    for empty in sp.ops.topk(A, 0), sp.ops.topk_matmul(A, A, 0), A @ nothing.reshape(3):
+        assert (type(empty), empty.nnz, empty.device) == (Named, 0, device)
+    assert_array_equal(row.multiply(sp.csr_array(G)).toarray().get(), G[:1] * G)
+    assert_array_equal(Named(G[:, :1], "column").multiply(A).toarray().get(), G[:, :1] * G)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+@pytest.mark.parametrize("base", [sp.csr_array, sp.coo_matrix, sp.dok_array])
+def test_copies_heed_new_and_reduce(device, base, duplicate):
+    class Reopened(Filtering, base):
+        def __new__(cls, *arguments):
+            matrix = super().__new__(cls)
+            matrix.cache = {}
+            return matrix
+
+    class Rebuilt(base):
+        def __reduce__(self):
+            return Rebuilt, (2 * self.toarray(),)
+
+    twin = duplicate(Reopened(G))
+    assert twin.cache == {}
+    assert_array_equal(twin.toarray().get(), G)
+    assert_array_equal(duplicate(Rebuilt(G)).toarray().get(), 2 * G)
+
+
+def test_operators_may_refer_to_each_other_and_have_other_bases(device):
+    class Counted:
+        def __new__(cls):
+            operator = super().__new__(cls)
+            operator.calls = 0
+            return operator
+
+    class Level(Doubling, Counted):
+        pass
+
+    fine, coarse = Level(), Level()
+    fine.args, coarse.args = (coarse,), (2 * fine,)
+    assert (fine.calls, (fine @ np.ones(3)).tolist()) == (0, [2, 2, 2])
