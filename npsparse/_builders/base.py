@@ -164,7 +164,9 @@ class Builder(SciPyProtocol):
             return result
         cls = CLASSES[result.format, isinstance(result, scipy.sparse.sparray)]
         if issubclass(cls, Builder):
-            return cls._adopt_(result, device, self._narrowed_(result.dtype))
+            # Of SciPy's builders, only bsr hands its subclass on.
+            own = type(self) if self._format == "bsr" and isinstance(self, cls) else cls
+            return own._adopt_(result, device, self._narrowed_(result.dtype))
         return cls(result, dtype=self._narrowed_(result.dtype), device=device.name)
 
     def _narrowed_(self, dtype: DType) -> DType:

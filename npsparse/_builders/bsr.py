@@ -156,7 +156,8 @@ class Bsr(Packed):
             width = getattr(other, "blocksize", (1, 1))[1]
             return result.tobsr((self.blocksize[0], width))
         if name in ("__add__", "__sub__", "multiply"):
-            return result.tobsr(self.blocksize if result.shape == self._shape else None)
+            blocksize = self.blocksize if result.shape == self._shape else None
+            return self._of_rows_(result.tocsr(), blocksize)
         return result
 
     def setdiag(self, values: ArrayLike, k: int = 0) -> None:

@@ -167,6 +167,15 @@ def test_results_do_not_run_a_subclasss_constructor(device):
     assert_array_equal(Named(G[:, :1], "column").multiply(A).toarray().get(), G[:, :1] * G)
 
 
+@pytest.mark.parametrize("base", [sp.bsr_array, sp.bsr_matrix])
+def test_arithmetic_keeps_a_subclass_of_bsr(device, base):
+    A = type("Own", (base,), {})(G)
+    results = (-A, -G), (abs(A), G), (A * 2, G * 2), (A + A, G + G), (A.multiply(A), G * G)
+    for result, values in results:
+        assert type(result) is type(A)
+        assert_allclose(result.get().toarray(), values)
+
+
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
 @pytest.mark.parametrize("base", [sp.csr_array, sp.coo_matrix, sp.dok_array])
 def test_copies_heed_new_and_reduce(device, base, duplicate):
