@@ -147,11 +147,10 @@ class _Archive:
         return declared
 
     def read(self, name: str, declared: _Declared) -> np.ndarray:
+        if len(declared.head) == declared.header_size + declared.nbytes:
+            return npy.read_array(io.BytesIO(declared.head), allow_pickle=False)
         array = np.empty(declared.shape, declared.dtype, "F" if declared.is_fortran else "C")
         content = array.reshape(-1, order="A").view(np.uint8).data
-        if len(declared.head) == declared.header_size + declared.nbytes:
-            content[:] = declared.head[declared.header_size :]
-            return array
         with self._zip.open(f"{name}.npy") as member:
             member.read(declared.header_size)
             for start in range(0, len(content), _PIECE):
