@@ -24,7 +24,7 @@ RUNS = {
     "Whole programs": "whole_programs.py",
     "Solvers": "solvers.py --seconds 0.2 --side 40",
     "Unchanged programs": "unchanged_programs.py --turns 2",
-    "Calls under the accelerator": "accelerated_calls.py",
+    "Calls under the accelerator": "accelerated_calls.py --seconds 0.05",
     "PyTorch's sparse product": "torch_product.py --seconds 0.3",
     "Graph networks": "graph_training.py",
     "Matrix Market": "matrix_market.py --seconds 0.2 --scale 0.3",
