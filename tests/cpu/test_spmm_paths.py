@@ -57,6 +57,23 @@ def test_shared_among_threads(rng, threads, dtype, columns, width):
     check_both(rng, random_rows(rng, 20_000, columns, 12, dtype), columns, width)
 
 
+@pytest.mark.parametrize("threads", [2, 5])
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+def test_owners_of_a_band_skip_rows_and_still_find_faults(instruction_set, rng, threads, index):
+    sp.set_num_threads(threads)
+    rows = 30_000
+    indptr, offsets, data = random_rows(rng, rows, 40, 12, np.float64, index)
+    indices = np.repeat(np.arange(rows, dtype=index), np.diff(indptr)) + offsets
+    a, x = (indptr, indices, data), np.ones((rows, 13))
+    check_both(rng, a, rows + 40, 13)
+    for array, at in (indptr, 256), (indptr, 300), (indptr, rows - 9), (indices, 9), (indices, -9):
+        good = array[at]
+        for array[at] in (-1, len(indices) + 1):
+            with pytest.raises(ValueError, match=r"index|indptr"):
+                products.spmm_transposed(CPU, a, rows + 40, x, 13)
+        array[at] = good
+
+
 def uneven_rows(rng, longest, dtype, index=np.int64):
     """Short rows, among which a few end on and beyond the edge of a batch."""
     lengths = rng.integers(longest + 1, size=4000)

@@ -157,13 +157,40 @@ __attribute__((noinline)) void scatter_owned(const Rows a, const DenseJob job, i
     }
 }
 
+enum class Share { none, some, all };
+
+// How many of these rows' entries lie in the owned columns. `some` leaves any fault to be found.
+template <class Rows>
+Share share_of(const Rows& a, int64_t begin, int64_t end, Segment owned) {
+    const int64_t first = a.start(begin), last = a.start(end);
+    if (first >= last) return Share::some;
+    auto low = a.indices[first], high = low;
+    for (int64_t entry = first; entry < last; ++entry) {
+        const auto column = a.indices[entry];
+        low = column < low ? column : low;
+        high = column > high ? column : high;
+    }
+    if (low < 0 || high >= a.columns) return Share::some;
+    if (high < owned.begin || low >= owned.end) return Share::none;
+    return low >= owned.begin && high < owned.end ? Share::all : Share::some;
+}
+
 template <class T, class Rows>
 void scatter_matrix(const Rows& a, const DenseJob& job, int64_t begin, int64_t end, Segment owned) {
     if constexpr (has_lanes<T> && !is_float16<T>) {
         constexpr int lanes = lanes_of<PartOf<T>>, half = lanes > 2 ? lanes / 2 : 2;
         const auto scatter = [&](auto of_all, auto of_owned) {
-            if (owned.end - owned.begin < a.columns) return of_owned(a, job, begin, end, owned);
-            of_all(a, static_cast<const T*>(job.x), static_cast<T*>(job.y), job.width, begin, end);
+            const T* const x = static_cast<const T*>(job.x);
+            T* const y = static_cast<T*>(job.y);
+            if (owned.end - owned.begin == a.columns) return of_all(a, x, y, job.width, begin, end);
+            // In a banded matrix most stretches of rows have one owner, and need no list.
+            constexpr int64_t stretch = 256;
+            for (int64_t row = begin; row < end; row += stretch) {
+                const int64_t last = smaller(row + stretch, end);
+                const Share share = share_of(a, row, last, owned);
+                if (share == Share::all) of_all(a, x, y, job.width, row, last);
+                if (share == Share::some) of_owned(a, job, row, last, owned);
+            }
         };
         const int64_t parts = job.width * parts_in<T>;
         if (parts <= 4) return scatter(scatter_narrow<2, 1, T, Rows>, scatter_owned<2, 1, T, Rows>);
