@@ -22,7 +22,7 @@ struct Plan {
 // Takes as many of the rows as fit. `entries` are those of the rows.
 template <class Index>
 Window next_window(const Csr& a, Segment rows, Segment entries, Plan& plan) {
-    Window window{{rows.begin, rows.begin}, {entries.begin, entries.begin}, -1, {}};
+    Window window{{rows.begin, rows.begin}, {entries.begin, entries.begin}, -1, {}, {}};
     uint16_t starts[window_entries + 1] = {};
     int count = 0;
     while (count < window_entries && window.rows.end < rows.end) {
@@ -45,7 +45,10 @@ Window next_window(const Csr& a, Segment rows, Segment entries, Plan& plan) {
         least = smaller(least, columns[k]);
         greatest = larger(greatest, columns[k]);
     }
-    if (least < 0 || greatest >= a.columns || greatest - least > UINT16_MAX) return window;
+    if (least < 0 || greatest >= a.columns) return window;
+    const bool is_wide = greatest - least > UINT16_MAX;
+    // Wide offsets pay only for short rows, and only if x need not be fetched ahead.
+    if (is_wide && (size > 6 * count || greatest - least > cached_bytes / 8)) return window;
     window.column = least;
 
     const auto group_of = [&](int row) { return smaller(starts[row + 1] - starts[row], long_row); };
@@ -58,11 +61,18 @@ Window next_window(const Csr& a, Segment rows, Segment entries, Plan& plan) {
         grouped[places[group_of(row)]++] = {uint16_t(row), starts[row],
                                             uint16_t(starts[row + 1] - starts[row])};
     }
-    uint16_t* offsets = plan.offsets.out<uint16_t>() + entries.begin;
-    for (int k = 0; k < count; ++k) {
-        const Index* const from = columns + grouped[k].start;
-        offsets = std::transform(from, from + grouped[k].length, offsets,
-                                 [&](Index column) { return column - least; });
+    const auto write = [&](auto* offsets) {
+        for (int k = 0; k < count; ++k) {
+            const Index* const from = columns + grouped[k].start;
+            offsets = std::transform(from, from + grouped[k].length, offsets,
+                                     [&](Index column) { return column - least; });
+        }
+    };
+    if (is_wide) {
+        window.wide_offsets.resize(size);
+        write(window.wide_offsets.data());
+    } else {
+        write(plan.offsets.out<uint16_t>() + entries.begin);
     }
     return window;
 }
@@ -71,14 +81,14 @@ std::vector<Window> windows_of(const Csr& a, Segment rows, Segment entries, Plan
     const auto next = a.index == DType::int32 ? next_window<int32_t> : next_window<int64_t>;
     std::vector<Window> windows;
     while (rows.begin < rows.end) {
-        const Window window = next(a, rows, entries, plan);
+        Window window = next(a, rows, entries, plan);
+        rows.begin = window.rows.end;
+        entries.begin = window.entries.end;
         if (window.column < 0 && !windows.empty() && windows.back().column < 0) {
             windows.back().rows.end = window.rows.end;
         } else {
-            windows.push_back(window);
+            windows.push_back(std::move(window));
         }
-        rows.begin = window.rows.end;
-        entries.begin = window.entries.end;
     }
     return windows;
 }

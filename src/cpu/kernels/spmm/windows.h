@@ -1,5 +1,5 @@
 // A pattern rewritten for many products with vectors. Its rows are cut into windows, whose columns
-// have been checked and are kept as 16-bit offsets. Within a window rows are grouped by length.
+// have been checked and are kept as offsets. Within a window rows are grouped by length.
 #pragma once
 
 #include <vector>
@@ -19,6 +19,8 @@ struct Window {
     // The least, or -1 for rows that do not suit a window and are left as they are.
     int64_t column;
     uint16_t rows_of_length[long_row + 1];
+    // In place of the 16-bit ones, if those do not reach.
+    std::vector<uint32_t> wide_offsets;
 };
 
 // Counted from the window's first row and entry.
