@@ -65,12 +65,22 @@ def model(simulator):
 INSTRUCTION_SETS = CPU.primitives["instruction_sets"]().split()
 
 
-@pytest.fixture(params=INSTRUCTION_SETS)
+def using_instruction_set(name):
+    CPU.primitives["use_instruction_set"](name)
+    yield name
+    CPU.primitives["use_instruction_set"](INSTRUCTION_SETS[-1])
+
+
+@pytest.fixture(params=[name for name in INSTRUCTION_SETS if name != "avx512"])
 def instruction_set(request):
     """Run the test with each variant of the kernels that this machine can execute."""
-    CPU.primitives["use_instruction_set"](request.param)
-    yield request.param
-    CPU.primitives["use_instruction_set"](INSTRUCTION_SETS[-1])
+    yield from using_instruction_set(request.param)
+
+
+@pytest.fixture(params=INSTRUCTION_SETS)
+def wide_instruction_set(request):
+    """The same with AVX-512, which only A @ X is built for."""
+    yield from using_instruction_set(request.param)
 
 
 @pytest.fixture

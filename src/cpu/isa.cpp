@@ -33,8 +33,16 @@ bool has_avx2() {
            has_feature(0x80000001, bit_LZCNT);
 }
 
-// In the order of NPS_EACH_ISA. Each set includes those before it.
-const InstructionSet sets[] = {{"sse2", true}, {"avx2", has_avx2()}};
+// VBMI2 is not used. It leaves out the first processors with AVX-512, which slow their clock for
+// it.
+bool has_avx512() {
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vbmi2");
+}
+
+// In the order of NPS_EACH_WIDE_ISA. Each set includes those before it.
+const InstructionSet sets[] = {{"sse2", true}, {"avx2", has_avx2()}, {"avx512", has_avx512()}};
 #elif defined(__aarch64__)
 const InstructionSet sets[] = {{"neon", true}};
 #else

@@ -4,18 +4,24 @@
 // whichever copy the linker keeps. Nothing between the two may run when the library loads.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
-// Each set also has a row in isa.cpp and, but for the baseline, in meson.build.
+// Each set also has a row in isa.cpp and, but for the baseline, in meson.build. Only the kernels
+// that gain from AVX-512 are built for it: meson's `cpu_wide_sources`.
 #ifdef __x86_64__
 #define NPS_EACH_ISA(X, what) X(baseline, what) X(avx2, what)
+#define NPS_EACH_WIDE_ISA(X, what) NPS_EACH_ISA(X, what) X(avx512, what)
 #else
 #define NPS_EACH_ISA(X, what) X(baseline, what)
+#define NPS_EACH_WIDE_ISA NPS_EACH_ISA
 #endif
 
 // Declares a function that each set defines, and that other files call as NPS_FOR_ISA(name)(...).
 #define NPS_ISA_ENTRY(declaration) NPS_EACH_ISA(NPS_DECLARE_IN, declaration)
-#define NPS_FOR_ISA(name) std::array{NPS_EACH_ISA(NPS_NAME_IN, name)}[active_isa()]
+#define NPS_FOR_ISA(name) widest_usable(std::array{NPS_EACH_ISA(NPS_NAME_IN, name)})
+#define NPS_WIDE_ENTRY(declaration) NPS_EACH_WIDE_ISA(NPS_DECLARE_IN, declaration)
+#define NPS_FOR_WIDE_ISA(name) widest_usable(std::array{NPS_EACH_WIDE_ISA(NPS_NAME_IN, name)})
 #define NPS_NAME_IN(isa, name) isa::name,
 
 // clang-format off
@@ -38,7 +44,12 @@
 
 namespace nps {
 
-// The position in NPS_EACH_ISA of the set in use.
+// The position in NPS_EACH_WIDE_ISA of the set in use.
 int active_isa();
+
+template <class Function, size_t count>
+Function widest_usable(const std::array<Function, count>& versions) {
+    return versions[std::min<size_t>(active_isa(), count - 1)];
+}
 
 }  // namespace nps

@@ -45,13 +45,13 @@ cpu_sources += files(
 )
 
 # Compiled once for each instruction set; isa.h has the rules.
-cpu_isa_sources = files(
+cpu_wide_sources = files('kernels/spmm/matrix.cpp')
+cpu_isa_sources = cpu_wide_sources + files(
   'halves/ranges.cpp',
   'kernels/extreme.cpp',
   'kernels/largest.cpp',
   'kernels/sort_network.cpp',
   'kernels/spgemm/multiply.cpp',
-  'kernels/spmm/matrix.cpp',
   'kernels/spmm/sampled.cpp',
   'kernels/spmm/transposed.cpp',
   'kernels/spmm/vector.cpp',
@@ -62,16 +62,20 @@ cpu_isa_sources = files(
   'structure/spr_columns.cpp',
 )
 
-# For each set beyond the baseline, the features that isa.h turns on, and the macros that tell the
-# kernels, since a pragma defines none.
-x86_sets = {'avx2': ['avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt', '-DNPS_AVX2']}
+# For each set beyond the baseline, the features that isa.h turns on, the macros that tell the
+# kernels, since a pragma defines none, and its sources.
+avx2 = 'avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt'
+x86_sets = {
+  'avx2': [avx2, '-DNPS_AVX2', cpu_isa_sources],
+  'avx512': [avx2 + ',avx512f,avx512vl,avx512bw,avx512dq', ['-DNPS_AVX2', '-DNPS_AVX512'], cpu_wide_sources],
+}
 instruction_sets = host_machine.cpu_family() == 'x86_64' ? x86_sets : {}
 
 cpu_variants = []
 foreach name, isa : instruction_sets
   cpu_variants += static_library(
     'cpu_' + name,
-    cpu_isa_sources,
+    isa[2],
     cpp_args: ['-DNPS_ISA=' + name, '-DNPS_ISA_FEATURES="@0@"'.format(isa[0]), isa[1]],
     include_directories: root,
     gnu_symbol_visibility: 'inlineshidden',

@@ -42,9 +42,9 @@ def check_both(rng, a, columns, width):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("index", [np.int32, np.int64])
-def test_every_width(instruction_set, rng, dtype, index):
+def test_every_width(wide_instruction_set, rng, dtype, index):
     a = random_rows(rng, 40, 30, 45, dtype, index)
-    for width in [*range(10), 15, 16, 17, 31, 32, 33, 63, 64, 65, 66, 129]:
+    for width in [*range(10), 15, 16, 17, 31, 32, 33, 63, 64, 65, 66, 129, 133, 137, 161]:
         check_both(rng, a, 30, width)
 
 
@@ -133,7 +133,7 @@ def test_one_row_holds_nearly_everything(rng):
 
 @pytest.mark.parametrize("width", [1, 2, 40])
 @pytest.mark.parametrize("dtype", [np.float32, np.int16])
-def test_corrupt_matrix_raises(instruction_set, rng, width, dtype):
+def test_corrupt_matrix_raises(wide_instruction_set, rng, width, dtype):
     a = random_rows(rng, 30, 30, 40, dtype)
     x = np.ones((30, width), dtype)
     for array, at in (a[0], 0), (a[0], 7), (a[0], 30), (a[1], 0), (a[1], 99), (a[1], -1):
@@ -164,11 +164,11 @@ def check_reduction(a, x, how, y, with_winners):
     assert_array_equal(winners, places.ravel() if with_winners else [])
 
 
-WIDTHS = [*range(1, 10), 15, 16, 17, 33, 64, 65, 130]
+WIDTHS = [*range(1, 10), 15, 16, 17, 33, 64, 65, 130, 133, 137]
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.complex64])
-def test_means_of_every_width(instruction_set, rng, dtype):
+def test_means_of_every_width(wide_instruction_set, rng, dtype):
     a = random_rows(rng, 20, 30, 9, dtype)
     for width in WIDTHS:
         x = whole_numbers(rng, (30, width), dtype)
@@ -178,7 +178,7 @@ def test_means_of_every_width(instruction_set, rng, dtype):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("index", [np.int32, np.int64])
 @pytest.mark.parametrize("how", ["max", "min"])
-def test_extremes_of_every_width(instruction_set, rng, dtype, index, how):
+def test_extremes_of_every_width(wide_instruction_set, rng, dtype, index, how):
     a = random_rows(rng, 20, 30, 6, dtype, index)
     for width in WIDTHS:
         x = rng.choice([-2, -1, 0, 1, 2, 3, np.inf, -np.inf, np.nan], (30, width)).astype(dtype)
@@ -188,7 +188,7 @@ def test_extremes_of_every_width(instruction_set, rng, dtype, index, how):
 
 @pytest.mark.parametrize(("dtype", "index"), [(np.float32, np.int64), (np.float64, np.int32)])
 @pytest.mark.parametrize("offset", [0, 1], ids=["streamed", "unaligned"])
-def test_results_larger_than_the_cache(instruction_set, rng, dtype, index, offset):
+def test_results_larger_than_the_cache(wide_instruction_set, rng, dtype, index, offset):
     rows = 130
     a = random_rows(rng, rows, 5, 2, dtype, index)
     for width, how in (8192 + 16, "sum"), (8192 + 48, "min"), (8192 + 32, "max"):

@@ -13,7 +13,9 @@
 
 NPS_ISA_BEGIN
 
-#ifdef NPS_AVX2
+#if defined(NPS_AVX512)
+constexpr int vector_bytes = 64;
+#elif defined(NPS_AVX2)
 constexpr int vector_bytes = 32;
 #else
 constexpr int vector_bytes = 16;

@@ -25,8 +25,15 @@ constexpr int parts_in = sizeof(T) / sizeof(PartOf<T>);
 template <class T>
 constexpr bool has_lanes = is_float16<T> || (is_real<PartOf<T>> && sizeof(PartOf<T>) <= 8);
 
+// GCC 12 warns about its own AVX-512 conversions that take no mask.
+constexpr uint16_t all_lanes = 0xffff;
+
 template <int lanes, class Part>
 NPS_DEVICE Vector<Accumulator<Part>, lanes> load_widened(const Part* from) {
+#ifdef NPS_AVX512
+    if constexpr (std::is_same_v<Part, Half> && lanes == 16)
+        return _mm512_maskz_cvtph_ps(all_lanes, __m256i(load_vector<16>(&from->bits)));
+#endif
 #ifdef NPS_AVX2
     if constexpr (std::is_same_v<Part, Half> && lanes == 8)
         return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
@@ -45,6 +52,11 @@ NPS_DEVICE Vector<Accumulator<Part>, lanes> load_widened(const Part* from) {
 
 template <class Part, class V>
 NPS_DEVICE void store_narrowed(Part* to, V vector) {
+#ifdef NPS_AVX512
+    if constexpr (std::is_same_v<Part, Half> && sizeof vector == 64)
+        return store_vector(to,
+                            _mm512_maskz_cvtps_ph(all_lanes, vector, _MM_FROUND_TO_NEAREST_INT));
+#endif
 #ifdef NPS_AVX2
     if constexpr (std::is_same_v<Part, Half> && sizeof vector == 32)
         return store_vector(to, _mm256_cvtps_ph(vector, _MM_FROUND_TO_NEAREST_INT));

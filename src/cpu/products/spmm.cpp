@@ -91,7 +91,10 @@ void fold_rows(DenseJob job) {
     job.streams = job.a.rows * job.width * width_of(job.a.dtype) >= cached_bytes &&
                   has_whole_lines(job.y, job.a.dtype) &&
                   (!job.winners || has_whole_lines(job.winners, job.a.index));
-    run_on_rows(NPS_FOR_ISA(multiply_matrix), job, job.a, job.width);
+    // Sums that fit in one AVX-512 vector are quicker in two narrower ones.
+    const bool is_wide = job.width * width_of(accumulator_of(job.a.dtype)) > 64;
+    run_on_rows(is_wide ? NPS_FOR_WIDE_ISA(multiply_matrix) : NPS_FOR_ISA(multiply_matrix), job,
+                job.a, job.width);
 }
 
 }  // namespace

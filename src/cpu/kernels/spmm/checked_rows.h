@@ -154,6 +154,10 @@ NPS_DEVICE V multiply_add(V a, V b, V sums) {
     if constexpr (sizeof a == 32 && is_single) return _mm256_fmadd_ps(a, b, sums);
     if constexpr (sizeof a == 32 && !is_single) return _mm256_fmadd_pd(a, b, sums);
 #endif
+#ifdef NPS_AVX512
+    if constexpr (sizeof a == 64 && is_single) return _mm512_fmadd_ps(a, b, sums);
+    if constexpr (sizeof a == 64 && !is_single) return _mm512_fmadd_pd(a, b, sums);
+#endif
     return sums + a * b;
 }
 
@@ -176,7 +180,7 @@ NPS_DEVICE auto add_lanes(V vector) {
     }
 }
 
-// Fetches up to four cache lines of a row of `count` elements, which take at most `most_bytes`. If
+// Fetches up to eight cache lines of a row of `count` elements, which take at most `most_bytes`. If
 // they straddle one more, the processor gets that, since it fetches lines in pairs.
 template <int most_bytes, class T>
 NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t count) {
@@ -185,6 +189,12 @@ NPS_DEVICE void prefetch_row(const T* array, uint64_t first, int64_t count) {
     if constexpr (most_bytes > 128) {
         prefetch(array, first + line);
         prefetch(array, first + count - 1 - line);
+    }
+    if constexpr (most_bytes > 256) {
+        for (int k = 2; k < 4; ++k) {
+            prefetch(array, first + k * line);
+            prefetch(array, first + count - 1 - k * line);
+        }
     }
     prefetch(array, first + count - 1);
 }

@@ -26,7 +26,7 @@ struct DenseJob {
 // second needs a greater width, and takes means of floats and complex numbers of up to 64 bits a
 // part, and extremes of float32 and float64.
 NPS_ISA_ENTRY(void multiply_vector(const DenseJob& job, int64_t begin, int64_t end));
-NPS_ISA_ENTRY(void multiply_matrix(const DenseJob& job, int64_t begin, int64_t end));
+NPS_WIDE_ENTRY(void multiply_matrix(const DenseJob& job, int64_t begin, int64_t end));
 
 // Adds to y, which holds the dtype's Accumulator, the share of a.T @ x that comes from a's rows
 // [begin, end). With a width above 1, only a's columns in `owned` count.

@@ -16,19 +16,30 @@ struct Total {
     NPS_DEVICE void take(int v, Sum factor, V parts, int64_t) {
         if constexpr (is_complex<Sum>) {
             values[v] += multiply_lanes(factor, parts);
+        } else if constexpr (alternates) {
+            const V newest = multiply_add(factor - V{}, parts, earlier[v]);
+            earlier[v] = values[v];
+            values[v] = newest;
         } else {
             values[v] = multiply_add(factor - V{}, parts, values[v]);
         }
     }
 
     NPS_DEVICE void finish(int64_t length) {
+        if constexpr (alternates) {
+            for (int v = 0; v < count; ++v) values[v] += earlier[v];
+        }
         if (__builtin_expect(fold == Fold::sum, 1)) return;
         for (V& sums : values) sums /= LaneOf<V>(larger<int64_t>(length, 1));
     }
 
+    // A row of two AVX-512 vectors would wait for each multiply-add to finish, so odd and even
+    // terms get sums of their own. Trading the two spares a branch on the row's length.
+    static constexpr bool alternates = count == 2 && sizeof(V) == 64;
     static constexpr bool has_places = false;
     const Fold fold;
     V values[count] = {};
+    V earlier[count] = {};
 };
 
 // The greatest term, or a NaN. The least is the negative of the greatest negated term.

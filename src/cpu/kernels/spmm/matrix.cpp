@@ -23,6 +23,10 @@ struct Panels {
 // ones are wider than a register.
 template <class V>
 NPS_DEVICE void stream_vector(void* to, const V& vector) {
+#ifdef NPS_AVX512
+    if constexpr (sizeof vector == 64)
+        return _mm512_stream_si512(static_cast<__m512i*>(to), __m512i(vector));
+#endif
 #ifdef NPS_AVX2
     if constexpr (sizeof vector == 32)
         return _mm256_stream_si256(static_cast<__m256i*>(to), __m256i(vector));
@@ -114,15 +118,17 @@ template <template <class, int> class Folded, int most, class T, class Index>
 void multiply_in_panels(const CheckedRows<T, Index>& a, const DenseJob& job, int64_t begin,
                         int64_t end) {
     constexpr int lanes = lanes_of<Accumulator<PartOf<T>>>;
-    constexpr int half = lanes > 2 ? lanes / 2 : 2, widest = 2 * most * lanes;
+    constexpr int half = std::max(lanes / 2, 2), quarter = std::max(lanes / 4, 2);
+    constexpr int widest = 2 * most * lanes;
     const auto multiply = [&](Panels panels) {
         const int64_t width = panels.width;
         const auto kernel = width > 4 * lanes ? multiply_panels<Folded, lanes, most, true, T, Index>
                             : width > 2 * lanes
                                 ? multiply_panels<Folded, lanes, 2, most == 2, T, Index>
-                            : width > lanes ? multiply_panels<Folded, lanes, 1, false, T, Index>
-                            : width > half  ? multiply_panels<Folded, half, 1, false, T, Index>
-                                            : multiply_panels<Folded, 2, 1, false, T, Index>;
+                            : width > lanes   ? multiply_panels<Folded, lanes, 1, false, T, Index>
+                            : width > half    ? multiply_panels<Folded, half, 1, false, T, Index>
+                            : width > quarter ? multiply_panels<Folded, quarter, 1, false, T, Index>
+                                              : multiply_panels<Folded, 2, 1, false, T, Index>;
         kernel(a, job, panels, begin, end);
     };
     const int64_t stride = job.width * parts_in<T>, rest = stride % widest;
