@@ -52,12 +52,16 @@ def test_bucket_and_transpose_are_stable(device, rng):
 
 @pytest.mark.parametrize("columns", [5_000, 70_001, 3_000_000])
 @pytest.mark.parametrize("profile", ["mixed", "banded"])
-def test_transpose_of_scattered_and_of_banded_keys(rng, profile, columns):
+@pytest.mark.parametrize("entries", [100_000, 360_000], ids=["in cache", "past it"])
+def test_transpose_of_scattered_and_of_banded_keys(rng, entries, profile, columns):
     indptr, keys, data = make.random_matrix(
-        rng, 150_000, profile, columns, "f8", np.int32, any_bits
+        rng, entries, profile, columns, "f8", np.int32, any_bits
     )
     got = run("cpu", structure.transpose, (indptr, keys, data), columns)
-    assert_equal(got, grouped(keys, rows_of(indptr), data, columns), bits=True)
+    want = grouped(keys, rows_of(indptr), data, columns)
+    assert_equal(got, want, bits=True)
+    got = run("cpu", structure.bucket, keys, rows_of(indptr).astype(np.int32), data, columns)
+    assert_equal(got, want, bits=True)
     for bad in (-1, columns):
         keys[77_777] = bad
         with pytest.raises(ValueError, match="out of range"):

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bitset>
 
+#include "src/cpu/kernels/csr.h"
 #include "src/cpu/memory.h"
 #include "src/cpu/structure/counting_sort.h"
 #include "src/primitives/structure/launch.h"
@@ -18,17 +19,18 @@ constexpr int64_t entries_per_bin = 1 << 14;
 constexpr int64_t most_bins = 1 << 10;
 constexpr int widest_shift = 16;
 
-// Below either of these, all that the one-step sort writes to stays in cache.
+// With fewer, the places that the one-step sort is writing to stay in cache.
 constexpr int64_t fewest_scattered_keys = 1 << 12;
-constexpr int64_t fewest_scattered_entries = 1 << 16;
+
+bool fits_cache(const Result& out) {
+    return int64_t(out.indices.bytes() + out.data.bytes()) <= cached_bytes;
+}
 
 // Looks at a few stretches of keys, and counts the groups of neighbouring keys that each touches.
 template <class Index>
 bool is_scattered(const KeyedEntries<Index>& entries) {
     constexpr int64_t stretches = 8, length = 512, neighbours = 8;
-    if (entries.count < fewest_scattered_entries || entries.key_limit < fewest_scattered_keys) {
-        return false;
-    }
+    if (entries.key_limit < fewest_scattered_keys) return false;
     int64_t groups = 0;
     for (int64_t k = 0; k < stretches; ++k) {
         const Index* const keys = entries.keys + entries.count / (2 * stretches) * (2 * k + 1);
@@ -121,16 +123,17 @@ void sort_in_one_step(Device& device, const KeyedEntries<Index>& entries, const 
     const int parts = static_cast<int>(std::min<int64_t>(workers, affordable));
     Index* const indices = out.indices.out<Index>();
     Word* const data = out.data.out<Word>();
-    CountingSort<Index>(device, entries, entries.key_limit, 0, parts, out.indptr.out<Index>())
-        .place(
-            [=](int64_t to) {
-                __builtin_prefetch(indices + to, 1);
-                __builtin_prefetch(data + to, 1);
-            },
-            [=](Segment span, const Index* carried, const Index* to) {
-                scatter(carried, span.end - span.begin, to, indices);
-                scatter(values + span.begin, span.end - span.begin, to, data);
-            });
+    CountingSort<Index> sort(device, entries, entries.key_limit, 0, parts, out.indptr.out<Index>());
+    if (fits_cache(out)) return sort.place_at_once(values, indices, data);
+    sort.place(
+        [=](int64_t to) {
+            __builtin_prefetch(indices + to, 1);
+            __builtin_prefetch(data + to, 1);
+        },
+        [=](Segment span, const Index* carried, const Index* to) {
+            scatter(carried, span.end - span.begin, to, indices);
+            scatter(values + span.begin, span.end - span.begin, to, data);
+        });
 }
 
 template <class Index>
@@ -190,8 +193,8 @@ CompressedArrays group(Device& device, const Array& given_keys, const Array& giv
                                           by_row ? nullptr : carried.in<Index>(),
                                           by_row ? carried.in<Index>() : nullptr,
                                           rows};
-        auto sort =
-            is_scattered(entries) ? sort_in_two_steps<Index, Word> : sort_in_one_step<Index, Word>;
+        auto sort = !fits_cache(out) && is_scattered(entries) ? sort_in_two_steps<Index, Word>
+                                                              : sort_in_one_step<Index, Word>;
         if (!by_row && keys_rise(entries.keys, entries.count)) sort = copy_in_order<Index, Word>;
         sort(device, entries, data.in<Word>(), workers, out);
     });

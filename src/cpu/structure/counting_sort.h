@@ -87,15 +87,25 @@ class CountingSort {
     // their destinations) for its stretch.
     template <class Expect, class Put>
     void place(const Expect& expect, const Put& put) {
-        const int parts = static_cast<int>(parts_.size());
-        parallel_chunks(parts, parts, [&](int64_t part, int) {
-            uint64_t key_sum = 0;
-            entries_.visit_part(part, parts, [&](Segment span, const Index* indices) {
-                Index to[stretch];
-                key_sum += find_destinations(span, parts_[part].cursors, to, expect);
-                put(span, indices, to);
+        each_stretch([&](Segment span, const Index* indices, Window<Index> cursors) {
+            Index to[stretch];
+            const uint64_t key_sum = advance(span, cursors, [expect, &to](int64_t k, Index place) {
+                to[k] = place;
+                expect(place);
             });
-            if (key_sum != parts_[part].key_sum) raise_if(Fault::changed);
+            put(span, indices, to);
+            return key_sum;
+        });
+    }
+
+    // In one loop, for a result that the cache holds.
+    template <class Word>
+    void place_at_once(const Word* values, Index* to_indices, Word* to_values) {
+        each_stretch([&](Segment span, const Index* indices, Window<Index> cursors) {
+            return advance(span, cursors, [=, from = values + span.begin](int64_t k, Index place) {
+                to_indices[place] = indices[k];
+                to_values[place] = from[k];
+            });
         });
     }
 
@@ -104,6 +114,19 @@ class CountingSort {
         Window<Index> cursors;
         uint64_t key_sum;  // tells whether both passes saw the same keys
     };
+
+    // `visit` returns the sum of the stretch's keys.
+    template <class Visit>
+    void each_stretch(const Visit& visit) {
+        const int parts = static_cast<int>(parts_.size());
+        parallel_chunks(parts, parts, [&](int64_t part, int) {
+            uint64_t key_sum = 0;
+            entries_.visit_part(part, parts, [&](Segment span, const Index* indices) {
+                key_sum += visit(span, indices, parts_[part].cursors);
+            });
+            if (key_sum != parts_[part].key_sum) raise_if(Fault::changed);
+        });
+    }
 
     Part count(Segment span, Window<Index> counts) const {
         const Index* const keys = entries_.keys;
@@ -159,10 +182,12 @@ class CountingSort {
         }
     }
 
-    // Everything is a local copy, so that nothing need be reloaded after a store.
-    template <class Expect>
-    __attribute__((noinline)) uint64_t find_destinations(Segment span, const Window<Index> cursors,
-                                                         Index* to, const Expect expect) const {
+    // Calls take(k, destination) for the span's k-th entry. Everything is a local copy, so that
+    // nothing need be reloaded after a store.
+    template <class Take>
+    __attribute__((noinline)) uint64_t advance(Segment span, const Window<Index> cursors,
+                                               const Take given) const {
+        const Take take = given;
         const Index* const keys = entries_.keys + span.begin;
         const int64_t total = entries_.count;
         const int shift = shift_;
@@ -173,8 +198,7 @@ class CountingSort {
             const Index destination = cursors.slots[bin];
             if (!within(destination, total)) raise_if(Fault::changed);
             cursors.slots[bin] = destination + 1;
-            to[k] = destination;
-            expect(destination);
+            take(k, destination);
             key_sum += key;
         }
         return key_sum;
