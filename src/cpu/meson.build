@@ -36,6 +36,7 @@ cpu_sources += files(
   'structure/row_chunks.cpp',
   'structure/scan.cpp',
   'structure/scatter_reduce.cpp',
+  'structure/select_columns.cpp',
   'structure/slice.cpp',
   'structure/sort.cpp',
   'structure/spr.cpp',

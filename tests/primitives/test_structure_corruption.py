@@ -35,6 +35,9 @@ CALLS = {
         d, a, COLUMNS, range(len(a[0]) - 1)[::-2], range(3, COLUMNS)
     ),
     "select_columns": lambda d, a, b, at: structure.select_columns(d, a, COLUMNS, at),
+    "distinct_columns": lambda d, a, b, at: structure.select_columns(
+        d, a, COLUMNS, d.asarray(np.arange(COLUMNS)[::-3].copy())
+    ),
     "search_columns": lambda d, a, b, at: structure.select_columns(d, a, 10**9, at),
     "find_entries": lambda d, a, b, at: structure.find_entries(d, *a[:2], at, at),
     "merge": lambda d, a, b, at: structure.merge(d, "add", a, b),

@@ -65,6 +65,21 @@ def test_select_columns_by_table_and_by_search(device, rng):
             assert_equal(got, picked_columns(matrix, chosen), bits=True)
 
 
+@pytest.mark.parametrize("share", [0.01, 0.5, 1])
+def test_select_columns_that_do_not_repeat(rng, share):
+    for matrix, columns in cases(rng, "cpu", any_bits):
+        chosen = rng.permutation(columns)[: int(share * columns)]
+        got = run("cpu", structure.select_columns, matrix, columns, chosen)
+        assert_equal(got, picked_columns(matrix, chosen), bits=True)
+
+
+@pytest.mark.parametrize("profile", make.PROFILES)
+def test_slice_of_few_columns_among_many(rng, profile):
+    matrix = make.random_matrix(rng, 40_000, profile, 900, "f8", np.int32, any_bits)
+    got = run("cpu", structure.slice_block, matrix, 900, range(len(matrix[0]) - 1), range(5, 9))
+    assert_equal(got, picked_columns(matrix, np.arange(5, 9)), bits=True)
+
+
 def test_slice_block(device, rng):
     for matrix, width in cases(rng, device, any_bits):
         height = len(matrix[0]) - 1

@@ -44,6 +44,16 @@ int64_t count_kept(const Index* indptr, const Index* indices, Stretch stretch, C
     return kept;
 }
 
+// Where few entries are kept, the others are passed over this many at a time.
+constexpr int64_t run = 32;
+
+template <class Index>
+NPS_DEVICE bool holds_none(const Index* indices, Columns<Index> wanted) {
+    Index kept = 0;
+    for (int64_t k = 0; k < run; ++k) kept += wanted.holds(indices[k]);
+    return kept == 0;
+}
+
 // `ends` and the arrays after it are the result's, from the stretch's first row and entry on.
 template <class Index, class Word>
 void fill(const Index* indptr, const Index* indices, const Word* data, Stretch stretch,
@@ -70,11 +80,14 @@ void fill(const Index* indptr, const Index* indices, const Word* data, Stretch s
             to_data[n] = data[p];
             n += wanted.holds(index);
         }
-        for (; p < end; ++p) {
-            const Index index = indices[p];
-            if (__builtin_expect(!wanted.holds(index), 1) || n == stretch.kept) continue;
-            to_indices[n] = subtract(index, left);
-            to_data[n++] = data[p];
+        while (p < end) {
+            while (p + run <= end && holds_none(indices + p, wanted)) p += run;
+            for (const int64_t stop = std::min(p + run, end); p < stop; ++p) {
+                const Index index = indices[p];
+                if (__builtin_expect(!wanted.holds(index), 1) || n == stretch.kept) continue;
+                to_indices[n] = subtract(index, left);
+                to_data[n++] = data[p];
+            }
         }
     }
     if (n != stretch.kept) raise_if(Fault::changed);
@@ -102,12 +115,7 @@ CompressedArrays target::slice_block(Device& device, const Array& indptr, const 
             for (int64_t k = begin; k < end; ++k)
                 stretches[k].kept = count_kept(starts, places, stretches[k], all, wanted);
         });
-        int64_t total = 0;
-        for (Stretch& stretch : stretches) {
-            stretch.destination = total;
-            total += stretch.kept;
-        }
-        Result out(device, of_rows.count, total, indptr.dtype, data.dtype);
+        Result out(device, of_rows.count, lay_end_to_end(stretches), indptr.dtype, data.dtype);
         out.indptr.out<Index>()[0] = 0;
         with_word(data.dtype, [&](auto word) {
             using Word = NPS_TYPE(word);

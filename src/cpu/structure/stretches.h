@@ -34,6 +34,16 @@ std::vector<Stretch> cut_stretches(const Index* indptr, Segment rows, int64_t en
     return stretches;
 }
 
+// Gives each stretch the destination of what it keeps, and returns the total.
+inline int64_t lay_end_to_end(std::vector<Stretch>& stretches) {
+    int64_t total = 0;
+    for (Stretch& stretch : stretches) {
+        stretch.destination = total;
+        total += stretch.kept;
+    }
+    return total;
+}
+
 template <class Index>
 void check_rises(const Index* indptr, Segment rows) {
     Index falls = 0;

@@ -8,20 +8,25 @@
 namespace nps {
 namespace {
 
-// A table over all columns may be this many times longer than the entries and the chosen together.
-constexpr int64_t widest_table_ratio = 4;
-
-CompressedArrays select_columns(Device& device, const Array& stored_indptr,
-                                const Array& stored_indices, const Array& data, int64_t columns,
-                                const Array& chosen) {
-    const int64_t rows = check_compressed(stored_indptr, stored_indices, data);
+CompressedArrays select_columns(Device& device, const Array& indptr, const Array& indices,
+                                const Array& data, int64_t columns, const Array& chosen) {
+    check_compressed(indptr, indices, data);
     require(columns >= 0, "a dimension cannot be negative");
-    const DType dtype = index_dtype_for(stored_indptr.dtype, std::max(columns - 1, chosen.size));
-    Array indptr = as_index(device, stored_indptr, dtype);
-    Array indices = as_index(device, stored_indices, dtype);
+    const DType dtype = index_dtype_for(indptr.dtype, std::max(columns - 1, chosen.size));
+    return target::select_columns(device, as_index(device, indptr, dtype),
+                                  as_index(device, indices, dtype), data, columns, chosen);
+}
 
+}  // namespace
+
+CompressedArrays generic::select_columns(Device& device, const Array& given_indptr,
+                                         const Array& given_indices, const Array& data,
+                                         int64_t columns, const Array& chosen) {
+    Array indptr = given_indptr, indices = given_indices;
+    const int64_t rows = indptr.size - 1;
+    const DType dtype = indptr.dtype;
     NumberedKeys numbered = number_keys(device, chosen, columns, Fault::bad_selection, dtype);
-    const bool searched = columns / widest_table_ratio > data.size + chosen.size;
+    const bool searched = !affords_table(columns, data.size + chosen.size);
     Array lookup = numbered.keys, order = numbered.order;
     if (searched) {
         sort_by_key(device, numbered);
@@ -54,8 +59,7 @@ CompressedArrays select_columns(Device& device, const Array& stored_indptr,
     });
     return std::move(out).arrays();
 }
-
-}  // namespace
+NPS_GENERIC(select_columns);
 
 NPS_PRIMITIVE(select_columns);
 

@@ -57,6 +57,13 @@ NPS_TUNABLE(CompressedArrays, sum_duplicates, const Array& indptr, const Array& 
 NPS_TUNABLE(CompressedArrays, select_rows, const Array& indptr, const Array& indices,
             const Array& data, const Array& listed);
 
+// Whether a table over all columns is in proportion to the entries and chosen columns together.
+inline bool affords_table(int64_t columns, int64_t work) { return columns / 4 <= work; }
+
+// The index dtype holds every column, and every place among the chosen.
+NPS_TUNABLE(CompressedArrays, select_columns, const Array& indptr, const Array& indices,
+            const Array& data, int64_t columns, const Array& chosen);
+
 // The positions first, first + step, and so on.
 struct Slice {
     int64_t first;
