@@ -25,7 +25,14 @@ PROGRAMS = {
 
 
 def printed_by(*command: str) -> dict[str, float]:
-    done = subprocess.run([sys.executable, *command], stdout=subprocess.PIPE, text=True, check=True)
+    # From the checkout's root, `-m npsparse` would find the unbuilt sources.
+    done = subprocess.run(
+        [sys.executable, *command],
+        cwd=Path(__file__).parent,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
     pairs = (line.split(": ") for line in done.stdout.splitlines())
     return {name: float(value) for name, value in pairs}
 

@@ -53,7 +53,7 @@ def _major_minor(matrix: Sparse, key: Key) -> Sequence[Any]:
 
 
 def _chosen_columns(device: Device, arrays: Compressed, width: int, chosen: Array) -> Compressed:
-    """On cpu, dropping entries and renumbering them are each far quicker than making copies."""
+    """On cpu, a mask passes over many unwanted entries sooner than `select_columns` does."""
     entries = len(arrays[1])
     if device.is_host and entries >= max(host.MANY_VALUES, width, len(chosen)):
         places = np.full(width, -1, chosen.dtype)

@@ -34,6 +34,9 @@ CALLS = {
     "slice_block": lambda d, a, b, at: structure.slice_block(
         d, a, COLUMNS, range(len(a[0]) - 1)[::-2], range(3, COLUMNS)
     ),
+    "slice_adjacent": lambda d, a, b, at: structure.slice_block(
+        d, a, COLUMNS, range(len(a[0]) - 1), range(7, 8)
+    ),
     "select_columns": lambda d, a, b, at: structure.select_columns(d, a, COLUMNS, at),
     "distinct_columns": lambda d, a, b, at: structure.select_columns(
         d, a, COLUMNS, d.asarray(np.arange(COLUMNS)[::-3].copy())
@@ -97,6 +100,7 @@ READS_ONLY_SOME_OF_INDPTR = {
     "coo_spmv",
     "select_rows",
     "slice_block",
+    "slice_adjacent",
     "find_entries",
     "scatter_reduce",
     "moments",
@@ -179,9 +183,12 @@ def test_every_broken_indptr_is_refused(device, rng, name):
                 make.run(device, CALLS[name], a, b, at)
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_edits_by_another_thread_never_crash(rng, name):
-    a, b, at = operands(rng, 40_000)
+PAST_THE_CACHE = [("bucket", 530_000), ("transpose", 530_000)]
+
+
+@pytest.mark.parametrize(("name", "entries"), [(name, 40_000) for name in CALLS] + PAST_THE_CACHE)
+def test_edits_by_another_thread_never_crash(rng, name, entries):
+    a, b, at = operands(rng, entries)
     intact = [array.copy() for array in a[:2]]
     stop = threading.Event()
 

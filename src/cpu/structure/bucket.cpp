@@ -1,6 +1,6 @@
-// Keys that arrive near one another, as in a mesh, are sorted in one step. Scattered keys would
-// miss the cache at every entry, so they first go to coarse bins, each of which then sorts in
-// cache.
+// Keys that arrive near one another, as in a mesh, are sorted in one step, and so is a result that
+// the cache holds. Other keys would miss the cache at every entry, so they first go to coarse bins,
+// each of which then sorts in cache.
 
 #include <algorithm>
 #include <atomic>
@@ -19,18 +19,21 @@ constexpr int64_t entries_per_bin = 1 << 14;
 constexpr int64_t most_bins = 1 << 10;
 constexpr int widest_shift = 16;
 
-// With fewer, the places that the one-step sort is writing to stay in cache.
+// Below either of these, the places that the one-step sort is writing to stay in cache.
 constexpr int64_t fewest_scattered_keys = 1 << 12;
+constexpr int64_t fewest_scattered_entries = 1 << 16;
 
 bool fits_cache(const Result& out) {
-    return int64_t(out.indices.bytes() + out.data.bytes()) <= cached_bytes;
+    return int64_t(out.indptr.bytes() + out.indices.bytes() + out.data.bytes()) <= cached_bytes;
 }
 
 // Looks at a few stretches of keys, and counts the groups of neighbouring keys that each touches.
 template <class Index>
 bool is_scattered(const KeyedEntries<Index>& entries) {
     constexpr int64_t stretches = 8, length = 512, neighbours = 8;
-    if (entries.key_limit < fewest_scattered_keys) return false;
+    if (entries.count < fewest_scattered_entries || entries.key_limit < fewest_scattered_keys) {
+        return false;
+    }
     int64_t groups = 0;
     for (int64_t k = 0; k < stretches; ++k) {
         const Index* const keys = entries.keys + entries.count / (2 * stretches) * (2 * k + 1);

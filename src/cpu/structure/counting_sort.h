@@ -12,8 +12,7 @@
 
 namespace nps {
 
-// Entries are placed this many at a time: first their destinations are found and fetched, and then
-// each array is written in a loop of its own, which keeps the stores from queueing behind misses.
+// Entries are placed this many at a time.
 constexpr int64_t stretch = 128;
 
 // Entries to group by key. Each carries an index: its own, or, in a transpose, its row.
@@ -84,7 +83,8 @@ class CountingSort {
     }
 
     // Calls expect(destination) for each entry, and then put(positions, their indices,
-    // their destinations) for its stretch.
+    // their destinations) for its stretch. Fetching the destinations first, and writing each array
+    // in a loop of its own, keeps the stores from queueing behind misses.
     template <class Expect, class Put>
     void place(const Expect& expect, const Put& put) {
         each_stretch([&](Segment span, const Index* indices, Window<Index> cursors) {

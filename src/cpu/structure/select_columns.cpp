@@ -15,7 +15,8 @@ constexpr int64_t steps_per_stretch = 1 << 13;
 template <class Index>
 struct Places {
     // Negative for a column that is left out.
-    NPS_DEVICE Index of(int64_t column) const {
+    NPS_DEVICE Index of(const Index* indices, int64_t entry) const {
+        const int64_t column = load_once(indices, entry);
         if (__builtin_expect(!within(column, columns), 0)) raise_if(Fault::bad_index);
         return table[column];
     }
@@ -43,7 +44,7 @@ template <class Index>
 int64_t count_kept(const Index* indices, Segment entries, Places<Index> places) {
     int64_t kept = 0;
 #pragma GCC unroll 4
-    for (int64_t p = entries.begin; p < entries.end; ++p) kept += places.of(indices[p]) >= 0;
+    for (int64_t p = entries.begin; p < entries.end; ++p) kept += places.of(indices, p) >= 0;
     return kept;
 }
 
@@ -57,7 +58,7 @@ __attribute__((noinline)) void fill(const Index* indptr, const Index* indices, c
     for (int64_t row = stretch.rows.begin; row < stretch.rows.end; ++row) {
         const int64_t end = std::min(load_once(indptr, row + 1), stretch.entries.end);
         for (; p < end && n < stretch.kept; ++p) {
-            const Index place = places.of(indices[p]);
+            const Index place = places.of(indices, p);
             to_indices[n] = place;
             to_data[n] = data[p];
             n += place >= 0;

@@ -29,6 +29,7 @@ struct WindowRow {
 };
 
 // In both arrays, a window has the positions that its rows and entries have in the matrix.
+// One with wide offsets leaves its part of `offsets` unused.
 struct Windowed {
     const WindowRow* rows;
     const uint16_t* offsets;
