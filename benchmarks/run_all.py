@@ -16,7 +16,7 @@ import results
 #: Each section's title, and the command in benchmarks/ that records it, in the pages' order.
 RUNS = {
     "Sparse @ sparse": "spgemm.py --seconds 0.15",
-    "Products beside tuned peers": "tuned_peers.py --seconds 0.03",
+    "Products beside tuned peers": "tuned_peers.py --seconds 0.03 --rounds 6",
     "Planned products": "plan.py --seconds 0.1",
     "Fused products": "fused.py --seconds 0.3",
     "Sorting, conversion and arithmetic": "operators.py --seconds 0.05",
