@@ -14,7 +14,6 @@
 namespace nps {
 namespace {
 
-constexpr int64_t steps_per_stretch = 1 << 13;
 constexpr int64_t run = 64;
 
 struct Buffer {
@@ -87,7 +86,7 @@ void drop_zeros(Device& device, Index* indptr, int64_t rows, Array& indices, Arr
     parallel_ranges({rows / 1024 + 1, rows / 4}, [&](int64_t begin, int64_t end) {
         check_rises(indptr, {begin * 1024, std::min(end * 1024, rows)});
     });
-    std::vector<Stretch> stretches = cut_stretches(indptr, {0, rows}, data.size, steps_per_stretch);
+    std::vector<Stretch> stretches = cut_stretches(indptr, {0, rows}, data.size);
     const int workers = workers_for(rows + data.size);
     const int64_t count = stretches.size();
     const int64_t slots = std::min<int64_t>(workers > 1 ? 4 * workers : 1, count);

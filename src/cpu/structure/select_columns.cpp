@@ -10,8 +10,6 @@
 namespace nps {
 namespace {
 
-constexpr int64_t steps_per_stretch = 1 << 13;
-
 template <class Index>
 struct Places {
     // Negative for a column that is left out.
@@ -76,13 +74,8 @@ CompressedArrays keep_placed(Device& device, const Array& indptr, const Array& i
     if (device.read(indptr, 0) != 0 || device.read(indptr, rows) != data.size)
         raise_if(Fault::bad_indptr);
     const Index *const starts = indptr.in<Index>(), *const columns = indices.in<Index>();
-    std::vector<Stretch> stretches = cut_stretches(starts, {0, rows}, data.size, steps_per_stretch);
-    const auto each_stretch = [&](const auto& visit) {
-        parallel_ranges({int64_t(stretches.size()), steps}, [&](int64_t begin, int64_t end) {
-            for (int64_t k = begin; k < end; ++k) visit(stretches[k]);
-        });
-    };
-    each_stretch([&](Stretch& stretch) {
+    std::vector<Stretch> stretches = cut_stretches(starts, {0, rows}, data.size);
+    for_each_stretch(stretches, steps, [&](Stretch& stretch) {
         check_rises(starts, stretch.rows);
         stretch.kept = count_kept(columns, stretch.entries, places);
     });
@@ -90,7 +83,7 @@ CompressedArrays keep_placed(Device& device, const Array& indptr, const Array& i
     out.indptr.out<Index>()[0] = 0;
     with_word(data.dtype, [&](auto word) {
         using Word = NPS_TYPE(word);
-        each_stretch([&](const Stretch& stretch) {
+        for_each_stretch(stretches, steps, [&](const Stretch& stretch) {
             fill(starts, columns, data.in<Word>(), stretch, places,
                  out.indptr.out<Index>() + 1 + stretch.rows.begin,
                  out.indices.out<Index>() + stretch.destination,

@@ -11,8 +11,6 @@
 namespace nps {
 namespace {
 
-constexpr int64_t steps_per_stretch = 1 << 13;
-
 // Unsigned, so that one comparison tests both ends of a range.
 template <class Index>
 struct Columns {
@@ -107,26 +105,22 @@ CompressedArrays target::slice_block(Device& device, const Array& indptr, const 
         const Index *const starts = indptr.in<Index>(), *const places = indices.in<Index>();
         const Columns<Index> all = columns_from<Index>(0, columns);
         const Columns<Index> wanted = columns_from<Index>(of_columns.first, of_columns.count);
-        std::vector<Stretch> stretches = cut_stretches(
-            starts, {of_rows.first, of_rows.first + of_rows.count}, data.size, steps_per_stretch);
+        std::vector<Stretch> stretches =
+            cut_stretches(starts, {of_rows.first, of_rows.first + of_rows.count}, data.size);
         const int64_t steps =
             of_rows.count + stretches.back().entries.end - stretches[0].entries.begin;
-        parallel_ranges({int64_t(stretches.size()), steps / 2}, [&](int64_t begin, int64_t end) {
-            for (int64_t k = begin; k < end; ++k)
-                stretches[k].kept = count_kept(starts, places, stretches[k], all, wanted);
+        for_each_stretch(stretches, steps / 2, [&](Stretch& stretch) {
+            stretch.kept = count_kept(starts, places, stretch, all, wanted);
         });
         Result out(device, of_rows.count, lay_end_to_end(stretches), indptr.dtype, data.dtype);
         out.indptr.out<Index>()[0] = 0;
         with_word(data.dtype, [&](auto word) {
             using Word = NPS_TYPE(word);
-            parallel_ranges({int64_t(stretches.size()), steps}, [&](int64_t begin, int64_t end) {
-                for (int64_t k = begin; k < end; ++k) {
-                    const Stretch& stretch = stretches[k];
-                    fill(starts, places, data.in<Word>(), stretch, wanted,
-                         out.indptr.out<Index>() + 1 + stretch.rows.begin - of_rows.first,
-                         out.indices.out<Index>() + stretch.destination,
-                         out.data.out<Word>() + stretch.destination);
-                }
+            for_each_stretch(stretches, steps, [&](const Stretch& stretch) {
+                fill(starts, places, data.in<Word>(), stretch, wanted,
+                     out.indptr.out<Index>() + 1 + stretch.rows.begin - of_rows.first,
+                     out.indices.out<Index>() + stretch.destination,
+                     out.data.out<Word>() + stretch.destination);
             });
         });
         return std::move(out).arrays();
