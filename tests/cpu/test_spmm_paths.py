@@ -59,18 +59,21 @@ def test_shared_among_threads(rng, threads, dtype, columns, width):
 
 @pytest.mark.parametrize("threads", [2, 5])
 @pytest.mark.parametrize("index", [np.int32, np.int64])
-def test_owners_of_a_band_skip_rows_and_still_find_faults(instruction_set, rng, threads, index):
+@pytest.mark.parametrize("width", [7, 13])
+def test_owners_of_a_band_skip_rows_and_still_find_faults(
+    instruction_set, rng, threads, index, width
+):
     sp.set_num_threads(threads)
     rows = 30_000
     indptr, offsets, data = random_rows(rng, rows, 40, 12, np.float64, index)
     indices = np.repeat(np.arange(rows, dtype=index), np.diff(indptr)) + offsets
-    a, x = (indptr, indices, data), np.ones((rows, 7))
-    check_both(rng, a, rows + 40, 7)
+    a, x = (indptr, indices, data), np.ones((rows, width))
+    check_both(rng, a, rows + 40, width)
     for array, at in (indptr, 256), (indptr, 300), (indptr, rows - 9), (indices, 9), (indices, -9):
         good = array[at]
         for array[at] in (-1, len(indices) + 1):
             with pytest.raises(ValueError, match=r"index|indptr"):
-                products.spmm_transposed(CPU, a, rows + 40, x, 7)
+                products.spmm_transposed(CPU, a, rows + 40, x, width)
         array[at] = good
 
 
